@@ -1,0 +1,169 @@
+"""A preference: the paper's quality, diversity and weight for each feature, alpha, and rules."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+
+from ddpref.errors import InputError
+from ddpref.files import whole_file
+from ddpref.language.quality import Quality, Shape, parse_quality
+from ddpref.language.rules import Rule, parse_rules
+from ddpref.language.schema import (
+    Part,
+    Share,
+    Value,
+    Weight,
+    check_values,
+    convert,
+    fold,
+    plain,
+    table,
+)
+
+FORMAT = 1
+
+Kind = Literal[
+    "number", "duration", "date", "ordered", "cyclic", "boolean",
+    "category", "tags", "vector", "text", "rarity",
+]  # fmt: skip
+Measure = Literal["spread", "distance", "distinct", "skew", "entropy"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+# Keys that belong to one kind of column, and so imply it.
+_IMPLIES: dict[str, Kind] = {
+    "levels": "ordered",
+    "period": "cyclic",
+    "of": "rarity",
+    "model": "text",
+}
+
+
+class Feature(Part, frozen=True):
+    """What is wanted of one column. A part that is left out counts as 1."""
+
+    quality: Quality | None = None
+    diversity: Share | None = None
+    weight: Weight = 1.0
+    alpha: Share | None = None
+    measure: Measure = "spread"
+    kind: Kind | None = None
+    range: tuple[Value, Value] | None = None
+    scale: tuple[tuple[Value, Share], ...] | None = None  # [value, position]; extends past its ends
+    divisor: Positive | None = None  # takes the place of the most that k items can reach
+    reach: Positive | None = None  # the cosine distance at which two items count as unrelated
+    levels: tuple[Value, ...] | None = None  # ordered: lowest first
+    period: Positive | None = None  # cyclic: the length of one turn
+    of: tuple[str, ...] | None = None  # rarity: the columns among which an item is rare
+    model: Literal["words", "all-MiniLM-L6-v2"] | None = None  # text
+
+    @property
+    def stated_kind(self) -> Kind | None:
+        """The kind that the feature names or implies; None leaves it to the table."""
+        if self.kind or not (self.levels or self.period or self.of or self.model):
+            return self.kind
+        return next(kind for key, kind in _IMPLIES.items() if getattr(self, key))
+
+
+class Preference(Part, frozen=True):
+    """A preference over sets. Make one with `from_dict`, `ddpref.load` or `ddpref.learn`."""
+
+    id_column: str | None = None
+    alpha: Share = 0.5
+    features: dict[str, Feature] = {}
+    rules: tuple[Rule, ...] = ()
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Preference":
+        """Check and build a preference from data in the shape of its file."""
+        given = dict(table(plain(data, ""), ""))
+        if (version := given.pop("format", FORMAT)) != FORMAT:
+            raise InputError(
+                f"format is {version!r}, and this version of ddpref reads format {FORMAT}. "
+                "A later format needs a later ddpref."
+            )
+        features = {
+            name: _feature(feature, f"features.{name}")
+            for name, feature in table(given.get("features", {}), "features").items()
+        }
+        rules = parse_rules(given.get("rules", []))
+        preference = convert(given, cls, "", features=features, rules=rules)
+        names = [fold(name) for name in features]
+        if twice := [name for name in features if names.count(fold(name)) > 1]:
+            raise InputError(f"The features {twice[0]!r} and {twice[1]!r} name the same column.")
+        return preference
+
+    def to_dict(self) -> dict[str, Any]:
+        """The preference in the shape of its file."""
+        return {"format": FORMAT, "alpha": self.alpha} | dict(plain(self, ""))
+
+    def to_toml(self) -> str:
+        from ddpref.language.toml import dumps  # only writing needs tomlkit
+
+        return dumps(self.to_dict())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with whole_file(path) as draft:
+            draft.write_text(self.to_toml(), encoding="utf-8")
+
+    def alphas(self, alpha: float | None = None) -> list[float]:
+        """Each feature's trade-off, once the overall one is moved to `alpha`.
+
+        A feature's own alpha moves the same share of its way to 0 or 1 as the overall one does.
+        """
+        own = [self.alpha if f.alpha is None else f.alpha for f in self.features.values()]
+        if alpha is None:
+            return own
+        if alpha in (0, 1):
+            return [float(alpha)] * len(own)
+        if alpha < self.alpha:
+            return [a * alpha / self.alpha for a in own]
+        return [a + (1 - a) * (alpha - self.alpha) / (1 - self.alpha) for a in own]
+
+
+def load(path: str | os.PathLike[str]) -> Preference:
+    """Read a preference file."""
+    try:
+        return Preference.from_dict(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _feature(data: Any, key: str) -> Feature:
+    ready = {}
+    if "quality" in table(data, key):
+        ready["quality"] = parse_quality(data["quality"], f"{key}.quality")
+    feature = convert(data, Feature, key, **ready)
+    kind = feature.stated_kind
+    for setting, owner in _IMPLIES.items():
+        if setting in data and kind != owner:
+            raise InputError(f"{key}.{setting} needs a value, and goes only with kind {owner!r}.")
+        if kind == owner and setting in ("levels", "period") and setting not in data:
+            raise InputError(f"{key} is {kind}, so it needs `{setting}`.")
+    if feature.range and feature.scale:
+        raise InputError(f"{key} takes a range or a scale, not both.")
+    if feature.range:
+        check_values(feature.range, f"{key}.range")
+        if feature.range[0] == feature.range[1]:
+            raise InputError(f"{key}.range needs two different ends.")
+    if feature.scale is not None:
+        if not feature.scale:
+            raise InputError(f"{key}.scale is empty.")
+        for column in zip(*feature.scale, strict=True):
+            check_values(column, f"{key}.scale")
+    if feature.levels and len({fold(str(one)) for one in feature.levels}) < len(feature.levels):
+        raise InputError(f"{key}.levels names a level twice.")
+    joint = isinstance(feature.quality, Shape) and feature.quality.joint
+    if joint and (extra := sorted(data.keys() - {"quality", "weight", "alpha"})):
+        raise InputError(f"{key}.{extra[0]} does not go with a quality over several columns.")
+    return feature

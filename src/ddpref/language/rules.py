@@ -1,0 +1,144 @@
+"""Rules: what a set must obey or, given a weight, should."""
+
+import json
+import re
+from typing import Any
+
+from ddpref.errors import InputError, suggest
+from ddpref.language.schema import Part, Value, Weight, check_values, convert, is_number, plain
+
+Bound = int | float | str  # a count, a total or a gap; or a share of the set, such as "30%"
+
+
+class Rule(Part, frozen=True):
+    """`where` filters, `per` groups, `sum` weighs, and `min` and `max` bound.
+
+    Three further forms: `together` and `apart` list ids, and `distance` names a column on which
+    any two items differ by at least `min`.
+    """
+
+    where: dict[str, Any] | None = None
+    per: str | tuple[str, ...] | None = None
+    sum: str | None = None
+    distance: str | None = None
+    together: tuple[Value, ...] | None = None
+    apart: tuple[Value, ...] | None = None
+    min: Bound | None = None
+    max: Bound | None = None
+    weight: Weight | None = None
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return (self.per,) if isinstance(self.per, str) else self.per or ()
+
+    @property
+    def is_wish(self) -> bool:
+        return self.weight is not None
+
+    def __str__(self) -> str:
+        if self.together:
+            return f"all or none of {', '.join(map(_spell, self.together))}"
+        if self.apart:
+            return f"at most one of {', '.join(map(_spell, self.apart))}"
+        if self.distance:
+            return f"any two items at least {_bound(self.min)} apart in {self.distance}"
+        low, high = _bound(self.min), _bound(self.max)
+        if self.min is None or self.max is None:
+            words = [f"at most {high}" if self.min is None else f"at least {low}"]
+        else:
+            words = [f"exactly {low}" if low == high else f"{low} to {high}"]
+        if self.sum:
+            words.append(f"{self.sum} in total")
+        if self.where:
+            tests = (f"{name} is {_condition(test)}" for name, test in self.where.items())
+            words.append(f"where {' and '.join(tests)}")
+        if self.groups:
+            words.append(f"per {' and '.join(self.groups)}")
+        return " ".join(words if len(words) > 1 else [*words, "items"])
+
+
+def share(bound: Bound | None) -> float | None:
+    """The fraction that a bound such as "30%" states; None for any other bound."""
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", bound) if isinstance(bound, str) else None
+    return float(found[1]) / 100 if found else None
+
+
+def parse_rules(data: Any) -> tuple[Rule, ...]:
+    """Rules from a list of tables in the file's shape."""
+    tables = plain(data, "rules")
+    tables = tables if isinstance(tables, list) else [tables]
+    return tuple(_rule(one, f"rules[{number}]") for number, one in enumerate(tables, 1))
+
+
+def _rule(data: Any, key: str) -> Rule:
+    rule = convert(data, Rule, key)
+    forms = {"together": (), "apart": (), "distance": ("min",)}
+    for form in forms.keys() & data.keys():
+        if extra := sorted(data.keys() - {form, "weight", *forms[form]}):
+            raise InputError(f"{key}.{extra[0]} does not go with {form}.")
+    for form in ("together", "apart"):
+        if form in data:
+            if len(set(map(str, data[form]))) < 2:
+                raise InputError(f"{key}.{form} needs at least two different ids.")
+            return rule
+    if rule.min is None and rule.max is None:
+        raise InputError(f"{key} bounds nothing. Give it a min, a max or both.")
+    _check_bound(rule, rule.min, f"{key}.min")
+    _check_bound(rule, rule.max, f"{key}.max")
+    if rule.min is not None and rule.max is not None:
+        for low, high in ((rule.min, rule.max), (share(rule.min), share(rule.max))):
+            if isinstance(low, int | float) and isinstance(high, int | float) and low > high:
+                raise InputError(f"{key}.min ({rule.min}) is above its max ({rule.max}).")
+    for name, test in (rule.where or {}).items():
+        _check_condition(test, f"{key}.where.{name}")
+    return rule
+
+
+def _check_bound(rule: Rule, bound: Bound | None, key: str) -> None:
+    fraction = share(bound)
+    if fraction is not None:
+        if fraction > 1:
+            raise InputError(f"{key} cannot be {bound}: a share is at most 100%.")
+        if rule.distance or (rule.sum and (rule.per or not rule.where)):
+            raise InputError(f"{key} can be a share of the items, or of a sum with `where` alone.")
+    elif isinstance(bound, str):
+        if not (rule.sum or rule.distance):  # those take their column's spelling, such as "1:00:00"
+            raise InputError(f'{key} cannot be {bound!r}. Give a count, or a share such as "30%".')
+    elif bound is not None and not rule.sum:
+        if bound < 0:
+            raise InputError(f"{key} cannot be negative ({bound}).")
+        if not rule.distance and bound != int(bound):
+            raise InputError(f'{key} counts items, so it cannot be {bound}. A share reads "30%".')
+
+
+def _check_condition(test: Any, key: str) -> None:
+    if not isinstance(test, dict):
+        for value in test if isinstance(test, list) else [test]:
+            check_values([value], key)
+    elif list(test) == ["not"]:
+        _check_condition(test["not"], f"{key}.not")
+    elif list(test) == ["between"]:
+        if not isinstance(test["between"], list) or len(test["between"]) != 2:
+            raise InputError(f"{key}.between takes two ends, such as [90, 130].")
+        check_values(test["between"], f"{key}.between", finite=False)
+    else:
+        word = ", ".join(test)
+        raise InputError(f"{key} cannot hold {word!r}. {suggest(word, ['between', 'not'])}")
+
+
+def _condition(test: Any) -> str:
+    if isinstance(test, dict):
+        if "not" in test:
+            return f"not {_condition(test['not'])}"
+        return "between {} and {}".format(*map(_spell, test["between"]))
+    return " or ".join(map(_spell, test if isinstance(test, list) else [test]))
+
+
+def _spell(value: Value) -> str:
+    if is_number(value):
+        return f"{value:.12g}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
+
+
+def _bound(bound: Bound | None) -> str:
+    return bound if isinstance(bound, str) else _spell(bound)
