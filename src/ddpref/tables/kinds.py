@@ -1,0 +1,132 @@
+"""What kind of column some cells make, judged from a sample of them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ddpref.language import Kind
+from ddpref.tables import numerals, times
+from ddpref.tables.cells import NO_NUMBER, TRUTHS, is_list
+from ddpref.tables.origin import Array
+
+_BLOCKS, _BLOCK = 8, 1250
+CELL = pl.col("cell")
+SCALARS = ("number", "duration", "date", "boolean")
+_VECTOR = r"^\[\s*(?:(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|(?i:nan|null))[,\s]*)+\]$"
+_LISTED = r"""^\[\s*(?:(?:'.*'|".*")\s*)?\]$"""  # ['rock', 'pop'], as Python and JSON print lists
+_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,3}|[\pL\pN]\S*"
+
+
+def sample_rows(height: int) -> Array:
+    """A few runs of rows, spread evenly. They depend on the height alone, not on any partition."""
+    if height <= _BLOCKS * _BLOCK:
+        return np.arange(height)
+    starts = np.linspace(0, height - _BLOCK, _BLOCKS).astype(np.int64)
+    return (starts[:, None] + np.arange(_BLOCK)).ravel()
+
+
+def of_type(dtype: pl.DataType) -> Kind | None:
+    """The kind that a column's type settles, if it does."""
+    if dtype.is_numeric():
+        return "number"
+    if dtype.is_temporal():
+        return "date" if isinstance(dtype, pl.Date | pl.Datetime) else "duration"
+    return "boolean" if isinstance(dtype, pl.Boolean) else None
+
+
+def of_lists(sample: pl.Series) -> Kind:
+    """Whole numbers in lists of differing length are labels, not coordinates."""
+    assert is_list(sample)
+    inner = sample.dtype.inner  # type: ignore[attr-defined]
+    lengths = sample.cast(pl.List(inner)).list.len()
+    even = lengths.filter(lengths > 0).n_unique() <= 1
+    return "vector" if inner.is_float() or (inner.is_numeric() and even) else "tags"
+
+
+def of_values(known: pl.Series) -> Kind | None:
+    """The kind of text that spells numbers, dates or the like, a few typos allowed."""
+    if known.is_empty():
+        return None
+    if known.str.contains(numerals.PLAIN).all():
+        return "number"
+    cells = known.to_frame("cell").filter(~CELL.str.contains(NO_NUMBER))
+
+    def count(test: pl.Expr) -> int:
+        return int(cells.select(test.sum()).item())
+
+    def mostly(test: pl.Expr) -> bool:
+        odd = cells.height - count(test)
+        return cells.height > 0 and odd <= max(cells.height // 5, cells.height >= 3)
+
+    if mostly(CELL.str.to_lowercase().is_in(list(TRUTHS))) and _few_others(cells):
+        return "boolean"
+    if not mostly(CELL.str.contains(r"\d|^\[\]$|(?i)inf")):
+        return None
+    if mostly(CELL.str.contains(_VECTOR) | (CELL == "[]")) and count(CELL != "[]"):
+        return "vector"
+    number, date, duration = numerals.is_number(CELL), times.is_date(CELL), times.is_duration(CELL)
+    if count(date & ~number) > count(number & ~date) and mostly(date):
+        return "date"
+    if count(duration) > count(number) and mostly(
+        duration | number | CELL.str.contains(r"^\d+ ?[ms]$")
+    ):
+        return "duration"
+    if mostly(number):
+        codes = count(CELL.str.contains(numerals.CODE)) and mostly(CELL.str.contains(r"^\d+$"))
+        return "category" if codes else "number"
+    return None
+
+
+def _few_others(cells: pl.DataFrame) -> bool:
+    """Yes, no and maybe are three categories."""
+    return bool(cells["cell"].str.to_lowercase().is_in(list(TRUTHS)).all())
+
+
+def is_prose(known: pl.Series) -> bool:
+    """Free text is long, or is a few words that seldom repeat."""
+    words = _words(known)
+    return words >= 8 or (words >= 2.5 and known.n_unique() > 0.8 * len(known))
+
+
+def _words(cells: pl.Series) -> float:
+    return float(cells.str.count_matches(_WORD).sum()) / max(len(cells), 1)
+
+
+def separator(known: pl.Series) -> str | None:
+    """What parts the values of a cell if these cells are lists: ";", "|", "," or "[]"."""
+    if len(known) and known.str.contains(_LISTED).all():
+        return "[]"
+    plain = known.str.replace_all(r"&#?\w+;|\w+://\S+", "")
+    for mark in ";|,":
+        lists = plain.filter(plain.str.contains(mark, literal=True))
+        if lists.is_empty() or _words(lists.str.split(mark).explode()) > 5:
+            continue
+        tight = lists.str.contains(rf"[^\d\s]{re.escape(mark)}\S|{re.escape(mark)}[^\d\s]")
+        share = len(lists) / len(known)
+        if mark == ",":
+            listed = (tight.sum() > 0.8 * len(lists) and share >= 0.1) or _recur(plain, mark)
+        else:
+            listed = share >= 0.3 or not is_prose(known) or _recur(plain, mark)
+        if listed:
+            return mark
+    return None
+
+
+def _recur(cells: pl.Series, mark: str) -> bool:
+    """A tag turns up both first and later in a list. In "Butter, salted" each part has its place."""
+    lists = [[part.strip() for part in cell.split(mark)] for cell in cells.unique().to_list()]
+    roaming = {parts[0] for parts in lists} & {part for parts in lists for part in parts[1:]}
+    listed = [part for parts in lists if len(parts) > 1 for part in parts]
+    return sum(part in roaming for part in listed) >= 0.3 * len(listed)
+
+
+def split(text: pl.Series, marks: Sequence[str]) -> pl.Series:
+    """Each cell as a list of its untrimmed parts."""
+    if marks == "[]":
+        items = text.str.extract_all(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+        return items.list.eval(pl.element().str.slice(1).str.head(-1))
+    for mark in marks[1:]:
+        text = text.str.replace_all(mark, marks[0], literal=True)
+    return text.str.split(marks[0])

@@ -1,0 +1,51 @@
+"""Numbers as people spell them: decimal commas, thousands marks, currency and percent signs."""
+
+import polars as pl
+
+from ddpref.tables.origin import Mark
+
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
+_GAP = r"[\s'’]"
+_POWER = r"(?:[eE][+-]?\d+)?"
+
+
+def _pattern(decimal: str, group: str) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d\d)*(?:(?:{group}|{_GAP})\d{{3}})+)"
+    return rf"^[+-]?(?:(?:{whole}(?:{decimal}\d*)?|{decimal}\d+){_POWER}|(?i:inf|infinity))$"
+
+
+_SPELLED: dict[Mark, str] = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+PLAIN = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?$"
+CODE = r"^(?:0\d{2,}|\d{16,})$"  # digits that a number would not keep
+
+
+def _bare(text: pl.Expr) -> pl.Expr:
+    """The number without what surrounds it. Accountants put a loss in brackets."""
+    return (
+        text.str.replace_all("[−–]", "-")
+        .str.replace(rf"\s*(?:{_CURRENCY}|%)\s*", "")
+        .str.replace(r"^\((.*)\)$", "-$1")
+        .str.replace(r"^([\d.,]+)-$", "-$1")
+    )
+
+
+def fits(text: pl.Expr, mark: Mark) -> pl.Expr:
+    return _bare(text).str.contains(_SPELLED[mark])
+
+
+def is_number(text: pl.Expr) -> pl.Expr:
+    return fits(text, ".") | fits(text, ",")
+
+
+def votes(text: pl.Expr) -> list[pl.Expr]:
+    """How many cells can only have a decimal point, and how many only a decimal comma."""
+    point, comma = fits(text, "."), fits(text, ",")
+    return [(point & ~comma).sum().alias("."), (comma & ~point).sum().alias(",")]
+
+
+def parse(text: pl.Expr, mark: Mark) -> pl.Expr:
+    """The numbers, null where a cell is not one."""
+    digits = _bare(text).str.replace_all(rf"{_GAP}|{',' if mark == '.' else '[.]'}", "")
+    number = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    scaled = pl.when(text.str.contains("%", literal=True)).then(number / 100).otherwise(number)
+    return pl.when(fits(text, mark)).then(scaled)

@@ -1,0 +1,35 @@
+"""Where a table's rows came from, and what the user said about how to read them."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ddpref.language import Kind
+
+Array = NDArray[Any]
+Rows = slice | Array
+Mark = Literal[".", ","]
+Order = Literal["day-first", "month-first"]
+
+
+class Origin(NamedTuple):
+    name: str = "the table"
+    kinds: Mapping[str, Kind] = {}  # by folded column name
+    dates: Order | None = None
+    decimal: Mark | None = None
+    separator: str | None = None  # between the cells of a text file
+    unit: str | None = None  # "line" or "row" where a file numbers them; else positions
+    places: int | Array = 0  # the first row's number, or every row's
+
+    def where(self, row: int) -> str:
+        place = self.places + row if isinstance(self.places, int) else self.places[row]
+        if self.unit:
+            return f"{self.unit} {place} of {self.name}"
+        return f"row {place} (counting from 0) of {self.name}"
+
+    def take(self, rows: Rows) -> "Origin":
+        if isinstance(self.places, np.ndarray):
+            return self._replace(places=self.places[rows])
+        return self._replace(places=self.places + (rows.start if isinstance(rows, slice) else rows))

@@ -1,0 +1,257 @@
+"""A column's cells as numbers or vectors, or a message that names the cell at fault."""
+
+import logging
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import polars as pl
+
+from ddpref.errors import InputError
+from ddpref.language import Kind
+from ddpref.tables import numerals, times
+from ddpref.tables.cells import NO_NUMBER, SPACES, TRUTHS, as_text, blank, is_list
+from ddpref.tables.kinds import CELL, SCALARS, of_type
+from ddpref.tables.origin import Array, Mark, Order
+from ddpref.tables.values import EXAMPLES
+
+if TYPE_CHECKING:
+    from ddpref.tables.column import Column
+
+log = logging.getLogger("ddpref")
+Votes = Callable[[pl.Expr], list[pl.Expr]]
+_FLAGS = {
+    **TRUTHS,
+    **dict.fromkeys(("1", "1.0", "y", "t", "on", "x", "ja", "oui", "sí", "si"), 1.0),
+    **dict.fromkeys(("0", "0.0", "n", "f", "off", "nein", "non"), 0.0),
+}
+
+
+def _winner(cells: pl.LazyFrame, votes: Votes) -> Any:
+    text = cells.select(CELL.cast(pl.String).str.strip_chars(SPACES))
+    counts = text.select(votes(CELL)).collect(engine="streaming").row(0, named=True)
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+
+
+def _spelling(column: "Column", votes: Votes, kind: Kind, doubtful: str) -> Any:
+    """What the column's own cells show or, where they could be read either way, its neighbours'."""
+    if found := _winner(column.known().to_frame("cell").lazy(), votes):
+        return found
+    open_cells = column.lazy().filter(CELL.cast(pl.String).str.contains(doubtful))
+    if open_cells.head(1).collect(engine="streaming").is_empty():
+        return None
+    if found := _winner(open_cells, votes):
+        return found
+    others = [
+        other for other in column.neighbours() if other.is_textual() and other.inferred() == kind
+    ]
+    shown = {_winner(other.known().to_frame("cell").lazy(), votes) for other in others} - {None}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def decimal_mark(column: "Column") -> Mark | None:
+    """None if nothing shows whether 1,234 and 1.234 are near one or near a thousand."""
+    origin = column.origin
+    if origin.decimal or not column.known().str.contains(r"\d").any():
+        return origin.decimal or "."
+    found: Mark | None = _spelling(column, numerals.votes, "number", r"\d[.,]|[.,]\d")
+    if found or origin.separator == ";":
+        return found
+    return "." if origin.separator == "," or not column.known().str.contains(",").any() else None
+
+
+def date_order(column: "Column") -> Order | None:
+    if column.origin.dates or not column.known().str.contains(r"\d[-/.] ?\d\d?[-/.]").any():
+        return column.origin.dates
+    found: Order | None = _spelling(column, times.votes, "date", r"^\D*\d\d?[-/.] ?\d\d?[-/.]")
+    dotted = column.known().str.contains(r"^\d\d?\. ?\d\d?\.").any()  # never month first
+    return found or ("day-first" if dotted else None)
+
+
+def numbers(column: "Column", kind: Kind) -> Array:
+    cells = column.cells()
+    if isinstance(cells, np.ndarray) and cells.ndim == 1:
+        plain = cells if cells.dtype in (np.float32, np.float64) else cells.astype(np.float64)
+        return _plain(column, plain, kind)
+    series = column.series()
+    own = of_type(series.dtype)
+    if own in ("number", "boolean"):
+        floats = series if series.dtype in (pl.Float32, pl.Float64) else series.cast(pl.Float64)
+        return _plain(column, floats.to_numpy(), kind)
+    if own and kind in (own, "number"):
+        return times.native_seconds(series)
+    if kind == "number" and column.inferred() in SCALARS[1:]:
+        return column.numbers(column.inferred())
+    if kind == "number" and series.dtype == pl.String and column.decimal() == ".":
+        quick = series.cast(pl.Float64, strict=False)
+        if quick.null_count() == series.null_count():
+            return quick.to_numpy()
+    return _from_text(column, kind)
+
+
+def _plain(column: "Column", values: Array, kind: Kind) -> Array:
+    if kind != "date":
+        return values
+    values = np.where(values == 0, np.nan, values)  # the year 0 stands for none
+    seconds = times.dates_of_numbers(values)
+    _check(column, np.isnan(seconds) & ~np.isnan(values), kind)
+    return seconds
+
+
+def _from_text(column: "Column", kind: Kind) -> Array:
+    text = column.labels()
+    text = blank(text, text.str.contains(NO_NUMBER))
+    if kind == "date":
+        text = blank(text, text.str.contains(r"^0+(?:-00-00(?: 00:00:00)?)?$"))
+    values, other = _readings(column, text, kind)
+    if other is not None:
+        differ = (values != other) & ~(np.isnan(values) & np.isnan(other))
+        if differ.any():
+            _refuse_doubt(column, int(differ.argmax()), kind)
+    _check(column, np.isnan(values) & text.is_not_null().to_numpy(), kind)
+    return values
+
+
+def _readings(column: "Column", text: pl.Series, kind: Kind) -> tuple[Array, Array | None]:
+    """The values, NaN where there is none, and a second reading if the spelling is in doubt."""
+    if kind == "boolean":
+        flags = text.str.to_lowercase().replace_strict(
+            _FLAGS, default=None, return_dtype=pl.Float64
+        )
+        return flags.to_numpy(), None
+    if kind == "date":
+        order = column.order()
+        values = times.dates(text, order or "day-first")
+        doubtful = not order and text.str.contains(r"^\D*\d\d?[-/.]").any()
+        if column.inferred() == "number":
+            values = times.dates_of_numbers(_numerals(text, "."))
+        return values, times.dates(text, "month-first") if doubtful else None
+    mark = column.decimal()
+    values = _numerals(text, mark or ".")
+    if kind == "duration":
+        return np.where(np.isnan(values), times.durations(text), values), None
+    return values, None if mark else _numerals(text, ",")
+
+
+def _numerals(text: pl.Series, mark: Mark) -> Array:
+    """Most cells need no more than a cast; only the others are searched."""
+    plain = text if mark == "." else text.str.replace_many([".", ","], ["?", "."])
+    values = plain.cast(pl.Float64, strict=False)
+    rest = (values.is_null() & text.is_not_null()).arg_true()
+    if len(rest):
+        parsed = text.gather(rest).to_frame("cell").select(numerals.parse(CELL, mark))
+        values = values.scatter(rest, parsed.to_series())
+    return values.to_numpy()
+
+
+def _cell(column: "Column", row: int) -> str:
+    shown = as_text(column.series()[row : row + 1]).item()
+    return f"Column {column.name!r} holds {shown!r:.80} on {column.origin.where(row)}"
+
+
+def _refuse_doubt(column: "Column", row: int, kind: Kind) -> NoReturn:
+    if kind == "date":
+        raise InputError(
+            f"{_cell(column, row)}, and no date there shows whether the day or the month comes "
+            "first. Say which: --dates day-first or --dates month-first (in Python, dates=)."
+        )
+    raise InputError(
+        f"{_cell(column, row)}, and no number there shows whether that mark starts the decimals or "
+        "groups the thousands. Name the decimal mark: --decimal . or --decimal , (in Python, "
+        "decimal=)."
+    )
+
+
+def _check(column: "Column", bad: Array, kind: Kind) -> None:
+    if not bad.any():
+        return
+    row, others = int(bad.argmax()), int(bad.sum()) - 1
+    more = f" So do {others:,} more of its cells." if others else ""
+    spelling = ""
+    if column.is_textual():
+        text = column.labels()[row] or ""
+        if kind == "number" and ("," in text or "." in text) and not any(map(str.isalpha, text)):
+            spelling = f" The decimal mark was taken to be {column.decimal()!r} (--decimal)."
+        elif kind == "date" and column.order():
+            spelling = f" Dates were taken to be {column.order()} (--dates)."
+    raise InputError(
+        f"{_cell(column, row)}, where it needs {EXAMPLES[kind]}.{more}{spelling} Correct the cell "
+        f'or leave it empty, or read the column another way: --kind "{column.name}=category".'
+    )
+
+
+def respelled(column: "Column") -> pl.Series:
+    """The labels, with numbers and dates in one spelling, so that their keys agree across files."""
+    text = column.labels()
+    kind = column.inferred()
+    if kind == "number" and column.is_textual() and (mark := column.decimal()):
+        if mark == "." and not text.str.contains(r"[^\d.-]|^0\d").any():
+            return text
+        spelled = pl.Series(_numerals(text, mark)).fill_nan(None).cast(pl.String)
+        return text.zip_with(
+            spelled.is_null() | text.str.contains(numerals.CODE).fill_null(True), spelled
+        )
+    if kind == "date" and (column.order() or not column.is_textual()):
+        micros = pl.Series(times.dates(text, column.order() or "day-first") * 1e6).fill_nan(None)
+        spelled = as_text(micros.round().cast(pl.Int64).cast(pl.Datetime("us")))
+        return text.zip_with(
+            spelled.is_null() | (text.str.len_bytes() < 6).fill_null(True), spelled
+        )
+    return text
+
+
+def vectors(column: "Column") -> Array:
+    cells = column.cells()
+    if isinstance(cells, np.ndarray):
+        return (cells if cells.ndim > 1 else cells[:, None]).astype(np.float32, copy=False)
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float32).to_numpy()[:, None]
+    if isinstance(cells.dtype, pl.Array) and cells.dtype.inner.is_numeric():
+        return cells.cast(pl.Array(pl.Float32, cells.dtype.size)).to_numpy()
+    lists = _number_lists(column)
+    lengths = lists.list.len().fill_null(0).to_numpy()
+    known = lengths > 0
+    width = column.width()
+    if (odd := known & (lengths != width)).any():
+        row = int(odd.argmax())
+        raise InputError(
+            f"{_cell(column, row)}: {lengths[row]} numbers, where its other vectors have {width}. "
+            "Give every row as many, or leave the cell empty."
+        )
+    found = lists.filter(known).explode().to_numpy()[: known.sum() * width].reshape(-1, width)
+    if known.all():
+        return found
+    matrix = np.full((len(known), width), np.nan, np.float32)
+    matrix[known] = found
+    return matrix
+
+
+_BETWEEN = r"[^\s,;\[\]()]+"
+
+
+def width(column: "Column") -> int:
+    """How many numbers most of the column's vectors hold."""
+    sample = column.sample()
+    if isinstance(sample.dtype, pl.List):
+        lengths = sample.list.len()
+        if not lengths.sum():
+            found = column.lazy().select(CELL.list.len()).filter(CELL > 0).head(1000)
+            lengths = found.collect(engine="streaming")["cell"]
+    else:
+        lengths = column.known().head(1000).str.count_matches(_BETWEEN)
+    return max(min(lengths.filter(lengths > 0).mode().to_list(), default=1), 1)
+
+
+def _number_lists(column: "Column") -> pl.Series:
+    series = column.series()
+    if is_list(series) and series.dtype.inner.is_numeric():  # type: ignore[attr-defined]
+        return series.cast(pl.List(pl.Float32))
+    texts = column.labels().str.replace_all("null", "nan", literal=True).str.extract_all(_BETWEEN)
+    lists = texts.list.eval(pl.element().cast(pl.Float32, strict=False))
+    bad = lists.list.drop_nulls().list.len() < lists.list.len()
+    if bad.any():
+        raise InputError(
+            f"{_cell(column, bad.arg_true()[0])}, where it needs a vector, such as [0.1, 0.2]. "
+            f'Correct the cell, or read the column another way: --kind "{column.name}=text".'
+        )
+    return lists

@@ -1,0 +1,144 @@
+"""What holds a table's columns. A column is built only when it is first asked for."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ddpref.tables import numerals
+from ddpref.tables.cells import Cells
+from ddpref.tables.column import Column
+from ddpref.tables.origin import Array, Origin, Rows
+
+PART_ROWS = 2**17
+
+
+class Store:
+    """`array` is the caller's own 2-D array, if that is what the table is."""
+
+    array: Array | None = None
+    plain = False  # every column is known to be a number
+    streamed = False
+
+    def __init__(self, names: tuple[str, ...], height: int, build: Callable[[int], Column]) -> None:
+        self.names, self.height, self._build = names, height, build
+        self._built: dict[int, Column] = {}
+
+    def column(self, index: int) -> Column:
+        return self._built.get(index) or self._built.setdefault(index, self._build(index))
+
+    def columns(self) -> list[Column]:
+        return [self.column(index) for index in range(len(self.names))]
+
+    def frame(self) -> pl.DataFrame:
+        return pl.DataFrame([column.series() for column in self.columns()])
+
+    def take(self, rows: Rows) -> "Store":
+        return Taken(self, rows)
+
+    def select(self, indices: Sequence[int]) -> "Store":
+        names = tuple(self.names[index] for index in indices)
+        return Store(names, self.height, lambda index: self.column(indices[index]))
+
+    def pieces(self) -> list[tuple[int, int, Callable[[], "Store"]]]:
+        """The start, height and loader of each run of rows."""
+        starts = range(0, self.height, PART_ROWS)
+        runs = [slice(start, min(start + PART_ROWS, self.height)) for start in starts]
+        return [(run.start, run.stop - run.start, self.take(run).itself) for run in runs]
+
+    def itself(self) -> "Store":
+        return self
+
+    def native(self, rows: Rows | None = None) -> Any:
+        store = self if rows is None else self.take(rows)
+        return pl.DataFrame([typed(column) for column in store.columns()])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.array is not None:
+            return of_array, (self.array, self.names, self.column(0).origin)
+        return of_columns, (self.columns(), self.height)
+
+
+class Given(Store):
+    """Cells that a caller or a file gave. `pick` gives rows in the type that came in."""
+
+    def __init__(
+        self,
+        names: tuple[str, ...],
+        height: int,
+        origin: Origin,
+        fetch: Callable[[int], Cells],
+        pick: Callable[[Rows | None], Any] | None = None,
+    ) -> None:
+        def build(index: int) -> Column:
+            return Column(names[index], lambda: fetch(index), origin, neighbours=self.columns)
+
+        super().__init__(names, height, build)
+        self._pick = pick
+
+    def native(self, rows: Rows | None = None) -> Any:
+        return self._pick(rows) if self._pick else super().native(rows)
+
+
+class Taken(Store):
+    def __init__(self, parent: Store, rows: Rows) -> None:
+        height = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+        super().__init__(parent.names, height, lambda index: parent.column(index).take(rows))
+        self._parent, self._rows = parent, rows
+        if parent.array is not None:
+            self.array, self.plain = parent.array[rows], parent.plain
+
+    def native(self, rows: Rows | None = None) -> Any:
+        own = self._rows
+        if rows is not None:
+            own = (np.arange(own.start, own.stop) if isinstance(own, slice) else own)[rows]
+        return self._parent.native(own)
+
+
+def of_columns(columns: Iterable[Column], height: int) -> Store:
+    listed = list(columns)
+    return Store(tuple(column.name for column in listed), height, listed.__getitem__)
+
+
+def of_array(array: Array, names: tuple[str, ...], origin: Origin) -> Store:
+    def pick(rows: Rows | None) -> Array:
+        return array if rows is None else array[rows]
+
+    store = Given(names, len(array), origin, lambda index: array[:, index], pick)
+    store.array, store.plain = array, array.dtype != bool and not origin.kinds
+    return store
+
+
+def typed(column: Column) -> pl.Series:
+    """A text file's column in the type that it spells, where that loses nothing."""
+    series = column.series()
+    if series.dtype != pl.String or not column.origin.unit:
+        return series
+    text, kind = column.labels(), column.kind()
+    if kind == "number" and column.inferred() == kind:
+        return _typed_numbers(column)
+    if kind == "boolean" and text.str.contains("^(?i:true|false)$").all():
+        return text.str.to_lowercase() == "true"
+    if kind == "date" and text.str.contains(r"^\d{4}-\d\d-\d\d$").all():
+        dates = text.str.to_date("%Y-%m-%d", strict=False)
+        return dates if dates.null_count() == text.null_count() else series
+    return series
+
+
+def _typed_numbers(column: Column) -> pl.Series:
+    text, mark = column.labels(), column.decimal()
+    if text.str.contains(r"^[+-]?0\d|^\+|^-?\d{16}|[^\d\s.,'’eE+-]").any():
+        return column.series()
+    if not mark and text.str.contains("[.,]").any():
+        return column.series()
+    numbers = text.to_frame().select(numerals.parse(pl.first(), mark or ".")).to_series()
+    if numbers.null_count() > text.null_count() or not numbers.is_finite().all():
+        return column.series()
+    whole = column
+    while whole.whole:
+        whole = whole.whole
+    fractions = any(
+        cells.str.contains(f"[{mark or '.'}eE]").any() for cells in (text, whole.known())
+    )
+    return numbers.cast(pl.Float64 if fractions else pl.Int64).alias(column.name)

@@ -1,0 +1,227 @@
+"""The one table that every source becomes."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ddpref.errors import InputError, suggest
+from ddpref.language import Kind, fold
+from ddpref.tables import identity
+from ddpref.tables.cells import cells_of, text_of
+from ddpref.tables.column import Column, Stack
+from ddpref.tables.kinds import SCALARS
+from ddpref.tables.origin import Array, Origin
+from ddpref.tables.stores import PART_ROWS, Store, of_columns, typed
+
+
+class Part(NamedTuple):
+    """Consecutive rows of a table. It can be pickled, and loaded by another thread or process."""
+
+    start: int
+    height: int
+    load: Callable[[], "Table"]
+
+
+@lru_cache(64)
+def _positions(names: tuple[str, ...]) -> dict[str, int]:
+    """Each column by its name and, unless two then look alike, by its folded name."""
+    folded: dict[str, int] = {}
+    for index, name in enumerate(names):
+        folded[fold(name)] = -1 if fold(name) in folded else index
+    return folded | {name: index for index, name in enumerate(names)}
+
+
+class Table:
+    """Rows and named columns. Names match regardless of case, outer spaces and Unicode form."""
+
+    def __init__(
+        self, store: Store, name: str, path: Path | None = None, folder: Path | None = None
+    ) -> None:
+        self._store = store
+        self.name, self.columns, self.height = name, store.names, store.height
+        self.path, self.folder = path, folder
+        self._positions = _positions(store.names)
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name!r}: {self.height:,} rows, {len(self.columns):,} columns>"
+
+    def __len__(self) -> int:
+        return self.height
+
+    def _over(self, store: Store) -> "Table":
+        return Table(store, self.name, self.path, self.folder)
+
+    def _index(self, name: str) -> int:
+        index = self._positions.get(name)
+        if index is None:
+            index = self._positions.get(fold(str(name)))
+        if index is None:
+            raise InputError(
+                f"There is no column {name!r} in {self.name}. {suggest(name, self.columns)}"
+            )
+        if index < 0:
+            raise InputError(f"More than one column of {self.name} is named {name!r}. Rename one.")
+        return index
+
+    def _column(self, name: str) -> Column:
+        return self._store.column(self._index(name))
+
+    @property
+    def streamed(self) -> bool:
+        """Whether the rows stay on disk, so that a whole column is costly and `parts` is not."""
+        return self._store.streamed
+
+    def has(self, name: str) -> bool:
+        return name in self._positions or fold(str(name)) in self._positions
+
+    def find(self, name: str) -> str:
+        """The column's own spelling of `name`."""
+        return self.columns[self._index(name)]
+
+    def where(self, row: int) -> str:
+        """A row's place for a message, such as "line 5 of songs.csv"."""
+        return self._store.column(0).origin.where(row)
+
+    def kind(self, name: str) -> Kind:
+        index, store = self._index(name), self._store
+        return "number" if store.plain else store.column(index).kind()
+
+    def numbers(self, name: str, kind: Kind = "number") -> Array:
+        """Floats, NaN where unknown. Durations are seconds, and dates seconds since 1970 UTC."""
+        return self._column(name).numbers(kind if kind in SCALARS else "number")
+
+    def matrix(self, names: Sequence[str]) -> Array | None:
+        """The caller's own array, if it holds floats row by row and `names` are all its columns."""
+        array = self._store.array
+        if array is None or array.dtype not in (np.float32, np.float64):
+            return None
+        return array if array.flags.c_contiguous and tuple(names) == self.columns else None
+
+    def keys(self, name: str) -> Array:
+        """Each cell's identity as a category, NaN where unknown. See `keys_of`."""
+        return self._column(name).keys()
+
+    def tag_keys(self, name: str, *, split: bool = False) -> tuple[Array, Array]:
+        """Offsets and keys: row i has `keys[offsets[i]:offsets[i + 1]]`, distinct and sorted.
+
+        `split` parts cells at ";", "|" or "," even if the column's kind is not tags.
+        """
+        return self._column(name).tag_keys(split)
+
+    def labels(self, name: str) -> pl.Series:
+        return self._column(name).labels()
+
+    def tags(self, name: str, *, split: bool = False) -> pl.Series:
+        return self._column(name).tags(split)
+
+    def vectors(self, name: str) -> Array:
+        return self._column(name).vectors()
+
+    def id_column(self) -> str | None:
+        """The column that is named or looks like an id, and is unique or nearly so."""
+        return None if self._store.array is not None else identity.id_column(self._store.columns())
+
+    def feature_columns(self) -> list[str]:
+        """All columns but ids, URLs, and those that are constant or empty."""
+        return [column.name for column in self._store.columns() if identity.is_feature(column)]
+
+    def locate(self, column: str, ids: Iterable[object]) -> list[Array]:
+        """For each id, the positions of the rows that have it."""
+        return identity.locate(self._column(column), list(ids))
+
+    def take(self, positions: Sequence[int] | Array) -> "Table":
+        """These rows, typed as the whole table types them."""
+        return self._over(self._store.take(np.array(positions, dtype=np.int64)))
+
+    def select(self, names: Iterable[str]) -> "Table":
+        indices = list(dict.fromkeys(map(self._index, names)))
+        if indices == list(range(len(self.columns))):
+            return self
+        return self._over(self._store.select(indices))
+
+    def with_columns(self, columns: Mapping[str, Any]) -> "Table":
+        """The table with these columns added, or put in place of those of the same name."""
+        built = dict(zip(self.columns, self._store.columns(), strict=True))
+        origin = next(iter(built.values())).origin if built else Origin(self.name)
+        for given, values in columns.items():
+            name, cells = self.find(given) if self.has(given) else given, cells_of(values)
+            if len(cells) != self.height:
+                raise InputError(f"Column {name!r} has {len(cells):,} rows, not {self.height:,}.")
+            built[name] = Column(name, partial(cells_of, cells), origin)
+        return self._over(of_columns(built.values(), self.height))
+
+    def native(self) -> Any:
+        """The rows in the type that came in. For a file, a Polars frame."""
+        return self._store.native()
+
+    def cells(self) -> pl.DataFrame:
+        """The cells as they came."""
+        return self._store.frame()
+
+    def typed(self) -> pl.DataFrame:
+        """The cells, with a text file's numbers, dates and booleans typed where nothing is lost."""
+        return pl.DataFrame([typed(column) for column in self._store.columns()])
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows as objects that JSON can hold."""
+        frame = self.typed().with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
+        return [_json_safe(row) for row in frame.iter_rows(named=True)]
+
+    def parts(self, names: Iterable[str]) -> list[Part]:
+        """Consecutive slices that cover the table, with these columns."""
+        table = self.select(names)
+        if self.height <= PART_ROWS and not self.streamed:
+            return [Part(0, self.height, table._itself)]
+        return [
+            Part(start, height, partial(_load, load, self.name, self.path, self.folder))
+            for start, height, load in table._store.pieces()
+        ]
+
+    def _itself(self) -> "Table":
+        return self
+
+
+def _load(load: Callable[[], Store], name: str, path: Path | None, folder: Path | None) -> Table:
+    return Table(load(), name, path, folder)
+
+
+def _json_safe(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _json_safe(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_json_safe(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int) else text_of(value)
+
+
+def concat(tables: Iterable[Table]) -> Table:
+    """The tables' rows, stacked. Where a table lacks a column, its cells are unknown."""
+    tables = list(tables)
+    if len(tables) == 1:
+        return tables[0]
+    names: dict[str, str] = {}
+    for table in tables:
+        for name in table.columns:
+            names.setdefault(fold(name), name)
+
+    def stack(name: str) -> Column:
+        pieces = [
+            table._column(name)
+            if table.has(name)
+            else Column(name, partial(pl.Series, name, [None] * table.height), Origin(table.name))
+            for table in tables
+        ]
+        kinds = {key: kind for piece in pieces for key, kind in piece.origin.kinds.items()}
+        unit = "row" if any(piece.origin.unit for piece in pieces) else None
+        return Stack(name, pieces, Origin(title, kinds, unit=unit, places=int(bool(unit))))
+
+    title = " + ".join(list(dict.fromkeys(table.name for table in tables))[:4]) or "the table"
+    store = of_columns(map(stack, names.values()), sum(table.height for table in tables))
+    folders = {table.folder for table in tables}
+    return Table(store, title, folder=folders.pop() if len(folders) == 1 else None)
