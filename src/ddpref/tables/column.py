@@ -1,6 +1,6 @@
 """One column: its cells as they came, and every typed view of them, each made once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
 from threading import Lock
 from typing import Any, TypeVar, cast
@@ -14,21 +14,24 @@ from ddpref.tables.cells import BLANKS, SPACES, Cells, as_text, is_list, is_text
 from ddpref.tables.keys import number_keys, ragged, text_keys
 from ddpref.tables.origin import Array, Mark, Order, Origin, Rows
 
+T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Any])
 _TRAITS: list[str] = []
 
 
-def once(method: Method) -> Method:
-    """Remember a method's result. A lock for each result lets threads share the work."""
+def remember(memo: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
+    """A lock for each key lets threads share the work without waiting on other work."""
+    if key not in memo:
+        with memo.setdefault((Lock, key), Lock()):
+            if key not in memo:
+                memo[key] = make()
+    return cast(T, memo[key])
 
+
+def once(method: Method) -> Method:
     @wraps(method)
-    def remembered(self: Any, *args: Any) -> Any:
-        key = (method.__name__, *args)
-        if key not in self.memo:
-            with self.memo.setdefault(("lock", key), Lock()):
-                if key not in self.memo:
-                    self.memo[key] = method(self, *args)
-        return self.memo[key]
+    def remembered(self: "Column", *args: Any) -> Any:
+        return remember(self.memo, (method.__name__, *args), lambda: method(self, *args))
 
     return cast(Method, remembered)
 

@@ -23,11 +23,12 @@ class Origin(NamedTuple):
     unit: str | None = None  # "line" or "row" where a file numbers them; else positions
     places: int | Array = 0  # the first row's number, or every row's
 
+    def place(self, row: int) -> str:
+        number = self.places + row if isinstance(self.places, int) else self.places[row]
+        return f"{self.unit or 'row'} {number}"
+
     def where(self, row: int) -> str:
-        place = self.places + row if isinstance(self.places, int) else self.places[row]
-        if self.unit:
-            return f"{self.unit} {place} of {self.name}"
-        return f"row {place} (counting from 0) of {self.name}"
+        return f"{self.place(row)}{'' if self.unit else ' (counting from 0)'} of {self.name}"
 
     def take(self, rows: Rows) -> "Origin":
         if isinstance(self.places, np.ndarray):

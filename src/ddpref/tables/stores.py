@@ -19,7 +19,7 @@ class Store:
 
     array: Array | None = None
     plain = False  # every column is known to be a number
-    streamed = False
+    lazy = False
 
     def __init__(self, names: tuple[str, ...], height: int, build: Callable[[int], Column]) -> None:
         self.names, self.height, self._build = names, height, build
@@ -42,13 +42,8 @@ class Store:
         return Store(names, self.height, lambda index: self.column(indices[index]))
 
     def pieces(self) -> list[tuple[int, int, Callable[[], "Store"]]]:
-        """The start, height and loader of each run of rows."""
-        starts = range(0, self.height, PART_ROWS)
-        runs = [slice(start, min(start + PART_ROWS, self.height)) for start in starts]
-        return [(run.start, run.stop - run.start, self.take(run).itself) for run in runs]
-
-    def itself(self) -> "Store":
-        return self
+        """The start, height and loader of each run of rows, if they are on disk."""
+        raise NotImplementedError
 
     def native(self, rows: Rows | None = None) -> Any:
         store = self if rows is None else self.take(rows)

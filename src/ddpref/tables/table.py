@@ -1,10 +1,11 @@
 """The one table that every source becomes."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,10 +14,12 @@ from ddpref.errors import InputError, suggest
 from ddpref.language import Kind, fold
 from ddpref.tables import identity
 from ddpref.tables.cells import cells_of, text_of
-from ddpref.tables.column import Column, Stack
+from ddpref.tables.column import Column, Stack, remember
 from ddpref.tables.kinds import SCALARS
 from ddpref.tables.origin import Array, Origin
 from ddpref.tables.stores import PART_ROWS, Store, of_columns, typed
+
+T = TypeVar("T")
 
 
 class Part(NamedTuple):
@@ -36,16 +39,27 @@ def _positions(names: tuple[str, ...]) -> dict[str, int]:
     return folded | {name: index for index, name in enumerate(names)}
 
 
+@dataclass(eq=False, repr=False)
 class Table:
     """Rows and named columns. Names match regardless of case, outer spaces and Unicode form."""
 
-    def __init__(
-        self, store: Store, name: str, path: Path | None = None, folder: Path | None = None
-    ) -> None:
-        self._store = store
-        self.name, self.columns, self.height = name, store.names, store.height
-        self.path, self.folder = path, folder
-        self._positions = _positions(store.names)
+    _store: Store
+    name: str
+    path: Path | None = None
+    folder: Path | None = None  # what the paths in the `file` column are relative to
+    id: str | None = None  # the id column, where it is known rather than guessed
+    details: frozenset[str] = frozenset()  # columns that are features only if they are named
+
+    def __post_init__(self) -> None:
+        self.columns, self.height = self._store.names, self._store.height
+        self._positions = _positions(self.columns)
+        self._memo: dict[Hashable, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self._store, *self._about())
+
+    def _about(self) -> tuple[Any, ...]:
+        return self.name, self.path, self.folder, self.id, self.details
 
     def __repr__(self) -> str:
         return f"<Table {self.name!r}: {self.height:,} rows, {len(self.columns):,} columns>"
@@ -54,7 +68,7 @@ class Table:
         return self.height
 
     def _over(self, store: Store) -> "Table":
-        return Table(store, self.name, self.path, self.folder)
+        return Table(store, *self._about())
 
     def _index(self, name: str) -> int:
         index = self._positions.get(name)
@@ -72,9 +86,13 @@ class Table:
         return self._store.column(self._index(name))
 
     @property
-    def streamed(self) -> bool:
+    def lazy(self) -> bool:
         """Whether the rows stay on disk, so that a whole column is costly and `parts` is not."""
-        return self._store.streamed
+        return self._store.lazy
+
+    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, made once for this table and key."""
+        return remember(self._memo, key, make)
 
     def has(self, name: str) -> bool:
         return name in self._positions or fold(str(name)) in self._positions
@@ -83,9 +101,9 @@ class Table:
         """The column's own spelling of `name`."""
         return self.columns[self._index(name)]
 
-    def where(self, row: int) -> str:
-        """A row's place for a message, such as "line 5 of songs.csv"."""
-        return self._store.column(0).origin.where(row)
+    def place(self, row: int) -> str:
+        """Where a row is in its source, for a message: "line 5", or "row 3" counting from 0."""
+        return self._store.column(0).origin.place(row)
 
     def kind(self, name: str) -> Kind:
         index, store = self._index(name), self._store
@@ -124,11 +142,15 @@ class Table:
 
     def id_column(self) -> str | None:
         """The column that is named or looks like an id, and is unique or nearly so."""
+        if self.id and self.has(self.id):
+            return self.find(self.id)
         return None if self._store.array is not None else identity.id_column(self._store.columns())
 
     def feature_columns(self) -> list[str]:
         """All columns but ids, URLs, and those that are constant or empty."""
-        return [column.name for column in self._store.columns() if identity.is_feature(column)]
+        apart = {*self.details, self.id}
+        columns = [column for column in self._store.columns() if column.name not in apart]
+        return [column.name for column in columns if identity.is_feature(column)]
 
     def locate(self, column: str, ids: Iterable[object]) -> list[Array]:
         """For each id, the positions of the rows that have it."""
@@ -174,20 +196,41 @@ class Table:
 
     def parts(self, names: Iterable[str]) -> list[Part]:
         """Consecutive slices that cover the table, with these columns."""
-        table = self.select(names)
-        if self.height <= PART_ROWS and not self.streamed:
-            return [Part(0, self.height, table._itself)]
+        if self.height <= PART_ROWS and not self.lazy:
+            return [Part(0, self.height, _Loaded(self, tuple(names)))]
+        names = tuple(names)
+        return list(self.cached(("parts", names), lambda: self.select(names)._split()))
+
+    def _split(self) -> list[Part]:
+        if self.lazy:
+            return [
+                Part(start, height, partial(_load, load, self._about()))
+                for start, height, load in self._store.pieces()
+            ]
+        starts = range(0, self.height, PART_ROWS)
+        runs = [slice(start, min(start + PART_ROWS, self.height)) for start in starts]
+        tables = [self._over(self._store.take(run)) for run in runs]
         return [
-            Part(start, height, partial(_load, load, self.name, self.path, self.folder))
-            for start, height, load in table._store.pieces()
+            Part(start, table.height, _Loaded(table, self.columns))
+            for start, table in zip(starts, tables, strict=True)
         ]
 
-    def _itself(self) -> "Table":
-        return self
+
+class _Loaded(NamedTuple):
+    """The loader of a part that is in memory. Pickled, it carries only the columns asked for."""
+
+    table: Table
+    names: tuple[str, ...]
+
+    def __call__(self) -> Table:
+        return self.table
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return _Loaded, (self.table.select(self.names), self.names)
 
 
-def _load(load: Callable[[], Store], name: str, path: Path | None, folder: Path | None) -> Table:
-    return Table(load(), name, path, folder)
+def _load(load: Callable[[], Store], about: tuple[Any, ...]) -> Table:
+    return Table(load(), *about)
 
 
 def _json_safe(value: Any) -> Any:
@@ -223,5 +266,11 @@ def concat(tables: Iterable[Table]) -> Table:
 
     title = " + ".join(list(dict.fromkeys(table.name for table in tables))[:4]) or "the table"
     store = of_columns(map(stack, names.values()), sum(table.height for table in tables))
-    folders = {table.folder for table in tables}
-    return Table(store, title, folder=folders.pop() if len(folders) == 1 else None)
+    folders, ids = {table.folder for table in tables}, {table.id for table in tables}
+    return Table(
+        store,
+        title,
+        folder=folders.pop() if len(folders) == 1 else None,
+        id=ids.pop() if len(ids) == 1 else None,
+        details=frozenset().union(*(table.details for table in tables)),
+    )
