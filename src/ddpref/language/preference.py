@@ -34,12 +34,12 @@ Measure = Literal["spread", "distance", "distinct", "skew", "entropy"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 
-# Keys that belong to one kind of column, and so imply it.
-_IMPLIES: dict[str, Kind] = {
-    "levels": "ordered",
-    "period": "cyclic",
-    "of": "rarity",
-    "model": "text",
+# Keys that belong to certain kinds of column, and imply the first of them.
+_IMPLIES: dict[str, tuple[Kind, ...]] = {
+    "period": ("cyclic",),
+    "levels": ("ordered", "cyclic"),
+    "of": ("rarity",),
+    "model": ("text",),
 }
 
 
@@ -56,7 +56,7 @@ class Feature(Part, frozen=True):
     scale: tuple[tuple[Value, Share], ...] | None = None  # [value, position]; extends past its ends
     divisor: Positive | None = None  # takes the place of the most that k items can reach
     reach: Positive | None = None  # the cosine distance at which two items count as unrelated
-    levels: tuple[Value, ...] | None = None  # ordered: lowest first
+    levels: tuple[Value, ...] | None = None  # ordered: lowest first; cyclic: one turn
     period: Positive | None = None  # cyclic: the length of one turn
     of: tuple[str, ...] | None = None  # rarity: the columns among which an item is rare
     model: Literal["words", "all-MiniLM-L6-v2"] | None = None  # text
@@ -66,7 +66,7 @@ class Feature(Part, frozen=True):
         """The kind that the feature names or implies; None leaves it to the table."""
         if self.kind or not (self.levels or self.period or self.of or self.model):
             return self.kind
-        return next(kind for key, kind in _IMPLIES.items() if getattr(self, key))
+        return next(kinds[0] for key, kinds in _IMPLIES.items() if getattr(self, key))
 
 
 class Preference(Part, frozen=True):
@@ -145,11 +145,13 @@ def _feature(data: Any, key: str) -> Feature:
         ready["quality"] = parse_quality(data["quality"], f"{key}.quality")
     feature = convert(data, Feature, key, **ready)
     kind = feature.stated_kind
-    for setting, owner in _IMPLIES.items():
-        if setting in data and kind != owner:
-            raise InputError(f"{key}.{setting} needs a value, and goes only with kind {owner!r}.")
-        if kind == owner and setting in ("levels", "period") and setting not in data:
-            raise InputError(f"{key} is {kind}, so it needs `{setting}`.")
+    for setting, kinds in _IMPLIES.items():
+        if setting in data and (kind not in kinds or not data[setting]):
+            raise InputError(f"{key}.{setting} needs a value, and goes with kind {kinds[0]!r}.")
+    if kind == "ordered" and not feature.levels:
+        raise InputError(f"{key} is ordered, so it needs its `levels`, lowest first.")
+    if kind == "cyclic" and bool(feature.levels) == bool(feature.period):
+        raise InputError(f"{key} is cyclic, so it needs either a `period` or its `levels`.")
     if feature.range and feature.scale:
         raise InputError(f"{key} takes a range or a scale, not both.")
     if feature.range:

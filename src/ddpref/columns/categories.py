@@ -1,0 +1,76 @@
+"""Categories and booleans: a quality for each value, and distance is equal or not."""
+
+import logging
+
+import numpy as np
+
+from ddpref import tables
+from ddpref.columns.block import MOST_LEVELS, Block, Column, Encoded, Geometry, Survey, Term
+from ddpref.columns.compiled import Floats
+from ddpref.errors import listing
+from ddpref.tables import Table
+
+
+class Categories(Block):
+    def __init__(self, column: Column) -> None:
+        super().__init__([column], [Term(Geometry.EQUAL)])
+        values, self.otherwise = column.shape.values, column.shape.otherwise or 0.0
+        if column.constant is not None:
+            values, self.otherwise = {}, column.constant
+        elif column.kind == "boolean" and isinstance(column.feature.quality, str):
+            values = {"true" if column.feature.quality == "high" else "false": 1.0}
+        if values is None:
+            raise column.refuse_quality("{ values = { jazz = 1.0 }, otherwise = 0.2 }")
+        self.keys = keys_of(column, list(values))
+        self.qualities = np.array(list(values.values()), dtype=float)
+
+    def read(self, table: Table) -> Floats:
+        return read_keys(self.columns[0], table)
+
+    def survey(self, cells: Floats) -> Survey:
+        unknown = np.isnan(cells)
+        known = cells[~unknown] if unknown.any() else cells
+        values = np.unique(known[: 4 * MOST_LEVELS])
+        if len(values) <= MOST_LEVELS:
+            values = np.unique(known)
+        return Survey(np.array([unknown.sum()]), values=values[: MOST_LEVELS + 1])
+
+    def _fit(self, sample: Floats, survey: Survey) -> None:
+        assert survey.values is not None
+        if len(survey.values) <= MOST_LEVELS:
+            self.terms[0].levels = len(survey.values)
+            warn_if_unmatched(self.columns[0], self.keys, survey.values)
+
+    def _encode(self, cells: Floats) -> Encoded:
+        return Encoded(look_up(cells, self.keys, self.qualities, self.otherwise)[None], cells[None])
+
+
+def read_keys(column: Column, table: Table) -> Floats:
+    if column.kind == "boolean":
+        return table.numbers(column.name, "boolean").astype(float)
+    return table.keys(column.name)
+
+
+def keys_of(column: Column, values: list[object]) -> Floats:
+    """The keys that `read_keys` gives for values as a preference spells them."""
+    if column.kind == "boolean":
+        return tables.numbers_of(values, "boolean", column.key)
+    return tables.keys_of(values)
+
+
+def look_up(cells: Floats, keys: Floats, values: Floats, otherwise: float) -> Floats:
+    """The value for each cell's key."""
+    if not len(keys):
+        return np.full(len(cells), otherwise)
+    order = np.argsort(keys)
+    at = order[np.searchsorted(keys[order], cells).clip(max=len(keys) - 1)]
+    return np.where(keys[at] == cells, values[at], otherwise)
+
+
+def warn_if_unmatched(column: Column, stated: Floats, present: Floats) -> None:
+    if column.shape.values and not np.isin(stated, present).any():
+        logging.getLogger("ddpref").warning(
+            "Column %r holds none of the values that its quality names (%s).",
+            column.name,
+            listing(column.shape.values, 5),
+        )

@@ -1,0 +1,77 @@
+"""How every kernel is compiled, and the one hash that all seeded choices use."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Array = NDArray[Any]
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(**options: Any) -> Callable[[F], F]:
+    """Compile a function that allocates nothing, so that it needs no reference counts.
+
+    Kernels are serial and release the GIL. Numba's own `parallel=True` is safe neither under
+    threads nor across a fork.
+    """
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False, **options}
+    options["no_cfunc_wrapper"] = True
+
+    def compile_(function: F) -> F:
+        try:
+            return cast(F, numba.njit(cache=True, **options)(function))
+        except RuntimeError:  # nowhere to write a cache
+            return cast(F, numba.njit(**options)(function))
+
+    return compile_
+
+
+def inner(**options: Any) -> Callable[[F], F]:
+    """Compile a function that only kernels call. It is cached with them."""
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Callable[[F], F], numba.njit(error_model="numpy", _nrt=False, **options))
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.said and compiling.data["dispatcher"].__module__.startswith("ddpref."):
+            self.said = True
+            logging.getLogger("ddpref").info("Compiling for this machine. Later runs skip this.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())
+
+
+@inner()
+def draw(number: int, seed: int) -> float:
+    """A value in [0, 1) that depends on its arguments alone (the SplitMix64 finaliser)."""
+    bits = np.uint64(number) * np.uint64(0x9E3779B97F4A7C15)
+    bits += np.uint64(seed) * np.uint64(0xD1342543DE82EF95)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@kernel()
+def _draw_each(numbers: Ints, seed: int, out: Floats) -> None:
+    for i in range(len(numbers)):
+        out[i] = draw(numbers[i], seed)
+
+
+def draws(numbers: Ints, seed: int) -> Floats:
+    """`draw` for each number. Row positions get the same values however the pool is split."""
+    out = np.empty(len(numbers))
+    _draw_each(numbers, seed, out)
+    return out

@@ -1,0 +1,199 @@
+"""Numbers, durations and dates: quality is a curve, and distance is the gap on a scale.
+
+One block holds them all, so that an array's columns go to each kernel in a single call.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ddpref import tables
+from ddpref.columns import scale
+from ddpref.columns.block import Block, Column, Encoded, Geometry, Survey, Term
+from ddpref.columns.compiled import Array, Floats, Ints
+from ddpref.columns.curves import Knots, Units, curve
+from ddpref.columns.rows import Slabs
+from ddpref.errors import InputError
+from ddpref.language import Kind
+from ddpref.tables import Table
+
+_BEYOND = 1e6  # how many of its own lengths a stored scale extends past each end
+
+
+class Numbers(Block):
+    geometry = Geometry.LINE
+
+    def __init__(self, columns: list[Column]) -> None:
+        # A steeper distance keeps picks from doubling up at the ends. The gentler one tells far
+        # from very far, which is what learning needs.
+        powers = [3 if column.feature.measure == "distance" else 8 for column in columns]
+        super().__init__(columns, [Term(self.geometry, power) for power in powers])
+
+    def read(self, table: Table) -> Slabs:
+        matrix = table.matrix(self.needs)
+        if matrix is not None and all(column.kind == "number" for column in self.columns):
+            return Slabs([matrix])
+        columns = (table.numbers(column.name, column.kind) for column in self.columns)
+        return Slabs([np.ascontiguousarray(values)[:, None] for values in columns])
+
+    def units(self, column: Column) -> Units:
+        return units_of(column.kind)
+
+    def survey(self, cells: Slabs) -> Survey:
+        found = []
+        for slab in cells.matrices:
+            low = np.full((scale.TILE, slab.shape[1]), np.inf, slab.dtype)
+            high, unknown = -low, np.zeros(low.shape, np.int32)
+            scale.bounds(_flat(slab), low.ravel(), high.ravel(), unknown.ravel())
+            found.append((unknown.sum(axis=0), low.min(axis=0), high.max(axis=0)))
+        unknown, low, high = map(np.concatenate, zip(*found, strict=True))
+        return Survey(unknown, low.astype(float), high.astype(float))
+
+    def _fit(self, sample: Slabs, survey: Survey) -> None:
+        assert survey.low is not None and survey.high is not None
+        ordered = sample.joined().T.copy()
+        if survey.unknown.any():
+            ordered[np.isinf(ordered)] = np.nan
+        ordered.sort()
+        # The pool's own scale also spaces the bins, whatever scale the preference states.
+        self.pool_scales = _Lines(np.empty((len(ordered), 2, scale.KNOTS + 2)))
+        scale.fit_scales(ordered, survey.low, survey.high, *self.pool_scales.arrays)
+        self.scales = self.pool_scales.copy()
+        self.curves = _Lines(np.empty_like(self.scales.knots))
+        self.follow: list[int] = []  # the features whose quality is their position, or 1 minus it
+        self.own_units: list[int] = []
+        ends = zip(self.columns, survey.low.tolist(), survey.high.tolist(), strict=True)
+        for f, (column, low, high) in enumerate(ends):
+            feature = column.feature
+            if feature.range or feature.scale:
+                self.scales.set(f, self._stated_scale(column))
+            if column.exact or feature.measure == "skew":
+                self.own_units.append(f)
+            if isinstance(feature.quality, str):
+                self.follow.append(f)
+                self.curves.set(f, ([0.0], [0.0]))
+            else:
+                self.curves.set(f, self._curve(column, low, high))
+
+    def _curve(self, column: Column, low: float, high: float) -> Knots:
+        return curve(column, self.units(column), low, high)
+
+    def _stated_scale(self, column: Column) -> Knots:
+        feature = column.feature
+        key = f"{column.key}.{'range' if feature.range else 'scale'}"
+        values = feature.range or [value for value, _ in feature.scale or ()]
+        xs = self.units(column)(values, key)
+        if xs != sorted(xs):
+            raise InputError(f"{key} must run from low to high.")
+        if feature.range:
+            return xs, [0.0, 1.0]
+        ys = [position for _, position in feature.scale or ()]
+        far = _BEYOND * (xs[-1] - xs[0] or 1.0)  # so that next month's dates still differ
+        return [xs[0] - far, *xs, xs[-1] + far], [ys[0] - _BEYOND, *ys, ys[-1] + _BEYOND]
+
+    def _encode(self, cells: Slabs) -> Encoded:
+        values = cells.joined()
+        place = self.scales.at(values)
+        quality = np.empty_like(place) if len(self.follow) == len(place) else self.curves.at(values)
+        for f in self.follow:
+            feature = self.columns[f].feature
+            position = place[f].clip(0, 1) if feature.scale else place[f]
+            quality[f] = position if feature.quality == "high" else 1 - position
+        for f in self.own_units:
+            place[f] = np.where(np.isfinite(values[:, f]), values[:, f], np.nan)
+        return Encoded(quality, place)
+
+    def bins(self, count: int) -> "Bins":
+        return Bins(self.pool_scales, self.curves, count)
+
+
+class Bins:
+    """Quantised values, for scoring every row with one table look-up a feature."""
+
+    def __init__(self, scales: "_Lines", curves: "_Lines", count: int) -> None:
+        inverse = _Lines(scales.knots[:, ::-1].copy(), scales.sizes)
+        positions = np.repeat([[0.2], [0.5], [0.8], [0], [1]], len(scales.sizes), axis=1)
+        lower, middle, upper, low, high = inverse.at(positions).T
+        # Odd factors keep whole numbers off the edges of the bins, where rounding would decide.
+        self.stretch = 1.9871 / np.where(upper > lower, upper - lower, 1.0)
+        self.centre = middle + 0.000713 / self.stretch
+        squashed = np.arange(1 - count, count, 2)[:, None] / count
+        values = self.centre + squashed / (1 - abs(squashed)) / self.stretch
+        # A bin that holds a knot of the quality stands for the best one, so no peak is missed.
+        f, knot = np.nonzero(np.arange(curves.knots.shape[2]) < curves.sizes[:, None])
+        x, y = curves.knots[f, :, knot].T
+        order = np.argsort(y, kind="stable")[np.count_nonzero(y == 0) :]
+        f, x = f[order], x[order].clip(low[f[order]], high[f[order]])
+        t = np.nan_to_num((x - self.centre[f]) * self.stretch[f])
+        values[((t / (1 + abs(t)) + 1) * count / 2).astype(int).clip(0, count - 1), f] = x
+        self.values = Slabs([np.vstack([values.clip(low, high), np.full(len(low), np.nan)])])
+
+    def add(self, cells: Slabs, table: Array, out: Floats) -> None:
+        """Add to `out` what `table`, which has a column for each of `values`, gives each row."""
+        first = 0
+        for slab in cells.matrices:
+            own = slice(first, first := first + slab.shape[1])
+            rows = max(scale.TILE, 1024 // slab.shape[1])
+            centre, stretch = (
+                np.tile(setting[own].astype(slab.dtype), rows)
+                for setting in (self.centre, self.stretch)
+            )
+            bins = np.empty(len(centre), np.int32)
+            scale.add_binned(_flat(slab), centre, stretch, table[own], bins, out)
+
+
+class _Lines:
+    """A line through knots for each feature."""
+
+    def __init__(self, knots: Floats, sizes: Ints | None = None) -> None:
+        self.knots = knots
+        self.sizes = np.empty(len(knots), np.int64) if sizes is None else sizes
+
+    @property
+    def arrays(self) -> tuple[Floats, Ints]:
+        return self.knots, self.sizes
+
+    def copy(self) -> "_Lines":
+        return _Lines(self.knots.copy(), self.sizes.copy())
+
+    def set(self, f: int, knots: Knots) -> None:
+        size = self.sizes[f] = len(knots[0])
+        if size > self.knots.shape[2]:
+            self.knots = np.pad(self.knots, [(0, 0), (0, 0), (0, size - self.knots.shape[2])])
+        self.knots[f, :, :size] = knots
+
+    def at(self, values: Floats) -> Floats:
+        out = np.empty(values.shape[::-1])
+        scale.interpolate(values, *self.arrays, out)
+        return out
+
+
+def units_of(kind: Kind) -> Units:
+    def units(values: Sequence[Any], key: str, end: bool = False, gap: bool = False) -> list[float]:
+        if kind == "number" and all(type(value) in (int, float) for value in values):
+            return [float(value) for value in values]
+        if gap and kind == "date":  # a gap between dates is a count of days, or a duration
+            days = [isinstance(value, int | float) for value in values]
+            seconds = tables.numbers_of(values, "duration", key) * np.where(days, 86400, 1)
+            return list(seconds.tolist())
+        return list(tables.numbers_of(values, kind, key, end=end).tolist())
+
+    return units
+
+
+def fit_scale(values: Floats) -> tuple[Floats, Floats]:
+    """The knots of the scale that a pool with these values gets: values, and their positions."""
+    known = np.sort(values[np.isfinite(values)]).astype(float)[None]
+    ends = np.array([[known.min(initial=np.inf)], [known.max(initial=-np.inf)]])
+    lines = _Lines(np.empty((1, 2, scale.KNOTS + 2)))
+    scale.fit_scales(known, ends[0], ends[1], *lines.arrays)
+    xs, ys = lines.knots[0, :, : lines.sizes[0]]
+    return xs, ys
+
+
+def _flat(slab: Array) -> Array:
+    """Read-only, so that a kernel is compiled once whoever owns the memory."""
+    flat = slab.reshape(-1)
+    flat.flags.writeable = False
+    return flat

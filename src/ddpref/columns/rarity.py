@@ -1,0 +1,106 @@
+"""Rarity: how far an item lies from its nearest neighbours, as a share of the pool it exceeds."""
+
+import numpy as np
+
+from ddpref.columns.block import Block, Column, Encoded, Survey
+from ddpref.columns.compiled import Array, Floats, kernel
+from ddpref.columns.numbers import Numbers
+from ddpref.columns.rows import Cells, Slabs, take
+from ddpref.columns.vectors import unit
+from ddpref.tables import Table
+
+NEIGHBOURS = 10
+REFERENCE = 512  # rows among which neighbours are sought
+
+
+class Rarity(Block):
+    """A number from 0 (the commonest item) to 1, which then takes any quality that numbers do."""
+
+    def __init__(self, column: Column, among: list[Block]) -> None:
+        self.as_number = Numbers([Column(column.name, "number", column.feature, key=column.key)])
+        super().__init__([column], self.as_number.terms)
+        self.among = among
+        self.needs = [name for block in among for name in block.needs]
+
+    def read(self, table: Table) -> tuple[Cells, ...]:
+        return tuple(block.read(table) for block in self.among)
+
+    def survey(self, cells: tuple[Cells, ...]) -> Survey:
+        return Survey(np.array([np.isnan(_points(cells)).all(axis=1).sum()]))
+
+    def _fit(self, sample: tuple[Cells, ...], survey: Survey) -> None:
+        points = _points(sample)
+        known = np.ma.masked_invalid(points)
+        # A vector's numbers share one spread, so that it counts as much as a single column.
+        spreads = [
+            np.ma.masked_invalid(_points((cells,))).var(axis=0).filled(0) for cells in sample
+        ]
+        variance = np.concatenate(
+            [
+                spread if isinstance(cells, Slabs) else np.full(len(spread), spread.sum())
+                for cells, spread in zip(sample, spreads, strict=True)
+            ]
+        )
+        self.centre = known.mean(axis=0).filled(0)
+        self.spread = np.sqrt(np.where(variance > 0, variance, 1))
+        rows = np.flatnonzero(~np.isnan(points).all(axis=1))
+        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), REFERENCE)).round().astype(int)]
+        self.reference = self._standard(points[rows]).T.copy()
+        self.steps, counts = np.unique(self._isolation(points[rows]), return_counts=True)
+        self.shares = (np.cumsum(counts) - counts / 2) / max(len(rows), 1)
+        values = Slabs([self.values(take(sample, rows))[:, None]])
+        self.as_number.fit(values, Survey(np.zeros(1, np.int64), np.zeros(1), np.ones(1)))
+
+    def values(self, cells: tuple[Cells, ...]) -> Floats:
+        points = _points(cells)
+        if not len(self.steps):
+            return np.full(len(points), np.nan)
+        isolation = self._isolation(points)
+        share = np.interp(isolation, self.steps, self.shares)
+        beyond = isolation > self.steps[-1]  # still rising, past the reference's rarest
+        share[beyond] = 1 - (1 - self.shares[-1]) * self.steps[-1] / isolation[beyond]
+        return np.where(np.isnan(points).all(axis=1), np.nan, share)
+
+    def _encode(self, cells: tuple[Cells, ...]) -> Encoded:
+        return self.as_number.encode(Slabs([self.values(cells)[:, None]]))
+
+    def _standard(self, points: Floats) -> Array:
+        """An unknown cell takes the mean, so that a blank makes no item rare."""
+        return np.nan_to_num((points - self.centre) / self.spread).astype(np.float32)
+
+    def _isolation(self, points: Floats) -> Floats:
+        size = self.reference.shape[1]
+        nearest = np.empty(min(NEIGHBOURS + 1, max(2, (size + 3) // 4)), np.float32)
+        out = np.zeros(len(points))
+        if size > 1:
+            squares = np.empty(size, np.float32)
+            _isolate(self._standard(points), self.reference, squares, nearest, out)
+        return out
+
+
+def _points(cells: tuple[Cells, ...]) -> Floats:
+    points = np.hstack([own.joined() if isinstance(own, Slabs) else unit(own) for own in cells])
+    return np.where(np.isfinite(points), points, np.nan).astype(float)
+
+
+@kernel()
+def _isolate(points: Array, reference: Array, squares: Array, nearest: Array, out: Floats) -> None:
+    """The mean distance to the nearest reference rows. The very nearest may be the item itself."""
+    for i in range(len(points)):
+        for j in range(len(squares)):
+            squares[j] = 0
+        for axis in range(len(reference)):
+            x, along = points[i, axis], reference[axis]
+            for j in range(len(squares)):
+                squares[j] += (along[j] - x) * (along[j] - x)
+        for j in range(len(nearest)):
+            nearest[j] = np.inf
+        for j in range(len(squares)):
+            if squares[j] < nearest[-1]:
+                at = len(nearest) - 1
+                while at and nearest[at - 1] > squares[j]:
+                    nearest[at] = nearest[at - 1]
+                    at -= 1
+                nearest[at] = squares[j]
+        for j in range(1, len(nearest)):
+            out[i] += np.sqrt(nearest[j]) / (len(nearest) - 1)

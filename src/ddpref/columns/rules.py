@@ -1,0 +1,190 @@
+"""Reading what a rule needs of each row: whether it counts, in which groups, and at what cost."""
+
+import logging
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ddpref.columns.block import Block, Column, Survey
+from ddpref.columns.categories import keys_of, read_keys
+from ddpref.columns.compiled import Array, Floats, Ints, draws
+from ddpref.columns.cyclic import Cyclic
+from ddpref.columns.ids import Ids
+from ddpref.columns.kinds import ON_A_LINE, block_of, column_of
+from ddpref.columns.numbers import Numbers, units_of
+from ddpref.columns.ordered import Ordered
+from ddpref.columns.rows import Ragged
+from ddpref.errors import InputError
+from ddpref.language import Preference, Rule
+from ddpref.language.rules import share
+from ddpref.tables import Table
+
+
+class RuleCells(NamedTuple):
+    counts: Array | None  # which rows pass `where`; None if all do
+    groups: Floats | Ragged | None
+    cost: Array | None
+
+    def entries(self, size: int) -> tuple[Ints, Floats | None]:
+        """The rows that count, once for each of their groups, and those groups' keys."""
+        if isinstance(self.groups, Ragged):
+            rows, keys = self.groups.owners(), self.groups.values
+            keep = slice(None) if self.counts is None else self.counts[rows]
+            return rows[keep], keys[keep]
+        if self.groups is None:
+            return np.arange(size) if self.counts is None else np.flatnonzero(self.counts), None
+        known = ~np.isnan(self.groups)
+        rows = np.flatnonzero(known if self.counts is None else known & self.counts)
+        return rows, self.groups[rows]
+
+
+class RuleReader:
+    """A rule, matched to a table's columns. A least distance is read by its `block`."""
+
+    def __init__(self, rule: Rule, preference: Preference, table: Table, ids: Ids) -> None:
+        self.rule = rule
+        key = f'The rule "{rule}"'
+
+        def column(name: str) -> Column:
+            return column_of(name, preference, table, key)
+
+        self.tests = [
+            _Test(column(name), test, table, ids) for name, test in (rule.where or {}).items()
+        ]
+        self.per = [column(name) for name in rule.groups]
+        self.sum = column(rule.sum) if rule.sum else None
+        if self.sum and self.sum.kind not in ("duration", "boolean"):
+            self.sum.kind = "number"
+        self.listed: Ints | None = None  # the rows of `together` or `apart`
+        if listed := rule.together or rule.apart:
+            found = ids.rows(listed, key, required=False)
+            rows = [rows[:1] for rows in found] if rule.together else found
+            self.listed = np.unique(np.concatenate([np.empty(0, np.int64), *rows]))
+        self.block: Block | None = None
+        units = units_of("duration" if self.sum and self.sum.kind == "duration" else "number")
+        if rule.distance:
+            apart = column(rule.distance)
+            apart.exact = True
+            self.block = block_of(apart, table, ids)
+            units = self.block.units(apart) if isinstance(self.block, Numbers) else units
+        self.low, self.high = (
+            None if bound is None or share(bound) is not None else units([bound], key, gap=True)[0]
+            for bound in (rule.min, 1 if rule.apart else rule.max)
+        )
+        self.unit = 1.0  # a typical cost
+        self.groups: Floats | None = None  # every group of the pool, if each has a minimum
+        used = [*(test.column for test in self.tests), *self.per, *filter(None, [self.sum])]
+        self.needs = [one.name for one in used]
+
+    @classmethod
+    def at_most(cls, positions: Ints, most: int, like: Preference, table: Table) -> "RuleReader":
+        """A rule that no more than `most` of these rows are picked."""
+        reader = cls(Rule(max=most), like, table, Ids(table, None))
+        reader.listed = np.unique(positions)
+        return reader
+
+    def read(self, table: Table, positions: Ints) -> RuleCells:
+        counts = None if self.listed is None else np.isin(positions, self.listed)
+        for test in self.tests:
+            counts = test.passes(table) if counts is None else counts & test.passes(table)
+        groups: Floats | Ragged | None = None
+        for column in self.per:
+            tagged = column.kind == "tags"
+            own = (
+                Ragged(*table.tag_keys(column.name, split=True))
+                if tagged
+                else read_keys(column, table)
+            )
+            groups = own if groups is None else _crossed(groups, own)
+        cost = table.numbers(self.sum.name, self.sum.kind) if self.sum else None
+        return RuleCells(counts, groups, cost)
+
+    def survey(self, cells: RuleCells, size: int) -> Survey:
+        """Counts unknown costs, and the rows that pass `where`."""
+        unknown = 0 if cells.cost is None else size - np.count_nonzero(np.isfinite(cells.cost))
+        passing = size if cells.counts is None else np.count_nonzero(cells.counts)
+        covered = self.per and (self.low or share(self.rule.min))
+        keys = cells.entries(size)[1] if covered else None
+        return Survey(
+            np.array([unknown, passing]), values=None if keys is None else np.unique(keys)
+        )
+
+    def fit(self, sample: RuleCells, survey: Survey) -> None:
+        self.groups = survey.values
+        self.unknown, self.passing = survey.unknown.tolist()
+        if sample.cost is not None:
+            costs = np.abs(sample.cost[np.isfinite(sample.cost)].astype(float))
+            self.unit = float(costs.mean()) if costs.any() else 1.0
+        if self.tests and not self.passing and not self.rule.is_wish:
+            logging.getLogger("ddpref").warning('No row matches the rule "%s".', self.rule)
+
+
+class _Test:
+    """One column's condition in `where`. An unknown cell matches no value."""
+
+    def __init__(self, column: Column, test: Any, table: Table, ids: Ids) -> None:
+        self.column, self.negated = column, False
+        while isinstance(test, dict) and "not" in test:
+            test, self.negated = test["not"], not self.negated
+        values = test if isinstance(test, list) else [test]
+        if column.kind == "vector":
+            raise InputError(f"{column.key} cannot filter on the vectors of {column.name!r}.")
+        self.numbers: Numbers | None = None
+        if isinstance(test, dict) or column.kind in ("date", "duration"):
+            if column.kind not in (*ON_A_LINE, "ordered", "cyclic"):
+                column.kind = "number"
+            block = block_of(column, table, ids)
+            assert isinstance(block, Numbers)
+            self.numbers, units = block, block.units(column)
+            starts, ends = (
+                ([end] for end in test["between"]) if isinstance(test, dict) else [values] * 2
+            )
+            lows, highs = units(starts, column.key), units(ends, column.key, end=True)
+            self.spans = list(zip(lows, highs, strict=True))
+        else:
+            if column.kind == "ordered":
+                Ordered(column).units(column)(values, column.key)  # names a misspelt level
+            self.keys = keys_of(column, values)
+
+    def passes(self, table: Table) -> Array:
+        if self.numbers is not None:
+            values = self.numbers.read(table).matrices[0][:, 0]
+            found = np.zeros(len(values), bool)
+            for low, high in self.spans:
+                wraps = low > high and isinstance(self.numbers, Cyclic)
+                found |= (np.logical_or if wraps else np.logical_and)(low <= values, values <= high)
+            found &= np.isfinite(values)
+        elif self.column.kind == "tags":
+            tags = Ragged(*table.tag_keys(self.column.name, split=True))
+            found = np.zeros(len(tags), bool)
+            hits = np.flatnonzero(np.isin(tags.values, self.keys))
+            found[np.searchsorted(tags.offsets, hits, side="right") - 1] = True
+        else:
+            found = np.isin(read_keys(self.column, table), self.keys)
+        return ~found if self.negated else found
+
+
+def _crossed(a: Floats | Ragged, b: Floats | Ragged) -> Floats | Ragged:
+    """A key for each pair of a row's keys in `a` and in `b`."""
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return np.where(np.isnan(a + b), np.nan, mixed(a, b))
+    a, b = (
+        one if isinstance(one, Ragged) else Ragged.of(~np.isnan(one), one[~np.isnan(one)])
+        for one in (a, b)
+    )
+    sizes = a.sizes() * b.sizes()
+    pairs = Ragged.of(sizes, np.empty(0))
+    rows = pairs.owners()
+    first, second = np.divmod(np.arange(len(rows)) - pairs.offsets[rows], b.sizes()[rows])
+    keys = mixed(a.values[a.offsets[rows] + first], b.values[b.offsets[rows] + second])
+    return Ragged(pairs.offsets, keys)
+
+
+def mixed(a: Floats, b: Floats) -> Floats:
+    """One key in [0, 1) for each pair of keys."""
+    return draws(_bits(draws(_bits(a), 1)) + _bits(draws(_bits(b), 2)) * 3, 3)
+
+
+def _bits(keys: Floats) -> Ints:
+    bits = (keys + 0.0).view(np.int64)  # adding 0 makes -0.0 the same key as 0.0
+    return bits ^ (bits >> 32)  # small whole numbers differ in their top bits only

@@ -1,0 +1,135 @@
+"""The compiled side of numbers: scales, and straight lines through knots."""
+
+import numpy as np
+
+from ddpref.columns.compiled import Array, Floats, Ints, inner, kernel
+
+RANKS = 32  # steps of rank on a scale
+KNOTS = RANKS + 1
+TILE = 64  # rows that a kernel takes at once, so that a few columns still fill the vector unit
+
+
+@kernel()
+def bounds(cells: Array, low: Array, high: Array, unknown: Array) -> None:
+    """Update the least and greatest finite value, and the count of others, for each tile slot."""
+    for start in range(0, len(cells), len(low)):
+        tile = cells[start : start + len(low)]
+        for i in range(len(tile)):
+            x = tile[i]
+            known = x - x == 0
+            low[i] = x if known & (x < low[i]) else low[i]
+            high[i] = x if known & (x > high[i]) else high[i]
+            unknown[i] += not known
+
+
+@kernel()
+def fit_scales(ordered: Floats, low: Floats, high: Floats, knots: Floats, sizes: Ints) -> None:
+    """Place each feature's values from 0 to 1, by half rank and half clipped linear position.
+
+    Ranks resist outliers, and the linear half keeps a tight cluster tight. `ordered` has a sorted
+    sample for each feature, unknown values last; `low` and `high` are the whole pool's ends.
+    Writes `sizes[f]` values to `knots[f, 0]` and their positions to `knots[f, 1]`.
+    """
+    for f in range(len(ordered)):
+        values, xs, ys = ordered[f], knots[f, 0], knots[f, 1]
+        n = len(values)
+        while n and np.isnan(values[n - 1]):
+            n -= 1
+        xs[0], ys[0], sizes[f] = low[f] if low[f] <= high[f] else 0.0, 0.0, 1
+        if not low[f] < high[f]:
+            ys[0] = 0.5
+            continue
+        floor, ceiling = _whiskers(values, n, low[f], high[f])
+        size = 1
+        for step in range(RANKS + 1):
+            first = last = (step * (n - 1) + RANKS // 2) // RANKS
+            x = values[first] if n > 1 else high[f]
+            x = floor if step == 0 else ceiling if step == RANKS else x
+            first, last = (
+                _count_below(values, n, x),
+                _count_below(values, n, np.nextafter(x, 2e308)),
+            )
+            rank = (first + last) / (2 * max(n, 1))  # the middle of a run of equal values
+            if x == low[f]:
+                ys[0] = rank / 2
+            elif xs[size - 1] < x:
+                linear = min(max((x - floor) / (ceiling - floor), 0.0), 1.0)
+                xs[size], ys[size] = x, (rank + linear) / 2
+                size += 1
+        if xs[size - 1] < high[f]:
+            xs[size], ys[size] = high[f], 1.0
+            size += 1
+        bottom, top = ys[0], ys[size - 1]
+        for i in range(size):
+            ys[i] = (ys[i] - bottom) / (top - bottom)
+        sizes[f] = size
+
+
+@inner()
+def _whiskers(values: Floats, n: int, low: float, high: float) -> tuple[float, float]:
+    """The outermost values that are not far from the middle nine tenths."""
+    trim = max(1, n // 20)
+    if n < 6 or values[trim] == values[n - 1 - trim]:
+        return low, high
+    slack = 1.500001 * (values[n - 1 - trim] - values[trim])  # off round values, for any unit
+    first, last = 0, n - 1
+    while values[first] < values[trim] - slack:
+        first += 1
+    while values[last] > values[n - 1 - trim] + slack:
+        last -= 1
+    return (
+        low if low >= values[trim] - slack else values[first],
+        high if high <= values[n - 1 - trim] + slack else values[last],
+    )
+
+
+@inner()
+def _count_below(values: Floats, n: int, x: float) -> int:
+    """A binary search with no branch to mispredict."""
+    first = 0
+    while n > 1:
+        half = n >> 1
+        first += half * (values[np.uint64(first + half - 1)] < x)
+        n -= half
+    return first + (n == 1 and values[np.uint64(first)] < x)
+
+
+@kernel()
+def interpolate(values: Floats, knots: Floats, sizes: Ints, out: Floats) -> None:
+    """`out[f, i]` is feature f's line at `values[i, f]`: flat past its ends, NaN if unknown."""
+    for f in range(len(sizes)):
+        xs, ys, last = knots[f, 0], knots[f, 1], sizes[f] - 1
+        for i in range(len(values)):
+            x = values[i, f]
+            right = np.uint64(_count_below(xs, last, x))
+            left = np.uint64(max(np.int64(right) - 1, 0))
+            along = (x - xs[left]) / (xs[right] - xs[left])
+            along = along if along < 1.0 else 1.0
+            along = along if along > 0.0 else 0.0
+            out[f, i] = ys[left] + along * (ys[right] - ys[left]) + (x - x)
+
+
+@kernel()
+def add_binned(
+    cells: Array, centre: Array, stretch: Array, table: Array, bins: Array, out: Floats
+) -> None:
+    """Add `table[f, bin of the cell]` over a row's features to `out`. The last bin is for unknown.
+
+    Bins are even in t / (1 + |t|), for t = (x - centre) * stretch, so that they reach any tail.
+    `centre`, `stretch` and `bins` have a slot for each cell of a tile.
+    """
+    features, width = table.shape
+    half, flat = np.float32((width - 1) / 2), table.reshape(-1)
+    top, one = np.float32(width - 1.5), np.float32(1)
+    for start in range(0, len(cells), len(bins)):
+        tile = cells[start : start + len(bins)]
+        for i in range(len(tile)):
+            t = np.float32((tile[i] - centre[i]) * stretch[i])
+            at = (t / (one + abs(t)) + one) * half
+            at = top if at > top else at
+            bins[i] = np.int32(at if at == at else np.float32(width - 1))
+        rows = out[start // features : (start + len(tile)) // features]
+        for f in range(features):
+            offset = np.uint64(f * width)
+            for i in range(len(rows)):
+                rows[i] += flat[offset + np.uint64(bins[np.uint64(i * features + f)])]

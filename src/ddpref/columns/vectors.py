@@ -1,0 +1,96 @@
+"""Vectors: quality is closeness to a query or to examples, and distance is by cosine."""
+
+import numpy as np
+
+from ddpref.columns.block import Block, Column, Encoded, Geometry, Survey, Term
+from ddpref.columns.compiled import Array, Floats, inner, kernel
+from ddpref.errors import InputError
+from ddpref.tables import Table
+
+_REACH_ROWS = 256  # enough rows for a mean over their pairs
+
+
+class Vectors(Block):
+    def __init__(self, column: Column, targets: Array | None) -> None:
+        super().__init__([column], [Term(Geometry.DENSE, power=3)])
+        if column.constant is None and targets is None:
+            raise column.refuse_quality("{ query = [...] } or { like = [ids or vectors] }")
+        self.targets = None if targets is None else unit(targets)
+        if self.targets is not None and np.isnan(self.targets).any():
+            raise InputError(f"{column.key}.quality holds a vector that is blank or all zeros.")
+
+    def read(self, table: Table) -> Array:
+        return table.vectors(self.needs[0])
+
+    def survey(self, cells: Array) -> Survey:
+        return Survey(np.array([np.isnan(inverse_lengths(cells)).sum()]))
+
+    def _fit(self, sample: Array, survey: Survey) -> None:
+        (column,) = self.columns
+        if self.targets is not None and self.targets.shape[1] != sample.shape[1]:
+            raise InputError(
+                f"{column.key}.quality has vectors of {self.targets.shape[1]} numbers, and column "
+                f"{column.name!r} has vectors of {sample.shape[1]}."
+            )
+        self.terms[0].reach = 1.0 if column.exact else column.feature.reach or mean_gap(sample)
+
+    def _encode(self, cells: Array) -> Encoded:
+        place = inverse_lengths(cells)
+        quality = np.full(len(cells), self.columns[0].constant or 0.0)
+        if self.targets is not None:
+            _best_dot(frozen(cells), frozen(self.targets), quality)
+            quality = ((1 + quality * place) / 2).clip(0, 1)
+        return Encoded(quality[None], place[None], cells)
+
+
+def mean_gap(vectors: Array) -> float:
+    """The mean cosine distance between two rows, from the length of their sum."""
+    some = vectors[:: max(1, len(vectors) // _REACH_ROWS)]
+    scale = inverse_lengths(some)
+    if (unknown := np.isnan(scale)).any():
+        some, scale = some[~unknown], scale[~unknown]
+    n = len(some)
+    total = (scale.astype(np.float32) @ some).astype(float)
+    return max(1 - (float(total @ total) - n) / (n * (n - 1)), 1e-4) if n > 1 else 1.0
+
+
+def unit(vectors: Array) -> Array:
+    return (vectors * inverse_lengths(vectors)[:, None]).astype(np.float32)
+
+
+def inverse_lengths(vectors: Array) -> Floats:
+    """NaN for a vector with no direction: one that is blank, infinite or all zeros."""
+    out = np.empty(len(vectors))
+    _inverse_lengths(frozen(vectors), out)
+    return out
+
+
+def frozen(vectors: Array) -> Array:
+    """The one type of matrix that kernels are compiled for."""
+    view = np.ascontiguousarray(vectors, np.float32).view()
+    view.flags.writeable = False
+    return view
+
+
+@inner(fastmath={"reassoc", "contract"})
+def dot(a: Array, b: Array) -> float:
+    """Unlike BLAS, this rounds a row the same way wherever it lies in its matrix."""
+    total = np.float32(0)
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return np.float64(total)
+
+
+@kernel()
+def _inverse_lengths(vectors: Array, out: Floats) -> None:
+    for i in range(len(vectors)):
+        squared = dot(vectors[i], vectors[i])
+        out[i] = 1 / np.sqrt(squared) if 0 < squared < np.inf else np.nan
+
+
+@kernel()
+def _best_dot(vectors: Array, targets: Array, out: Floats) -> None:
+    for i in range(len(vectors)):
+        out[i] = -np.inf
+        for j in range(len(targets)):
+            out[i] = max(out[i], dot(vectors[i], targets[j]))

@@ -1,0 +1,164 @@
+"""Saying why rules cannot hold: a smallest group in conflict, and the least that would mend it."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations, islice
+
+import numpy as np
+
+from ddpref import tables
+from ddpref.columns.rules import RuleReader
+from ddpref.errors import InfeasibleError, UndecidedError, listing
+from ddpref.language.rules import share
+from ddpref.search.feasibility import Question, Solver
+
+_MOST_GROUPS = 150  # tried in the search for a smaller conflict than the first one found
+
+
+def diagnosis(solver: Solver, whole: Question) -> InfeasibleError:
+    """The error for a question that has been proved to have no answer."""
+    if not solver.request.diagnose:
+        return InfeasibleError("No set can obey the rules.")
+    readers = solver.goal.encoder.rules
+    core = _smallest(solver, whole)
+    conflict = [str(readers[r].rule) for r in core.rules]
+    k = whole.sizes[1] if whole.sizes[0] == whole.sizes[1] else None
+    held = f" that includes {_rows(solver, core)}" if len(core.include) else ""
+    rules = "; ".join(f'"{rule}"' for rule in conflict)
+    rules = f"the rule {rules}" if len(conflict) == 1 else f"these rules together: {rules}"
+    sentences = [f"No set{f' of {k}' if k else ''}{held} can obey {rules}."]
+    sentences += _arithmetic([readers[r] for r in core.rules], k) if k else []
+    relaxations = list(_relaxations(solver, whole, core))
+    if relaxations:
+        sentences.append(f"The least relaxation that would do: {'; or '.join(relaxations)}.")
+    elif relaxations := list(_relaxations(solver, core, core)):
+        sentences.append(
+            f"To end this conflict, though others remain: {'; or '.join(relaxations)}."
+        )
+    if len(solver.request.exclude):
+        sentences.append(f"Rows left out of the pool: {len(solver.request.exclude):,}.")
+    if k and _possible(solver, whole._replace(sizes=(1, k - 1))):
+        sentences.append("With up_to (--up-to) you get the largest set that the rules allow.")
+    return InfeasibleError(" ".join(sentences), conflict, relaxations)
+
+
+def proved_part(solver: Solver, whole: Question) -> Question | None:
+    """One or two rules that are impossible by themselves, where all together are undecided."""
+    groups = (group for size in (1, 2) for group in combinations(whole.rules, size))
+    parts = (whole._replace(rules=group) for group in groups if group != whole.rules)
+    return next((part for part in parts if _possible(solver, part) is False), None)
+
+
+def _possible(solver: Solver, question: Question) -> bool | None:
+    with suppress(UndecidedError):
+        return question.sizes[0] <= question.sizes[1] and solver.answer(question) is not None
+    return None
+
+
+def _smallest(solver: Solver, whole: Question) -> Question:
+    core = whole
+    for r in whole.rules:
+        fewer = core._replace(rules=tuple(other for other in core.rules if other != r))
+        core = fewer if fewer.rules and _possible(solver, fewer) is False else core
+    smaller = (g for size in range(1, len(core.rules)) for g in combinations(whole.rules, size))
+    for group in islice(smaller, _MOST_GROUPS):
+        if not set(group) < set(core.rules):
+            if _possible(solver, whole._replace(rules=group)) is False:
+                core = whole._replace(rules=group)
+                break
+    for rows in (whole.include, *whole.include[:_MOST_GROUPS, None]):
+        fewer = core._replace(include=np.setdiff1d(core.include, rows))
+        if len(fewer.include) < len(core.include) and _possible(solver, fewer) is False:
+            core = fewer
+    return core
+
+
+def _rows(solver: Solver, core: Question) -> str:
+    positions = ", ".join(map(str, core.include[:12].tolist()))
+    where = f"row{'s' * (len(core.include) > 1)} {positions}"
+    if (column := solver.pool.ids.column) is None:
+        return where
+    return f"{listing(solver.pool.table.take(core.include).labels(column))} ({where})"
+
+
+def _arithmetic(readers: list[RuleReader], k: int) -> Iterator[str]:
+    """The causes that a person could have worked out."""
+    counted = [reader for reader in readers if not (reader.sum or reader.block)]
+    minimums = 0
+    for reader in counted:
+        least = math.ceil(reader.low or (share(reader.rule.min) or 0) * k - 1e-9)
+        minimums += least * (1 if reader.groups is None else len(reader.groups))
+        if not reader.per and reader.tests and reader.passing < least:
+            yield f"Rows of the pool that match: {reader.passing}."
+    if minimums > k:
+        yield f"The minimums add up to {minimums}."
+    for reader in readers:
+        if reader.sum and reader.unknown:
+            yield f"Rows with an unknown {reader.sum.name} ({reader.unknown:,}) cannot enter a budget."
+
+
+def _relaxations(solver: Solver, question: Question, core: Question) -> Iterator[str]:
+    """Single changes that would each give `question` an answer."""
+    for r in core.rules:
+        rule = solver.goal.encoder.rules[r].rule
+        if not (changes := list(_loosened(solver, question, r))):
+            rest = tuple(other for other in question.rules if other != r)
+            changes = ["drop"] if _possible(solver, question._replace(rules=rest)) else []
+        yield from (f'{change} "{rule}"' for change in changes)
+    if len(core.include):
+        rest_included = np.setdiff1d(question.include, core.include[-1:])
+        if _possible(solver, question._replace(include=rest_included)):
+            yield f"do not include {_rows(solver, core._replace(include=core.include[-1:]))}"
+    if question.sizes[0] == question.sizes[1]:
+        k, most = question.sizes[1], solver.pool.size
+        for sizes, grow in (((k + 1, min(4 * k + 1000, most)), -1), ((1, k - 1), 1)):
+            with suppress(UndecidedError):
+                other = question._replace(sizes=sizes, grow=grow)
+                if sizes[0] <= sizes[1] and (answer := solver.answer(other)):
+                    yield f"k = {len(answer.positions)}"
+
+
+def _loosened(solver: Solver, question: Question, r: int) -> Iterator[str]:
+    reader = solver.goal.encoder.rules[r]
+    rule, k = reader.rule, question.sizes[1]
+    if rule.distance:
+        yield from _closer(solver, question, r)
+        return
+    for side, key, sign in (("low", "min", -1), ("high", "max", 1)):
+        stated, bound = getattr(rule, key), getattr(reader, side)
+        if stated is None or (reader.sum and bound is None):
+            continue
+        with suppress(UndecidedError):
+            if answer := solver.answer(question._replace(loosen=(r, side))):
+                needed = (
+                    (share(stated) or 0) * k if bound is None else bound
+                ) + sign * answer.slack
+                yield f"{key} = {_outward(needed, sign, reader)} in"
+
+
+def _closer(solver: Solver, question: Question, r: int) -> Iterator[str]:
+    """The greatest least distance that can hold, by halving, to about three figures."""
+    reader = solver.goal.encoder.rules[r]
+    assert reader.block is not None and reader.low
+    blocks = solver.goal.encoder.blocks
+    place = sum(len(block.terms) for block in blocks[: blocks.index(reader.block)])
+    reaches = solver.goal.every_term["reach"]
+    stated, low, high = reaches[place], 0.0, 1.0
+    try:
+        for _ in range(12):
+            reaches[place] = stated * (middle := (low + high) / 2)
+            low, high = (middle, high) if _possible(solver, question) else (low, middle)
+    finally:
+        reaches[place] = stated
+    if low and reader.block.columns[0].kind not in ("date", "category", "boolean"):
+        digits = 2 - math.floor(math.log10(high * reader.low))
+        yield f"min = {math.floor(low * reader.low * 10**digits) / 10**digits:g} in"
+
+
+def _outward(value: float, sign: int, reader: RuleReader) -> object:
+    """Rounded away from the bound that failed, so that the figure given does hold."""
+    timed = reader.sum is not None and reader.sum.kind == "duration"
+    digits = 0 if timed or not reader.sum else 5 - math.floor(math.log10(abs(value) or 1))
+    rounded = sign * math.ceil(sign * value * 10**digits - 1e-6) / 10**digits + 0.0
+    return tables.spell(rounded, "duration") if timed else f"{rounded:.12g}"

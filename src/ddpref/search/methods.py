@@ -1,0 +1,177 @@
+"""The compiled searches: the paper's, and `auto`."""
+
+import numpy as np
+
+from ddpref.columns.compiled import Floats, Ints, draw, inner, kernel
+from ddpref.search.evaluator import TIE, best_row, gains, load, move
+from ddpref.search.state import State
+
+STRICT = 1e30  # a penalty that no gain outweighs
+_MOST_SWEEPS, _MOST_TRIES = 40, 200
+_AGREEMENT = 0.01  # tries agree if they differ by less than this share of the lead
+
+
+@inner()
+def _complete(s: State, size: int, penalty: float) -> tuple[float, float]:
+    """Basic-Greedy: add the best row until there are `size`. Gives V, and the miss."""
+    tally, row = s.tally[0], s.members[0]
+    if tally.size == size:
+        gains(s, row)
+    while tally.size < size and not tally.stop:
+        gains(s, np.int64(-1))
+        row = best_row(s, penalty)
+        move(s, row, tally.size, 1.0)
+    return s.gain[row], s.miss[row]
+
+
+@inner()
+def _settle(s: State, first: int, penalty: float, rounds: int) -> tuple[float, float]:
+    """Swap the members from slot `first` on until no swap helps. Gives V, and the miss.
+
+    Rules are a penalty that grows, `rounds` times at most, until they hold. While it is low, a set
+    can cross ground that the rules forbid, which tight ones need.
+    """
+    tally = s.tally[0]
+    free, value, miss = tally.size - first, 0.0, 0.0
+    for _ in range(rounds):
+        quiet = 0
+        for turn in range(_MOST_SWEEPS * free):
+            if quiet == free or tally.stop:
+                break
+            slot = first + turn % free
+            leaving = s.members[slot]
+            gains(s, leaving)
+            row = best_row(s, penalty)
+            rise = s.gain[row] - s.gain[leaving] - penalty * (s.miss[row] - s.miss[leaving])
+            row, quiet = (row, 1) if rise > 2 * TIE else (leaving, quiet + 1)
+            value, miss = s.gain[row], s.miss[row]
+            if row != leaving:
+                move(s, leaving, slot, -1.0)
+                move(s, row, slot, 1.0)
+        if miss == 0:
+            break
+        penalty *= 6
+    return value, miss
+
+
+@inner()
+def _keep(s: State, value: float, miss: float, best: Ints, record: Floats) -> None:
+    """`record` holds the best set's V and miss."""
+    if miss < record[1] - TIE or (miss <= record[1] and value > record[0] + TIE):
+        record[0], record[1] = value, miss
+        for slot in range(len(best)):
+            best[slot] = s.members[slot]
+
+
+@kernel()
+def from_bases(s: State, base: Ints, last: int, penalty: float, best: Ints, record: Floats) -> None:
+    """Complete greedily from `base`, then from each later base, in order, of rows up to `last`.
+
+    Bases of one row give DD-Select (Algorithm 1), and of k - 1 rows the exhaustive search. The
+    set starts with the included rows, which are the first candidates.
+    """
+    tally = s.tally[0]
+    fixed, changed = tally.fixed, 0
+    while not tally.stop:
+        if changed == 0 or len(best) > fixed + len(base) + 1:  # afresh, so that no rounding adds up
+            for slot in range(fixed):
+                s.members[len(best) + slot] = slot
+            load(s, s.members[len(best) : len(best) + fixed])
+            changed = 0
+        while tally.size > fixed + changed:
+            move(s, s.members[tally.size - 1], tally.size - 1, -1.0)
+        for row in base[changed:]:
+            move(s, row, tally.size, 1.0)
+        value, miss = _complete(s, len(best), penalty)
+        if miss > 0 and penalty < STRICT:
+            value, miss = _settle(s, fixed, penalty, 8)
+        _keep(s, value, miss, best, record)
+        tally.steps += 1
+        changed = len(base) - 1
+        while changed >= 0 and base[changed] + len(base) - changed > last:
+            changed -= 1
+        if changed < 0:
+            return
+        base[changed] += 1
+        for at in range(changed + 1, len(base)):
+            base[at] = base[at - 1] + 1
+
+
+@kernel()
+def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: Floats) -> None:
+    """`auto`: complete `start` and swap, then try afresh and from shaken copies of the best set.
+
+    `effort` is the least and the most work. The search goes past the least only while it has found
+    no set that obeys the rules, or its fresh tries disagree. `record[2]` gets the first set's lead.
+    """
+    tally = s.tally[0]
+    fixed, k, n = tally.fixed, len(best), len(s.depth)
+    worst, attempt = np.inf, 0
+    while not tally.stop:
+        dice = seed + 7919 * attempt
+        shaken = attempt > 2 and attempt % 2 == 1 and record[1] == 0
+        penalty = 0.005 * 400 ** draw(0, dice) / k if attempt else 0.1 / k
+        load(s, best if shaken else start if attempt == 0 else start[:fixed])
+        held = fixed
+        if shaken:
+            held += min(1 + int(draw(1, dice) ** 2 * 3), k - fixed, n - k)
+            _shake(s, held, penalty, dice)
+        elif attempt:
+            move(s, _seed_row(s, dice), fixed, 1.0)
+        value, miss = _complete(s, k, penalty)
+        if attempt == 0 and len(start) == k:
+            _keep(s, value, miss, best, record)
+        if held > fixed:
+            _settle(s, held, penalty, 8)
+        value, miss = _settle(s, fixed, penalty, 9)
+        _keep(s, value, miss, best, record)
+        record[2] = record[2] if attempt else _lead(s, value)
+        worst = min(worst, value) if miss == 0 and not shaken else worst
+        attempt += 1
+        tally.steps = tally.work
+        unsure = record[1] > 0 or record[0] - worst > _AGREEMENT * record[2]
+        # Stop if another try like the earlier ones would take more than half its work past the end.
+        if tally.work * (1 + 0.5 / attempt) >= effort[1 if unsure else 0]:
+            return
+        if attempt == _MOST_TRIES:
+            return
+
+
+@inner()
+def _lead(s: State, value: float) -> float:
+    """Roughly how far a settled set is above a random one: k times what one swap would cost it."""
+    total, count = 0.0, 0
+    for gain in s.gain:
+        if gain > -np.inf:
+            total, count = total + value - gain, count + 1
+    return float(max(total / count, 0.0) * s.tally[0].size)
+
+
+@inner()
+def _shake(s: State, held: int, penalty: float, dice: int) -> None:
+    """Force other rows into the first free slots, in the place of members drawn at random."""
+    for slot in range(s.tally[0].fixed, held):
+        other = slot + int(draw(100 + slot, dice) * (s.tally[0].size - slot))
+        leaving, s.members[other] = s.members[other], s.members[slot]
+        s.members[slot] = leaving
+        if draw(2, dice) < 0.5:
+            row = _seed_row(s, dice + slot)
+        else:
+            gains(s, leaving)
+            s.gain[leaving] = -np.inf
+            row = best_row(s, penalty / 4)
+        move(s, leaving, slot, -1.0)
+        move(s, row, slot, 1.0)
+
+
+@inner()
+def _seed_row(s: State, dice: int) -> int:
+    """The deepest of a few open rows drawn at random."""
+    n, chosen = len(s.depth), -1
+    for turn in range(1 << int(draw(3, dice) * 5)):
+        row = int(draw(4 + turn, dice) * n)
+        while s.closed[row]:
+            row = (row + 1) % n
+        if chosen < 0 or s.depth[row] > s.depth[chosen] + TIE:
+            chosen = row
+    return chosen

@@ -1,0 +1,106 @@
+"""Scoring every row of a chunk by what it would add to a set: the one step that sees all rows."""
+
+import numpy as np
+
+from ddpref.columns import Encoded, Geometry, Rows
+from ddpref.columns.compiled import Array, Floats, Ints
+from ddpref.columns.numbers import Bins, Numbers
+from ddpref.search.candidates import new_state, trials
+from ddpref.search.goal import Goal, weighted
+from ddpref.search.solve import Found
+from ddpref.search.state import Measure
+
+_SLICE = 2048  # rows tried at once, so that their sums stay in the processor's cache
+_FEW = 2  # with no more number features than this, one's finest differences matter
+
+
+class Scorer:
+    """V is a sum over features, so each block adds its part. Rules are left to the shortlist."""
+
+    def __init__(self, goal: Goal, found: Found, bins: int, keep_apart: bool = False) -> None:
+        self.blocks = goal.encoder.blocks
+        self.members = [one.take(found.members) for one in found.encoded]
+        self.floor = -np.inf  # a row that cannot reach this needs no exact score
+        terms = goal.terms()
+        apart = terms["measure"] == Measure.APART
+        # Rows too close to a member are marked down on some passes only: they may replace it.
+        terms["stake"][apart], terms["rule"][apart] = 1 / (len(found.members) + 1), 1
+        terms = terms[~apart | (keep_apart & (terms["geometry"] >= Geometry.DENSE))]
+        merit = goal.merit / (len(found.members) + 1)
+        self.terms: list[Array] = []
+        self.merits: list[Floats] = []
+        first = 0
+        for block in self.blocks:
+            end = first + len(block.terms)
+            self.terms.append(terms[(first <= terms["place"]) & (terms["place"] < end)])
+            self.terms[-1]["place"] -= first
+            self.merits.append(merit[first:end])
+            first = end
+        self.bins: Bins | None = None
+        numbers = self.blocks[0] if self.blocks else None
+        if type(numbers) is Numbers and len(self.merits[0]) > _FEW and len(terms):
+            self.bins = numbers.bins(bins)
+            encoded = numbers.encode(self.bins.values)
+            table = self.merits[0][:, None] * encoded.quality
+            own = self.terms[0]
+            match = tried(own, self.members[0], encoded, each_term=True)
+            table[own["place"]] += own["stake"][:, None] * match
+            self.table = (table - table.mean(axis=1, keepdims=True)).astype(np.float32)
+
+    def __call__(self, chunk: Rows) -> Floats:
+        score = np.zeros(len(chunk.positions))
+        dear = []
+        for b, (block, cells) in enumerate(zip(self.blocks, chunk.blocks, strict=True)):
+            if b == 0 and self.bins:
+                self.bins.add(cells, self.table, score)
+            elif len(self.terms[b]) or self.merits[b].any():
+                encoded = block.encode(cells)
+                if self.merits[b].any():
+                    score += weighted(self.merits[b], encoded.quality)
+                if len(self.terms[b]) and encoded.vectors is not None:
+                    dear.append((self.terms[b], self.members[b], encoded))
+                elif len(self.terms[b]):
+                    every = np.arange(len(score))
+                    score += gains(self.terms[b], self.members[b], encoded, every)
+        # Cosines cost a product for each member, so rows start at the most that they could get.
+        ceilings = [ceiling(terms, members) for terms, members, _ in dear]
+        score += sum(ceilings)
+        for (terms, members, encoded), most in zip(dear, ceilings, strict=True):
+            live = np.flatnonzero(score >= self.floor)
+            score[live] += gains(terms, members, encoded, live) - most
+        return score
+
+
+def gains(terms: Array, members: Encoded, encoded: Encoded, rows: Ints) -> Floats:
+    """What the terms of one block are worth with each of `rows` added to the members."""
+    step = _SLICE if encoded.vectors is None else _SLICE // 4
+    slices = (rows[start : start + step] for start in range(0, len(rows), step))
+    return np.concatenate([np.empty(0), *(tried(terms, members, encoded.take(s)) for s in slices)])
+
+
+def tried(terms: Array, members: Encoded, others: Encoded, *, each_term: bool = False) -> Floats:
+    k = members.place.shape[1]
+    both = members.followed_by(others)
+    state = new_state(terms, [both], np.zeros(both.place.shape[1]), k)
+    found = trials(state, np.arange(k), terms=each_term)
+    return found.match[0, :, k:] if each_term else found.value[0, k:]
+
+
+def ceiling(terms: Array, members: Encoded) -> float:
+    """The most that any row could get from a block of vectors.
+
+    A blank's diversity runs from that of a copy of every member to that of a row far from them
+    all, so every row's lies between.
+    """
+    (term,) = terms = terms.copy()
+    term["has_unknown"] = 1
+    k = members.place.shape[1]
+    if not k:
+        return float(term["stake"])
+    both = members.take(np.append(np.arange(k), 0))
+    both.place[0, k] = np.nan
+    found = trials(new_state(terms, [both], np.zeros(k + 1), k), np.arange(k), terms=True)
+    low, high = found.low[0, 0, k], found.high[0, 0, k]
+    if term["measure"] == Measure.APART:
+        return float(term["stake"] / (1 + low))
+    return float(term["stake"] * (1 - (term["target"] - np.clip(term["target"], low, high)) ** 2))

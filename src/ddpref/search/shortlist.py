@@ -1,0 +1,228 @@
+"""Choosing which rows of each chunk go on to the working set.
+
+The best rows alone would not do: they may all share an artist, cost too much, or lack the quota's
+genre. So the shortlist also keeps the best of each stratum that a rule or a strong feature makes.
+Each list is the same whether taken from the whole pool or from its chunks' lists.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ddpref.columns import Geometry, Pool, Rows
+from ddpref.columns.compiled import Array, Floats, Ints, draw, draws, inner, kernel
+from ddpref.columns.numbers import Numbers
+from ddpref.columns.rows import Ragged
+from ddpref.search.goal import Goal
+from ddpref.search.scoring import Scorer
+from ddpref.search.solve import Request
+
+_BUCKETS = 4096  # groups are hashed into these, afresh on each pass
+_STRONG = 0.15  # the share of all diversity stakes from which a feature gets strata
+
+
+class Winners(NamedTuple):
+    """The best rows, with no more than `each` from one bucket and `most` in all."""
+
+    positions: Ints
+    scores: Floats
+    buckets: Floats | None  # a key for each row's group
+    each: int
+    most: int
+
+    def trimmed(self, seed: int) -> "Winners":
+        if self.buckets is not None:
+            kept = np.full((_BUCKETS if self.each <= 64 else 64, self.each), -1)
+            bars = np.full(len(kept), -np.inf)
+            _best_of_each(self.scores, self.positions, self.buckets, seed, bars, kept)
+            keep = kept[kept >= 0]
+            keep = keep[top(self.scores[keep], self.positions[keep], self.most, seed)]
+        else:
+            keep = top(self.scores, self.positions, self.most, seed)
+        buckets = None if self.buckets is None else self.buckets[keep]
+        return Winners(self.positions[keep], self.scores[keep], buckets, self.each, self.most)
+
+
+class Shortlist(NamedTuple):
+    rows: Rows
+    lists: list[Winners]  # the overall best, then each stratum's
+
+    @staticmethod
+    def merged(pieces: list["Shortlist"], seed: int) -> "Shortlist":
+        if len(pieces) == 1:
+            return pieces[0]
+        lists = []
+        for same in zip(*(piece.lists for piece in pieces), strict=True):
+            columns = list(zip(*same, strict=True))[:3]
+            arrays = [None if column[0] is None else np.concatenate(column) for column in columns]
+            lists.append(Winners._make([*arrays, *same[0][3:]]).trimmed(seed))
+        wanted = _positions(lists)
+        return Shortlist(Rows.union([piece.rows.only(wanted) for piece in pieces]), lists)
+
+
+class Shortlister:
+    """The job that a pass runs on each chunk."""
+
+    def __init__(
+        self,
+        goal: Goal,
+        pool: Pool,
+        request: Request,
+        scorer: Scorer,
+        k: int,
+        count: int,
+        turn: int,
+    ) -> None:
+        self.scorer, self.k, self.count = scorer, max(k, 1), count
+        self.rules, self.exclude = goal.encoder.rules, request.exclude
+        self.seed = request.seed + 1_000_003 * turn
+        self.least = -np.inf  # for the overall list
+        self.cost_edges = [_edges(cells.cost) for cells in pool.sample.rules]
+        terms = goal.terms()
+        stakes = terms["stake"] * (terms["geometry"] < Geometry.DENSE)
+        strong = (stakes > _STRONG * terms["stake"].sum()) | (
+            (terms["place"] >= len(goal.weight)) & (terms["geometry"] < Geometry.DENSE)
+        )
+        owners = [(b, f) for b, own in enumerate(scorer.blocks) for f in range(len(own.terms))]
+        self.features = []
+        for term in terms[strong]:
+            b, f = owners[term["place"]]
+            values = self._values(pool.sample, b, f)
+            if values is not None:
+                on_line = term["geometry"] != Geometry.EQUAL
+                self.features.append((b, f, _edges(values, max(32, 4 * k)) if on_line else None))
+
+    def run(self, pool: Pool) -> Shortlist:
+        pieces: list[Shortlist] = []
+        for piece in pool.map(self, "Scoring the pool"):
+            pieces.append(piece)
+            pieces = pieces if len(pieces) < 64 else [Shortlist.merged(pieces, self.seed)]
+        return Shortlist.merged(pieces, self.seed)
+
+    def __call__(self, chunk: Rows) -> Shortlist:
+        positions, score = chunk.positions, self.scorer(chunk)
+        start = positions[0] if len(positions) else 0
+        first, last = self.exclude.searchsorted([start, start + len(positions)])
+        score[self.exclude[first:last] - start] = -np.inf
+        for reader, cells in zip(self.rules, chunk.rules, strict=True):
+            if not reader.rule.is_wish and reader.high == 0 and not (reader.sum or reader.per):
+                score[slice(None) if cells.counts is None else cells.counts] = -np.inf
+            elif not reader.rule.is_wish and reader.unknown:
+                score[~np.isfinite(cells.cost) & (cells.counts is None or cells.counts)] = -np.inf
+        good = slice(None) if self.least == -np.inf else score >= self.least
+        lists = [Winners(positions[good], score[good], None, 0, self.count)]
+        for rows, buckets, each, most in self._strata(chunk):
+            lists.append(Winners(positions[rows], score[rows], buckets, each, most))
+        lists = [winners.trimmed(self.seed) for winners in lists]
+        return Shortlist(chunk.take(_positions(lists) - start), lists)
+
+    def _strata(self, chunk: Rows) -> Iterator[tuple[Ints | slice, Floats | None, int, int]]:
+        k, every, size = self.k, slice(None), len(chunk.positions)
+        kinds: Floats | None = None  # which of the `where` conditions each row passes
+        for r, (reader, cells) in enumerate(zip(self.rules, chunk.rules, strict=True)):
+            if cells.counts is not None:
+                kinds = cells.counts * 2.0 ** (r % 50) + (0 if kinds is None else kinds)
+            if cells.groups is not None:
+                whole = cells.counts is None and not isinstance(cells.groups, Ragged)
+                rows, keys = (every, cells.groups) if whole else cells.entries(size)
+                bound = (reader.low or reader.high or k) if reader.sum is None else 4
+                yield rows, keys, min(int(bound) + 1, k), 4 * k + 32
+            elif reader.listed is not None:
+                yield np.flatnonzero(cells.counts), None, 0, len(reader.listed)
+        if kinds is not None:
+            yield every, kinds, k, 8 * k
+        for edges, cells in zip(self.cost_edges, chunk.rules, strict=True):
+            if edges is not None:
+                yield every, _steps(cells.cost, edges), k // 4 + 4, 8 * k + 128
+        for b, f, edges in self.features:
+            values = self._values(chunk, b, f)
+            assert values is not None
+            yield every, values if edges is None else _steps(values, edges), 2, 8 * k + 64
+
+    def _values(self, rows: Rows, b: int, f: int) -> Array | None:
+        block, cells = self.scorer.blocks[b], rows.blocks[b]
+        if isinstance(block, Numbers):
+            matrices = cells.matrices
+            return matrices[0][:, f] if len(matrices) == 1 else matrices[f][:, 0]  # type: ignore[no-any-return]
+        return cells if isinstance(cells, np.ndarray) else None
+
+
+def top(scores: Floats, positions: Ints, count: int, seed: int) -> Ints:
+    """Where the `count` highest scores are, short of any at -inf. The seed decides among equals."""
+    if len(scores) <= count:
+        return np.flatnonzero(scores > -np.inf)
+    # A thinned copy gives a bar that some three times `count` clear, at a fraction of the cost.
+    step, near = len(scores) // (16 * count), None
+    if step > 3:
+        thinned, rank = scores[::step], 3 * count // step + 8
+        near = np.flatnonzero(scores >= np.partition(thinned, -rank)[-rank])
+        near = near if len(near) >= count else None
+    own = scores if near is None else scores[near]
+    bar = np.partition(own, -count)[-count]
+    above, level = np.flatnonzero(own > bar), np.flatnonzero(own == bar)
+    if near is not None:
+        above, level = near[above], near[level]
+    room = 0 if bar == -np.inf else count - len(above)
+    if len(level) > room:
+        level = level[np.argpartition(-draws(positions[level], seed), room)[:room]]
+    return np.concatenate([above, level])
+
+
+def _positions(lists: Iterable[Winners]) -> Ints:
+    positions = np.sort(np.concatenate([winners.positions for winners in lists]))
+    return positions[np.diff(positions, prepend=-1) > 0]
+
+
+def _edges(values: Array | None, count: int = 14) -> Floats | None:
+    """Quantiles that part a sample evenly, with finer steps at its two ends."""
+    if values is None:
+        return None
+    known = np.sort(values[np.isfinite(values)]).astype(float)
+    shares = np.concatenate([np.linspace(0, 1, count), [0.01, 0.99]])
+    return np.unique(known[(shares * (len(known) - 1)).astype(int)]) if len(known) else np.zeros(1)
+
+
+def _steps(values: Array, edges: Floats) -> Floats:
+    out = np.empty(len(values))
+    _count_edges(np.require(values, float, "CW"), edges, out)
+    return out
+
+
+@kernel()
+def _count_edges(values: Floats, edges: Floats, out: Floats) -> None:
+    for start in range(0, len(values), 1024):
+        some, steps = values[start : start + 1024], out[start : start + 1024]
+        for i in range(len(some)):
+            steps[i] = 0.0
+        for edge in edges:
+            for i in range(len(some)):
+                steps[i] += 1.0 if some[i] > edge else 0.0
+
+
+@kernel()
+def _best_of_each(
+    scores: Floats, positions: Ints, keys: Floats, seed: int, bars: Floats, kept: Ints
+) -> None:
+    """`kept[bucket]` gets the bucket's best rows, in order; `bars` the score that it takes."""
+    bits, last = keys.view(np.uint64), kept.shape[1] - 1
+    salt, mask = np.uint64(draw(1, seed) * 2.0**53) * np.uint64(2047), np.uint64(len(bars) - 1)
+    for i in range(len(scores)):
+        mixed = (bits[i] ^ (bits[i] >> np.uint64(32)) ^ salt) * np.uint64(0x9E3779B97F4A7C15)
+        bucket = (mixed >> np.uint64(52)) & mask
+        if scores[i] >= bars[bucket] and scores[i] > -np.inf:
+            rows, at = kept[bucket], last + 1
+            while at and (rows[at - 1] < 0 or _beats(scores, positions, i, rows[at - 1], seed)):
+                at -= 1
+                if at < last:
+                    rows[at + 1] = rows[at]
+            if at <= last:
+                rows[at] = i
+            bars[bucket] = scores[rows[last]] if rows[last] >= 0 else -np.inf
+
+
+@inner()
+def _beats(scores: Floats, positions: Ints, a: int, b: int, seed: int) -> bool:
+    if scores[a] != scores[b]:
+        return bool(scores[a] > scores[b])
+    return draw(positions[a], seed) > draw(positions[b], seed)
