@@ -1,17 +1,21 @@
 """Folders of images and songs, and playlists, as tables."""
 
-from typing import Any
+from ddpref.media.classes import PixelClassifier
+from ddpref.media.defaults import default_preference
+from ddpref.media.outputs import EXPORTS, copy_files, export, has_images, thumbnail, write_overlays
+from ddpref.media.playlists import cut, playlist_text
+from ddpref.media.sources import read
 
-from ddpref import tables
-from ddpref.language import Preference
-from ddpref.tables import Table
-
-
-def read(source: Any, **options: Any) -> Table:
-    """Any pool or example set as a table."""
-    return tables.read(source, **options)
-
-
-def default_preference(table: Table) -> Preference | None:
-    """The preference that a pool has when none is given."""
-    return None
+__all__ = [
+    "EXPORTS",
+    "PixelClassifier",
+    "copy_files",
+    "cut",
+    "default_preference",
+    "export",
+    "has_images",
+    "playlist_text",
+    "read",
+    "thumbnail",
+    "write_overlays",
+]

@@ -1,0 +1,22 @@
+"""The preference that a folder of images has when none is given."""
+
+from ddpref.language import Preference
+from ddpref.media.medium import IMAGES, medium_of
+from ddpref.tables import Table
+
+# Shots of one scene lie within a cosine distance of about 0.25, and unrelated ones near 0.95.
+_SHARP_AND_VARIED = {
+    "id_column": "file",
+    "features": {
+        "sharpness": {"quality": "high", "range": [0, 0.8]},
+        # A black or white frame is all noise, which looks sharp and like nothing else.
+        "contrast": {"quality": {"points": [[0.004, 0], [0.012, 1]]}},
+        "appearance": {"diversity": 1, "measure": "distinct", "reach": 0.9, "weight": 3},
+    },
+    "rules": [{"distance": "appearance", "min": 0.3, "weight": 5}],
+}
+
+
+def default_preference(table: Table) -> Preference | None:
+    """For images: sharp and varied, with no near copies. Other pools have no default."""
+    return Preference.from_dict(_SHARP_AND_VARIED) if medium_of(table) is IMAGES else None

@@ -1,0 +1,98 @@
+"""M3U playlists, in and out, and long logs as sets."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ddpref.errors import InputError
+from ddpref.media.matching import Library, find_exactly, find_on_disk
+from ddpref.media.medium import medium_of, paths_of
+from ddpref.tables import Table
+from ddpref.tables.delimited import as_utf8
+
+log = logging.getLogger("ddpref")
+
+SUFFIXES = (".m3u", ".m3u8")
+MOST_BYTES = 256 * 2**20
+
+
+def resolve(
+    path: Path, folders: Sequence[Path], pool: Table | None, encoding: str | None
+) -> list[int | Path]:
+    """For each entry that matches anything, the pool's row or else the file. The rest are told."""
+    library = Library(pool) if pool is not None and pool.has("file") else None
+    has_features = pool is not None and medium_of(pool) is not None
+
+    def find(entry: str) -> int | Path | None:
+        file = find_exactly(entry, folders)
+        row = library.row_of(file) if library and file else None
+        # A file outside the pool is known by its content if that can be compared, else by name.
+        if library and row is None and not (file and has_features):
+            row = library.row_like(entry)
+        return (file or find_on_disk(entry, folders)) if row is None else row
+
+    entries = _entries(path, encoding)
+    items = {line: item for line, entry in entries.items() if (item := find(entry)) is not None}
+    if lost := [f"line {line}: {entry}" for line, entry in entries.items() if line not in items]:
+        told = f"No song matches {len(lost):,} of the {len(entries):,} entries of {path.name}"
+        if not items:
+            raise InputError(
+                f"{told}, such as {lost[0]}. Name the songs' folder as the pool, or with --folder."
+            )
+        log.warning("\n  ".join([f"{told}. Left out:", *lost]))
+    return list(items.values())
+
+
+def _entries(path: Path, encoding: str | None) -> dict[int, str]:
+    """The playlist's entries, by line number."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MB. Is it a playlist?")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    lines = (line.decode().strip() for line in as_utf8(data, encoding, path.name).splitlines())
+    entries = {n: line.strip('"') for n, line in enumerate(lines, 1) if line and line[0] != "#"}
+    if not entries:
+        raise InputError(f"{path} has no entries. A playlist names one file a line.")
+    return entries
+
+
+def playlist_text(table: Table, beside: Path | None = None) -> str:
+    """The rows as an extended M3U, with paths that are absolute or relative to a folder."""
+    lines = ["#EXTM3U"]
+    words = [table.labels(name).to_list() for name in ("artist", "title") if table.has(name)]
+    seconds = np.full(table.height, np.nan)
+    if table.has("duration"):
+        seconds = table.numbers("duration", table.kind("duration"))
+    for row, file in enumerate(paths_of(table)):
+        title = " - ".join(column[row] for column in words if column[row]) or file.stem
+        length = round(seconds[row]) if seconds[row] >= 0 else -1
+        lines += [f"#EXTINF:{length},{' '.join(title.split())}", entry_for(file, beside)]
+    return "\n".join(lines) + "\n"
+
+
+def entry_for(file: Path, beside: Path | None = None) -> str:
+    """A file as one line of a list."""
+    if len(str(file).splitlines()) > 1:
+        return file.as_uri()
+    # Only downward paths are relative: players differ over `..`, above all behind a link.
+    if beside is None or not file.is_relative_to(beside):
+        return str(file)
+    entry = str(file.relative_to(beside))
+    return f".{os.sep}{entry}" if entry[0] in '#-" ' or ":" in entry else entry
+
+
+def cut(table: Table, size: int = 10) -> list[Table]:
+    """A log of plays as example sets of consecutive rows. The remainder is left out."""
+    if not 1 <= size <= table.height:
+        raise InputError(
+            f"Cannot cut the {table.height:,} rows of {table.name} into sets of {size}. "
+            f"Give a size from 1 to {table.height:,}."
+        )
+    count, rest = divmod(table.height, size)
+    log.info(f"Cut {table.name} into {count:,} sets of {size}, with {rest} left over.")
+    return [table.take(range(start, start + size)) for start in range(0, count * size, size)]
