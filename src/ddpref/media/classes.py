@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 log = logging.getLogger("ddpref")
 
 SIDE = 256  # pixels are classified at this size or less
-_SCALES = (1, 3, 8)
-_CUES = 7 * len(_SCALES)
+_SCALES = (2, 5, 12)
+_CUES = 8 * len(_SCALES)
 _SAMPLES = 3000  # of each class, so that a large box does not outvote a small one
 
 
@@ -139,15 +139,13 @@ def _cues(image: "Image", exposure: float = 1) -> NDArray[np.float32]:
     colours = np.asarray(small.convert("RGB"), np.float32).transpose(2, 0, 1)
     red, green, blue = np.log(np.minimum(colours * exposure, 255) + 10)
     light = (red + green + blue) / 3
-    blurs = [light, *(gaussian_filter(light, sigma) for sigma in (1, 2, 4))]
+    blurs = [light, *(gaussian_filter(light, sigma) for sigma in (1, 2, 4, 8))]
     details = [np.abs(fine - coarse) for fine, coarse in pairwise(blurs)]
     warmth = red - blue
     details.append(np.abs(warmth - gaussian_filter(warmth, 3)))
-    cues = []
-    for scale in _SCALES:
-        cues += [around(plane, scale) for plane in (light, red - green, green - blue)]
-        cues += [np.log(around(detail, scale) + 1e-3) for detail in details]
-    return np.stack(cues, axis=-1)
+    # Logarithms before means, or one strong edge would make all that is near it rough.
+    planes = [light, red - green, green - blue, *(np.log(detail + 2e-3) for detail in details)]
+    return np.stack([around(plane, scale) for scale in _SCALES for plane in planes], axis=-1)
 
 
 def _fit(cues: NDArray[np.float32], targets: list[int]) -> list[list[float]]:
