@@ -51,6 +51,15 @@ def _from_pandas(column: Any) -> Cells:
         return cells_of(column.to_numpy())
     if getattr(column.dtype, "tz", None) is not None:
         return pl.Series(cells_of(column.dt.tz_convert(None))).dt.replace_time_zone("UTC")
+    if hasattr(column, "cat"):
+        codes = pl.Series(column.cat.codes.to_numpy())
+        levels = pl.Series(cells_of(column.cat.categories.to_series()))
+        return levels.gather(blank(codes, codes < 0))
+    if hasattr(column.dtype, "pyarrow_dtype") or getattr(column.dtype, "storage", "") == "pyarrow":
+        return pl.Series(column.array.__arrow_array__())
+    if column.dtype.kind in "fiub" and hasattr(column.dtype, "numpy_dtype"):
+        values = pl.Series(column.to_numpy(column.dtype.numpy_dtype, na_value=0))
+        return blank(values, pl.Series(column.isna().to_numpy()))
     return _from_objects(column.astype(object).where(column.notna(), None).tolist())
 
 
@@ -60,6 +69,10 @@ def _from_objects(values: list[Any]) -> Cells:
         return pl.Series(values, dtype=pl.String)
     if types == {int, float} or types == {float}:
         return pl.Series(values, dtype=pl.Float64, strict=False)
+    if types == {np.ndarray} and len({np.shape(value) for value in values}) == 1:
+        stacked = np.stack(values)
+        if stacked.dtype.kind == "f":
+            return cells_of(stacked)
     if types not in ({int}, {bool}):
         values = [_plain(value) for value in values]
         types = set(map(type, values)) - {type(None)}
@@ -126,6 +139,11 @@ def clock(seconds: float) -> str:
     text = f"{hours}:{minutes:02}" if hours else str(minutes)
     fraction = f".{micro:06}".rstrip("0") if micro else ""
     return f"{'-' if seconds < 0 else ''}{text}:{whole % 60:02}{fraction}"
+
+
+def inner_type(series: pl.Series) -> Any:
+    """The type of a list column's items; None for any other column."""
+    return series.dtype.inner if isinstance(series.dtype, pl.List | pl.Array) else None
 
 
 def is_list(series: pl.Series) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from ddpref.language import Kind, fold
-from ddpref.tables import kinds, parsing
-from ddpref.tables.cells import BLANKS, SPACES, Cells, as_text, is_list, is_text, tidy
+from ddpref.tables import kinds, parsing, vectors
+from ddpref.tables.cells import BLANKS, SPACES, Cells, inner_type, is_list, is_text, tidy
 from ddpref.tables.keys import number_keys, ragged, text_keys
-from ddpref.tables.origin import Array, Mark, Order, Origin, Rows
+from ddpref.tables.origin import Array, Mark, Order, Origin, Rows, ask
 
 T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -71,6 +71,8 @@ def _gather(whole: Any, rows: Rows) -> Any:
 class Column:
     """`whole` is the column that these rows were taken from; `rows` is set if it is in memory."""
 
+    mixed = False  # whether its cells come from several sources, each with its own spelling
+
     def __init__(
         self,
         name: str,
@@ -97,7 +99,19 @@ class Column:
         return {("kind",): self.kind()} | ({("width",): self.width()} if listed else {})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return settled, (self.name, self.cells(), self.origin, self.traits())
+        known = self.traits()
+        if self.root().mixed and self.kind() in kinds.SCALARS:
+            known[("numbers", "number")] = known[("numbers", self.kind())] = self.numbers(
+                self.kind()
+            )
+        return settled, (self.name, self.cells(), self.origin, known)
+
+    def root(self) -> "Column":
+        return self.whole.root() if self.whole else self
+
+    def knows_numbers(self, numbers: Array) -> None:
+        """Every cell was found to be a plain number as the file was split."""
+        self.memo.update({("decimal",): ".", ("blanks",): BLANKS, ("numbers", "number"): numbers})
 
     @once
     def cells(self) -> Cells:
@@ -116,7 +130,10 @@ class Column:
 
     @once
     def sample(self) -> pl.Series:
-        return self.series()[kinds.sample_rows(len(self.series()))]
+        cells = self.cells()
+        if len(cells) <= kinds.SAMPLE_ROWS:
+            return self.series()
+        return pl.Series(self.name, cells[kinds.sample_rows(len(cells))])
 
     def empty(self) -> Cells:
         """No cells, but their type."""
@@ -132,12 +149,14 @@ class Column:
         known = tidy(self.sample(), self.blanks()).drop_nulls()
         if known.is_empty() and self.is_textual():
             filled = ~kinds.CELL.cast(pl.String).str.strip_chars(SPACES).is_in(self.blanks())
-            return tidy(self.lazy().filter(filled).head(1000).collect(engine="streaming")["cell"])
+            return tidy(ask(self.lazy().filter(filled).head(1000), self.origin)["cell"])
         return known
 
     @trait
     def blanks(self) -> tuple[str, ...]:
         """Among two-letter codes, NA is Namibia or North America."""
+        if not self.is_textual():
+            return ("",)
         text = tidy(self.sample(), BLANKS).drop_nulls()
         if (
             len(text)
@@ -171,15 +190,20 @@ class Column:
         if found or not self.is_textual() or kinds.is_prose(self.known()):
             return found
         # A few lists among many single values may all lie outside the sample.
-        listed = self.lazy().filter(kinds.CELL.cast(pl.String).str.contains("[;|]")).head(100)
-        lists = tidy(listed.collect(engine="streaming")["cell"])
+        if len(self.sample()) < kinds.SAMPLE_ROWS:
+            return None
+        listed = self.lazy().filter(kinds.CELL.cast(pl.String).str.contains_any([";", "|"]))
+        lists = tidy(ask(listed.head(100), self.origin)["cell"])
         return kinds.separator(pl.concat([self.known(), lists])) if len(lists) else None
 
     @trait
     def separator(self) -> str:
         """What parts a cell if the column is used as tags."""
-        marks = ";|" if self.known().str.contains("[;|]").any() else ",;|"
-        return (self.inferred() == "tags" and self._separator()) or marks
+        return (self.inferred() == "tags" and self._separator()) or kinds.marks(self.known())
+
+    @trait
+    def unit(self) -> str:
+        return kinds.unit(self.known())
 
     @trait
     def decimal(self) -> Mark | None:
@@ -191,11 +215,11 @@ class Column:
 
     @trait
     def width(self) -> int:
-        return parsing.width(self)
+        return vectors.width(self)
 
     @once
     def labels(self) -> pl.Series:
-        return tidy(self.series(), self.blanks() if self.is_textual() else ("",))
+        return tidy(self.series(), self.blanks())
 
     @per_row
     def numbers(self, kind: Kind) -> Array:
@@ -203,7 +227,7 @@ class Column:
 
     @per_row
     def vectors(self) -> Array:
-        return parsing.vectors(self)
+        return vectors.vectors(self)
 
     @per_row
     def keys(self) -> Array:
@@ -216,18 +240,19 @@ class Column:
 
     @once
     def tags(self, split: bool) -> pl.Series:
-        series = self.series()
-        if is_list(series) and not series.dtype.inner.is_nested():  # type: ignore[attr-defined]
-            lists = series.cast(pl.List(series.dtype.inner)).cast(pl.List(pl.String))  # type: ignore[attr-defined]
-        elif self._splits(split):
-            lists = kinds.split(self.labels(), self.separator())
+        return self.split(self.separator() if self._splits(split) and self.is_textual() else "")
+
+    def split(self, marks: str) -> pl.Series:
+        """Each cell's distinct values: a list's items, or the parts between any of `marks`."""
+        inner = inner_type(self.series())
+        if inner and not inner.is_nested():
+            lists = self.series().cast(pl.List(inner)).cast(pl.List(pl.String))
         else:
-            lists = self.labels().to_frame().select(pl.concat_list(pl.first())).to_series()
+            lists = kinds.split(self.labels(), marks)
         tag = pl.element().str.strip_chars(SPACES).str.normalize("NFC")
         lists = lists.list.eval(tag.filter(tag != "").unique(maintain_order=True))
-        return (
-            lists.to_frame().select(pl.when(pl.first().list.len() > 0).then(pl.first())).to_series()
-        )
+        filled = pl.when(pl.first().list.len() > 0).then(pl.first())
+        return lists.to_frame().select(filled).to_series()
 
     def _splits(self, split: bool) -> bool:
         return is_list(self.series()) or (self.is_textual() and (split or self.kind() == "tags"))
@@ -248,53 +273,3 @@ def settled(name: str, cells: Cells, origin: Origin, traits: dict[tuple[Any, ...
     column = Column(name, lambda: cells, origin)
     column.memo.update(traits)
     return column
-
-
-class Stack(Column):
-    """Columns of several tables, end to end. Each keeps its own spelling of numbers and dates."""
-
-    def __init__(self, name: str, pieces: list[Column], origin: Origin) -> None:
-        super().__init__(name, self._stacked, origin)
-        self.pieces = pieces
-
-    def _stacked(self) -> pl.Series:
-        series = [piece.series() for piece in self.pieces]
-        types = {part.dtype for part in series} - {pl.Null()}
-        if len(types) == 1:
-            return pl.concat([part.cast(*types) for part in series])
-        if all(dtype.is_numeric() for dtype in types):
-            return pl.concat([part.to_frame("cell") for part in series], how="vertical_relaxed")[
-                "cell"
-            ]
-        return pl.concat([as_text(part) for part in series])
-
-    @once
-    def _filled(self) -> list[Column]:
-        return [piece for piece in self.pieces if len((piece.whole or piece).known())]
-
-    @once
-    def inferred(self) -> Kind:
-        found = {piece.inferred() for piece in self._filled()}
-        if len(found) == 1 and found <= {*kinds.SCALARS, "vector", "tags"}:
-            return found.pop()
-        if found in ({"number", "date"}, {"number", "duration"}, {"number", "boolean"}):
-            return (found - {"number"}).pop()
-        if "tags" in found and "text" not in found:
-            return "tags"
-        return Column(self.name, self.cells, self.origin).inferred()
-
-    @once
-    def numbers(self, kind: Kind) -> Array:
-        if kind == "number" and self.inferred() in kinds.SCALARS:
-            kind = self.inferred()
-        return np.concatenate([piece.numbers(kind) for piece in self.pieces])
-
-    @once
-    def keys(self) -> Array:
-        return np.concatenate([piece.keys() for piece in self.pieces])
-
-    @once
-    def tags(self, split: bool) -> pl.Series:
-        return pl.concat([piece.tags(self._splits(split)) for piece in self.pieces]).alias(
-            self.name
-        )

@@ -1,7 +1,12 @@
 """Workbooks and JSON Lines."""
 
+import io
 import json
 import logging
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,43 +15,72 @@ import polars as pl
 from ddpref.errors import InputError, listing, suggest
 from ddpref.language import fold
 from ddpref.tables import layout
-from ddpref.tables.cells import cells_of
+from ddpref.tables.cells import Cells, cells_of
+from ddpref.tables.decoding import check_size
 from ddpref.tables.origin import Origin
+from ddpref.tables.stores import Given, Pick, Store, of_frame
 
 log = logging.getLogger("ddpref")
+MOST_SHEET_CELLS = 100_000_000
 
 
-def read_workbook(
-    data: bytes, sheet: str | int | None, origin: Origin
-) -> tuple[pl.DataFrame, Origin]:
+def read_workbook(data: bytes, sheet: str | int | None, origin: Origin) -> Store:
     import fastexcel
 
     try:
+        _check_size(data, origin.name)
         book = fastexcel.read_excel(data)
         for name in _sheets(book.sheet_names, sheet, origin.name):
-            grid = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            grid, numbers = (
+                book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+                for dtype in ("string", "float")
+            )
             if grid.height:
                 break
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
-            f"Cannot read {origin.name} as a workbook: {cause}. Save it again."
+            f"Cannot read {origin.name} as a workbook ({cause}). Save it again."
         ) from None
     if sheet is None and len(book.sheet_names) > 1:
-        log.info(
-            "%s: read sheet %r of %s; --sheet names another.",
-            origin.name,
-            name,
-            listing(book.sheet_names),
-        )
+        others = listing(book.sheet_names)
+        log.info("%s: read sheet %r of %s; --sheet names another.", origin.name, name, others)
+    grid = pl.DataFrame([_sheet_text(*pair) for pair in zip(grid, numbers, strict=True)])
     top = layout.header_row(grid.head(layout.HEAD_ROWS).rows(), origin.name)
-    rows = grid.slice(top + 1).select(
-        pl.all()
-        .str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
-        .str.replace(r"^1899-12-3[01] ", "")
+    body = layout.body(
+        grid.slice(top + 1), grid.row(top), origin._replace(unit="row", places=top + 2)
     )
-    places = np.arange(rows.height) + top + 2
-    return layout.body(rows, grid.row(top), places, origin._replace(unit="row"))
+    return of_frame(body.frame, body.origin)
+
+
+def _sheet_text(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """The reader rounds numbers to nine places as it spells them, and gives every time a date."""
+    spelled = text.cast(pl.Float64, strict=False)
+    rounded = ((spelled != numbers) & spelled.is_not_null()).fill_null(False)
+    text = numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)
+    return text.str.replace(r"^1899-12-3[01] (\d\d:)", "$1").str.replace(
+        r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"
+    )
+
+
+def _check_size(data: bytes, name: str) -> None:
+    """A sheet is unpacked into a full grid, so a small file with one far cell can fill memory."""
+    if not data.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()), name)
+        for member in archive.namelist():
+            with archive.open(member) as file:
+                found = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', file.read(4096))
+            width = (
+                sum((code - 64) * 26**n for n, code in enumerate(found[1][::-1])) if found else 0
+            )
+            if found and width * int(found[2]) > MOST_SHEET_CELLS:
+                raise InputError(
+                    f"A sheet of {name} reaches to cell {(found[1] + found[2]).decode()}, and the "
+                    f"limit is {MOST_SHEET_CELLS:,} cells. Delete stray rows and columns, or save "
+                    "it as CSV."
+                )
 
 
 def _sheets(names: list[str], sheet: str | int | None, book: str) -> list[str]:
@@ -60,7 +94,7 @@ def _sheets(names: list[str], sheet: str | int | None, book: str) -> list[str]:
     return found
 
 
-def read_json(data: bytes, origin: Origin) -> tuple[pl.DataFrame, Origin]:
+def read_json(data: bytes, origin: Origin) -> Store:
     """One object a line, or one list of objects."""
     listed = data.lstrip().startswith(b"[")
     rows: list[Any] = []
@@ -80,18 +114,13 @@ def read_json(data: bytes, origin: Origin) -> tuple[pl.DataFrame, Origin]:
         if listed
         else origin._replace(unit="line", places=np.array(places))
     )
-    columns = columns_of_records(rows, origin)
-    names = layout.unique_names(columns)
-    frame = pl.DataFrame(
-        [
-            pl.Series(name, cells_of(cells))
-            for name, cells in zip(names, columns.values(), strict=True)
-        ]
-    )
-    return frame, origin
+    if not any(rows):
+        raise InputError(f"{origin.name} is empty. It needs an object for each item.")
+    return of_records(rows, origin)
 
 
-def columns_of_records(rows: Any, origin: Origin) -> dict[Any, list[Any]]:
+def of_records(rows: Sequence[Any], origin: Origin, pick: Pick | None = None) -> Store:
+    """Rows that are dicts. A key that a row lacks is an unknown cell."""
     names: dict[Any, None] = {}
     for position, row in enumerate(rows):
         if not hasattr(row, "keys"):
@@ -100,4 +129,9 @@ def columns_of_records(rows: Any, origin: Origin) -> dict[Any, list[Any]]:
             )
         names.update(dict.fromkeys(row.keys()))
     layout.check_width(len(names), origin.name)
-    return {name: [row.get(name) for row in rows] for name in names}
+    keys = list(names)
+
+    def fetch(index: int) -> Cells:
+        return cells_of([row.get(keys[index]) for row in rows])
+
+    return Given(layout.unique_names(keys), len(rows), origin, fetch, pick)

@@ -11,7 +11,7 @@ import polars as pl
 from ddpref.tables.cells import SPACES, text_of
 from ddpref.tables.column import Column
 from ddpref.tables.kinds import CELL
-from ddpref.tables.origin import Array
+from ddpref.tables.origin import Array, ask
 
 _ID_WORDS = {"id", "uri", "uuid", "guid", "isrc", "isbn", "sku", "asin", "doi", "upc", "ean", "identifier"}  # fmt: skip
 _PLACE_WORDS = {"url", "link", "href", "file", "filename", "path"}
@@ -80,14 +80,9 @@ def is_feature(column: Column) -> bool:
         cells = column.lazy().filter(~cell.is_in(column.blanks())).select(cell.str.to_lowercase())
     else:
         cells = column.lazy().drop_nulls().drop_nans()
-    first = cells.head(1).collect(engine="streaming")["cell"]
-    return (
-        len(first) > 0
-        and not cells.filter(CELL != pl.lit(first).first())
-        .head(1)
-        .collect(engine="streaming")
-        .is_empty()
-    )
+    first = ask(cells.head(1), column.origin)["cell"]
+    others = cells.filter(CELL != pl.lit(first).first())
+    return len(first) > 0 and not ask(others.head(1), column.origin).is_empty()
 
 
 def _loose(text: pl.Expr) -> pl.Expr:
@@ -126,6 +121,4 @@ def _candidates(column: Column, wanted: pl.Series) -> pl.DataFrame:
         )
     text = cells.with_columns(CELL.cast(pl.String).str.strip_chars(SPACES).str.normalize("NFC"))
     matching = text.filter(_loose(CELL).is_in(wanted.implode()))
-    return matching.select("index", loose=_loose(CELL), strict=_strict(CELL)).collect(
-        engine="streaming"
-    )
+    return ask(matching.select("index", loose=_loose(CELL), strict=_strict(CELL)), column.origin)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
@@ -20,7 +21,8 @@ _NUMBER = re.compile(
 
 
 def _key(text: str) -> float:
-    folded = fold(text)
+    # Full-width letters, no-break spaces and doubled spaces do not make another category.
+    folded = " ".join(fold(unicodedata.normalize("NFKC", text)).split())
     if not folded:
         return math.nan
     if folded in TRUTHS:

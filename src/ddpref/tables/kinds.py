@@ -1,27 +1,28 @@
 """What kind of column some cells make, judged from a sample of them."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from ddpref.language import Kind
 from ddpref.tables import numerals, times
-from ddpref.tables.cells import NO_NUMBER, TRUTHS, is_list
+from ddpref.tables.cells import NO_NUMBER, TRUTHS, inner_type
 from ddpref.tables.origin import Array
 
 _BLOCKS, _BLOCK = 8, 1250
+SAMPLE_ROWS = _BLOCKS * _BLOCK
 CELL = pl.col("cell")
 SCALARS = ("number", "duration", "date", "boolean")
 _VECTOR = r"^\[\s*(?:(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|(?i:nan|null))[,\s]*)+\]$"
 _LISTED = r"""^\[\s*(?:(?:'.*'|".*")\s*)?\]$"""  # ['rock', 'pop'], as Python and JSON print lists
+_MEASURED = r"^[-+]?\d[\d.,]*\s?((?:°|\p{Ll}|\p{Lu}\pL)[\pL/]{0,6}[²³]?)$"
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,3}|[\pL\pN]\S*"
 
 
 def sample_rows(height: int) -> Array:
     """A few runs of rows, spread evenly. They depend on the height alone, not on any partition."""
-    if height <= _BLOCKS * _BLOCK:
+    if height <= SAMPLE_ROWS:
         return np.arange(height)
     starts = np.linspace(0, height - _BLOCK, _BLOCKS).astype(np.int64)
     return (starts[:, None] + np.arange(_BLOCK)).ravel()
@@ -38,8 +39,7 @@ def of_type(dtype: pl.DataType) -> Kind | None:
 
 def of_lists(sample: pl.Series) -> Kind:
     """Whole numbers in lists of differing length are labels, not coordinates."""
-    assert is_list(sample)
-    inner = sample.dtype.inner  # type: ignore[attr-defined]
+    inner = inner_type(sample)
     lengths = sample.cast(pl.List(inner)).list.len()
     even = lengths.filter(lengths > 0).n_unique() <= 1
     return "vector" if inner.is_float() or (inner.is_numeric() and even) else "tags"
@@ -60,7 +60,7 @@ def of_values(known: pl.Series) -> Kind | None:
         odd = cells.height - count(test)
         return cells.height > 0 and odd <= max(cells.height // 5, cells.height >= 3)
 
-    if mostly(CELL.str.to_lowercase().is_in(list(TRUTHS))) and _few_others(cells):
+    if cells.height and count(CELL.str.to_lowercase().is_in(list(TRUTHS))) == cells.height:
         return "boolean"
     if not mostly(CELL.str.contains(r"\d|^\[\]$|(?i)inf")):
         return None
@@ -76,12 +76,14 @@ def of_values(known: pl.Series) -> Kind | None:
     if mostly(number):
         codes = count(CELL.str.contains(numerals.CODE)) and mostly(CELL.str.contains(r"^\d+$"))
         return "category" if codes else "number"
-    return None
+    return "number" if unit(cells["cell"]) else None
 
 
-def _few_others(cells: pl.DataFrame) -> bool:
-    """Yes, no and maybe are three categories."""
-    return bool(cells["cell"].str.to_lowercase().is_in(list(TRUTHS)).all())
+def unit(known: pl.Series) -> str:
+    """The unit, such as "kg", that follows the number in most cells; "" if there is none."""
+    units = known.str.extract(_MEASURED).drop_nulls()
+    common = min(units.mode().to_list(), default="")
+    return common if (units == common).sum() >= max(0.8 * len(known), 2) else ""
 
 
 def is_prose(known: pl.Series) -> bool:
@@ -106,9 +108,9 @@ def separator(known: pl.Series) -> str | None:
         tight = lists.str.contains(rf"[^\d\s]{re.escape(mark)}\S|{re.escape(mark)}[^\d\s]")
         share = len(lists) / len(known)
         if mark == ",":
-            listed = (tight.sum() > 0.8 * len(lists) and share >= 0.1) or _recur(plain, mark)
+            listed = share >= 0.1 and (tight.sum() > 0.8 * len(lists) or _recur(plain, mark))
         else:
-            listed = share >= 0.3 or not is_prose(known) or _recur(plain, mark)
+            listed = share >= 0.3 or _recur(plain, mark) or (tight.any() and not is_prose(known))
         if listed:
             return mark
     return None
@@ -122,8 +124,17 @@ def _recur(cells: pl.Series, mark: str) -> bool:
     return sum(part in roaming for part in listed) >= 0.3 * len(listed)
 
 
-def split(text: pl.Series, marks: Sequence[str]) -> pl.Series:
+def marks(known: pl.Series) -> str:
+    """What parts cells that are said to be tags. A rare comma belongs to a name."""
+    commas = known.str.contains(",", literal=True).sum()
+    listed = commas and (commas >= 0.25 * len(known) or _recur(known, ","))
+    return ",;|" if listed and not known.str.contains("[;|]").any() else ";|"
+
+
+def split(text: pl.Series, marks: str) -> pl.Series:
     """Each cell as a list of its untrimmed parts."""
+    if not marks:
+        return text.to_frame().select(pl.concat_list(pl.first())).to_series()
     if marks == "[]":
         items = text.str.extract_all(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
         return items.list.eval(pl.element().str.slice(1).str.head(-1))

@@ -4,12 +4,13 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ddpref.errors import InputError
-from ddpref.tables.cells import SPACES
+from ddpref.tables.cells import BLANKS, SPACES
 from ddpref.tables.origin import Array, Origin
 
 log = logging.getLogger("ddpref")
@@ -18,13 +19,14 @@ MOST_COLUMNS = 20_000
 Row = Sequence[str | None]
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean)\s*:?")
 _NOTE = re.compile(
-    r"(?i)[#*©(]|(?:total|source|notes?|exported|generated|printed|end of)\b|\d+ \w+"
+    r"(?i)[#*] |©|```|---|(?:source|notes?):|(?:exported|generated|end of) |\(?\d+ (?:rows|records|items)"
 )
+_UNIT = re.compile(r"[^\d\s]{1,12}|[(\[].{1,20}[)\]]")
 _NUMERIC = re.compile(r"[-+]?\d[\d.,:/-]*")
 
 
-def _filled(row: Row) -> list[str]:
-    return [cell.strip(SPACES) for cell in row if cell and cell.strip(SPACES)]
+def _filled(row: Sequence[object]) -> list[str]:
+    return [text for cell in row if cell is not None and (text := str(cell).strip(SPACES))]
 
 
 def header_row(head: Sequence[Row], name: str) -> int:
@@ -58,15 +60,19 @@ def header_row(head: Sequence[Row], name: str) -> int:
 
 
 def unique_names(names: Iterable[object]) -> tuple[str, ...]:
-    """Names as they are shown. A repeated one is numbered, and a missing one is "column N"."""
-    seen: dict[str, None] = {}
-    for position, given in enumerate(names, 1):
-        name = base = ("" if given is None else str(given)).strip(SPACES) or f"column {position}"
-        copy = 1
-        while name in seen:
-            name = f"{base} ({(copy := copy + 1)})"
-        seen[name] = None
-    return tuple(seen)
+    """Names as they are shown. Repeated ones are numbered, and a missing one is "column N"."""
+    shown = [
+        ("" if name is None else str(name)).strip(SPACES) or f"column {position}"
+        for position, name in enumerate(names, 1)
+    ]
+    if len(set(shown)) == len(shown):
+        return tuple(shown)
+    counts, seen = Counter(shown), Counter[str]()
+    for index, name in enumerate(shown):
+        while counts[name] > 1 and shown[index] in counts:
+            seen[name] += 1
+            shown[index] = f"{name} ({seen[name]})"
+    return tuple(shown)
 
 
 def check_width(width: int, name: str) -> None:
@@ -77,35 +83,65 @@ def check_width(width: int, name: str) -> None:
         )
 
 
-def body(
-    grid: pl.DataFrame, header: Row, places: Array, origin: Origin
-) -> tuple[pl.DataFrame, Origin]:
-    """The rows below the header, named, without empty rows, repeated headers and a footer."""
-    header = [*header, *[None] * (grid.width - len(header))]
+class Body(NamedTuple):
+    frame: pl.DataFrame
+    origin: Origin
+    keep: Array  # which rows of the grid it has
+    fields: list[int]  # and which columns
+
+
+def body(grid: pl.DataFrame, header: Row, origin: Origin) -> Body:
+    """The rows below the header, named, without what is empty or is not data."""
     keep = ~_rows_like(grid, [""] * grid.width)
-    footer = _footer(grid, keep)
-    if footer < grid.height:
+    if (footer := _footer(grid, keep)) < grid.height:
         text = " ".join(_filled(grid.row(footer)))
-        place = origin._replace(places=places).where(footer)
-        log.warning("Skipped the footer from %s (%.60r).", place, text)
+        log.warning("Skipped the footer from %s (%.60r).", origin.where(footer), text)
         keep[footer:] = False
+    if grid.height and _is_units(grid.head(HEAD_ROWS)):
+        log.warning("Skipped the units on %s.", origin.where(0))
+        keep[0] = False
     if grid.width > 1 and (again := _rows_like(grid, header)).any():
         log.info("%s: skipped %d repeats of the header.", origin.name, again.sum())
         keep &= ~again
     if not keep.all():
-        grid, places = grid.filter(keep), places[keep]
-    origin = origin._replace(places=places)
-    named = [index for index, cell in enumerate(header) if _filled([cell])]
-    used = []
+        grid, origin = grid.filter(keep), origin.take(np.flatnonzero(keep))
+    fields = _fields(grid, header, origin)
+    frame = grid[:, fields]
+    frame.columns = list(unique_names(header[index] for index in fields))
+    return Body(frame, origin, keep, fields)
+
+
+def _fields(grid: pl.DataFrame, header: Row, origin: Origin) -> list[int]:
+    """The columns with a name or with cells. A few cells past the last name are a mistake."""
+    named = {index for index, cell in enumerate(header) if _filled([cell])}
+    fields = []
     for index, column in enumerate(grid.iter_columns()):
-        if index in named or len(rows := _is(column, "").not_().arg_true()):
-            used.append(index)
-            if index > named[-1] and len(rows) < grid.height / 2:
-                raise too_many(origin.where(rows[0]), index + 1, named[-1] + 1)
-    names = unique_names(header[index] for index in used)
-    return pl.DataFrame(
-        [grid[:, i].alias(name) for i, name in zip(used, names, strict=True)]
-    ), origin
+        rows = [] if index in named else np.flatnonzero(~_is(column, "")).tolist()
+        if rows and index > max(named) and len(rows) < grid.height / 2 and origin.separator:
+            raise too_many(origin.where(rows[0]), index + 1, max(named) + 1)
+        if rows or index in named:
+            fields.append(index)
+    return fields
+
+
+def numeric_cells(grid: pl.DataFrame) -> pl.DataFrame:
+    """Whether each cell starts like a number; null where it is blank."""
+    text = pl.all().cast(pl.String).str.strip_chars(SPACES)
+    return grid.select(pl.when(~text.is_in(BLANKS)).then(text.str.contains(r"^[^\pL\d]{0,3}\d")))
+
+
+def _is_units(head: pl.DataFrame) -> bool:
+    """A first row with a mark such as "kg" or "-" over each column of numbers, and nothing else."""
+    first = [str(cell or "").strip() for cell in head.row(0)]
+    marked = [index for index, cell in enumerate(first) if cell]
+    if head.height < 3 or not marked or not all(_UNIT.fullmatch(first[i]) for i in marked):
+        return False
+    below = numeric_cells(head.slice(1)[:, marked])
+    return (
+        len(marked) > 1
+        and all(column.all() and column.any() for column in below)
+        and (len(marked) < head.width or not set(first) <= {*BLANKS})
+    )
 
 
 def too_many(place: str, cells: int, width: int) -> InputError:
@@ -116,15 +152,17 @@ def too_many(place: str, cells: int, width: int) -> InputError:
     )
 
 
-def _is(column: pl.Series, text: str) -> pl.Series:
-    return column.fill_null("").str.strip_chars(SPACES) == text
+def _is(column: pl.Series, text: str) -> Array:
+    if column.dtype != pl.String:
+        return column.is_null().to_numpy() & (not text)
+    return (column.str.strip_chars(SPACES) == text).fill_null(not text).to_numpy()
 
 
 def _rows_like(grid: pl.DataFrame, row: Row) -> Array:
     """Which rows equal `row`. Each column is asked only about the rows still in question."""
     rows = None
     for column, cell in zip(grid.iter_columns(), row, strict=True):
-        same = _is(column if rows is None else column[rows], (cell or "").strip(SPACES)).to_numpy()
+        same = _is(column if rows is None else column[rows], (cell or "").strip(SPACES))
         rows = np.flatnonzero(same) if rows is None else rows[same]
         if not len(rows):
             break
@@ -136,12 +174,28 @@ def _rows_like(grid: pl.DataFrame, row: Row) -> Array:
 def _footer(grid: pl.DataFrame, filled: Array) -> int:
     """Where the totals and notes below the table start."""
     start, rows = grid.height, np.flatnonzero(filled)[1:][-10:].tolist()
+    spaced = sum(" " in cell for cell in _filled(grid[:HEAD_ROWS, 0].to_list())[:-1])
     for row in reversed(rows if grid.width > 1 else []):
         cells = _filled(grid.row(row))
         lone = len(cells) == 1 and bool(_filled(grid.row(row)[:1]))
-        total = _TOTAL.fullmatch(cells[0]) and all(map(_NUMERIC.search, cells[1:]))
-        if total or (lone and (_NOTE.match(cells[0]) or not filled[row - 1])):
+        note = _NOTE.match(cells[0]) or not filled[row - 1] or (" " in cells[0] and not spaced)
+        if (lone and note) or (_TOTAL.fullmatch(cells[0]) and _is_total(grid, row)):
             start = row
         elif not lone:
             break
     return start
+
+
+def _is_total(grid: pl.DataFrame, row: int) -> bool:
+    """An item may be called Total. A row of totals has no other words, and has gaps or adds up."""
+    cells = _filled(grid.row(row))
+    if not all(map(_NUMERIC.search, cells[1:])):
+        return False
+    numbers = grid.head(row + 1).cast(pl.Float64, strict=False)
+    sums = [column for column in numbers if column[-1]]
+    adds_up = any(
+        abs(float(c.sum()) - 2 * c[-1]) <= 0.01 * abs(c[-1])
+        or abs(float(c.sum()) / c.count() - c[-1]) <= 0.01 * abs(c[-1])
+        for c in sums
+    )
+    return adds_up or not sums or len(cells) < len(_filled(grid.row(0)))

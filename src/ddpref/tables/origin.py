@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
+from ddpref.errors import InputError
 from ddpref.language import Kind
 
 Array = NDArray[Any]
@@ -34,3 +36,11 @@ class Origin(NamedTuple):
         if isinstance(self.places, np.ndarray):
             return self._replace(places=self.places[rows])
         return self._replace(places=self.places + (rows.start if isinstance(rows, slice) else rows))
+
+
+def ask(query: pl.LazyFrame, origin: Origin) -> pl.DataFrame:
+    """Run a query over a whole column, which may be on disk, in little memory."""
+    try:
+        return query.collect(engine="streaming")
+    except (pl.exceptions.ComputeError, OSError) as error:
+        raise InputError(f"Cannot read {origin.name}: {str(error).splitlines()[0]}") from None

@@ -10,9 +10,9 @@ import polars as pl
 from ddpref.errors import InputError
 from ddpref.language import Kind
 from ddpref.tables import numerals, times
-from ddpref.tables.cells import NO_NUMBER, SPACES, TRUTHS, as_text, blank, is_list
+from ddpref.tables.cells import NO_NUMBER, SPACES, TRUTHS, as_text, blank
 from ddpref.tables.kinds import CELL, SCALARS, of_type
-from ddpref.tables.origin import Array, Mark, Order
+from ddpref.tables.origin import Array, Mark, Order, ask
 from ddpref.tables.values import EXAMPLES
 
 if TYPE_CHECKING:
@@ -27,32 +27,34 @@ _FLAGS = {
 }
 
 
-def _winner(cells: pl.LazyFrame, votes: Votes) -> Any:
+def _winner(column: "Column", votes: Votes, cells: pl.LazyFrame | None = None) -> Any:
+    """The spelling that most of the cells show, or most of the sample."""
+    cells = column.known().to_frame("cell").lazy() if cells is None else cells
     text = cells.select(CELL.cast(pl.String).str.strip_chars(SPACES))
-    counts = text.select(votes(CELL)).collect(engine="streaming").row(0, named=True)
+    counts = ask(text.select(votes(CELL)), column.origin).row(0, named=True)
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
 
 def _spelling(column: "Column", votes: Votes, kind: Kind, doubtful: str) -> Any:
     """What the column's own cells show or, where they could be read either way, its neighbours'."""
-    if found := _winner(column.known().to_frame("cell").lazy(), votes):
+    if found := _winner(column, votes):
         return found
     open_cells = column.lazy().filter(CELL.cast(pl.String).str.contains(doubtful))
-    if open_cells.head(1).collect(engine="streaming").is_empty():
+    if ask(open_cells.head(1), column.origin).is_empty():
         return None
-    if found := _winner(open_cells, votes):
+    if found := _winner(column, votes, open_cells):
         return found
     others = [
         other for other in column.neighbours() if other.is_textual() and other.inferred() == kind
     ]
-    shown = {_winner(other.known().to_frame("cell").lazy(), votes) for other in others} - {None}
+    shown = {_winner(other, votes) for other in others} - {None}
     return shown.pop() if len(shown) == 1 else None
 
 
 def decimal_mark(column: "Column") -> Mark | None:
     """None if nothing shows whether 1,234 and 1.234 are near one or near a thousand."""
     origin = column.origin
-    if origin.decimal or not column.known().str.contains(r"\d").any():
+    if origin.decimal or not column.known().str.contains(r"^\W*(?:[A-Z]{3})?\W*\d").any():
         return origin.decimal or "."
     found: Mark | None = _spelling(column, numerals.votes, "number", r"\d[.,]|[.,]\d")
     if found or origin.separator == ";":
@@ -80,6 +82,8 @@ def numbers(column: "Column", kind: Kind) -> Array:
         return _plain(column, floats.to_numpy(), kind)
     if own and kind in (own, "number"):
         return times.native_seconds(series)
+    if kind == "number" and column.kind() in SCALARS[1:]:
+        return column.numbers(column.kind())
     if kind == "number" and column.inferred() in SCALARS[1:]:
         return column.numbers(column.inferred())
     if kind == "number" and series.dtype == pl.String and column.decimal() == ".":
@@ -101,6 +105,8 @@ def _plain(column: "Column", values: Array, kind: Kind) -> Array:
 def _from_text(column: "Column", kind: Kind) -> Array:
     text = column.labels()
     text = blank(text, text.str.contains(NO_NUMBER))
+    if kind == "number" and column.unit():
+        text = text.str.strip_suffix(column.unit()).str.strip_chars(SPACES)
     if kind == "date":
         text = blank(text, text.str.contains(r"^0+(?:-00-00(?: 00:00:00)?)?$"))
     values, other = _readings(column, text, kind)
@@ -144,7 +150,7 @@ def _numerals(text: pl.Series, mark: Mark) -> Array:
     return values.to_numpy()
 
 
-def _cell(column: "Column", row: int) -> str:
+def cell_at(column: "Column", row: int) -> str:
     shown = as_text(column.series()[row : row + 1]).item()
     return f"Column {column.name!r} holds {shown!r:.80} on {column.origin.where(row)}"
 
@@ -152,11 +158,11 @@ def _cell(column: "Column", row: int) -> str:
 def _refuse_doubt(column: "Column", row: int, kind: Kind) -> NoReturn:
     if kind == "date":
         raise InputError(
-            f"{_cell(column, row)}, and no date there shows whether the day or the month comes "
+            f"{cell_at(column, row)}, and no date there shows whether the day or the month comes "
             "first. Say which: --dates day-first or --dates month-first (in Python, dates=)."
         )
     raise InputError(
-        f"{_cell(column, row)}, and no number there shows whether that mark starts the decimals or "
+        f"{cell_at(column, row)}, and no number there shows whether that mark starts the decimals or "
         "groups the thousands. Name the decimal mark: --decimal . or --decimal , (in Python, "
         "decimal=)."
     )
@@ -166,7 +172,7 @@ def _check(column: "Column", bad: Array, kind: Kind) -> None:
     if not bad.any():
         return
     row, others = int(bad.argmax()), int(bad.sum()) - 1
-    more = f" So do {others:,} more of its cells." if others else ""
+    more = f" The same goes for {others:,} more of its cells." if others else ""
     spelling = ""
     if column.is_textual():
         text = column.labels()[row] or ""
@@ -175,7 +181,7 @@ def _check(column: "Column", bad: Array, kind: Kind) -> None:
         elif kind == "date" and column.order():
             spelling = f" Dates were taken to be {column.order()} (--dates)."
     raise InputError(
-        f"{_cell(column, row)}, where it needs {EXAMPLES[kind]}.{more}{spelling} Correct the cell "
+        f"{cell_at(column, row)}, where it needs {EXAMPLES[kind]}.{more}{spelling} Correct the cell "
         f'or leave it empty, or read the column another way: --kind "{column.name}=category".'
     )
 
@@ -200,58 +206,35 @@ def respelled(column: "Column") -> pl.Series:
     return text
 
 
-def vectors(column: "Column") -> Array:
-    cells = column.cells()
-    if isinstance(cells, np.ndarray):
-        return (cells if cells.ndim > 1 else cells[:, None]).astype(np.float32, copy=False)
-    if cells.dtype.is_numeric():
-        return cells.cast(pl.Float32).to_numpy()[:, None]
-    if isinstance(cells.dtype, pl.Array) and cells.dtype.inner.is_numeric():
-        return cells.cast(pl.Array(pl.Float32, cells.dtype.size)).to_numpy()
-    lists = _number_lists(column)
-    lengths = lists.list.len().fill_null(0).to_numpy()
-    known = lengths > 0
-    width = column.width()
-    if (odd := known & (lengths != width)).any():
-        row = int(odd.argmax())
-        raise InputError(
-            f"{_cell(column, row)}: {lengths[row]} numbers, where its other vectors have {width}. "
-            "Give every row as many, or leave the cell empty."
-        )
-    found = lists.filter(known).explode().to_numpy()[: known.sum() * width].reshape(-1, width)
-    if known.all():
-        return found
-    matrix = np.full((len(known), width), np.nan, np.float32)
-    matrix[known] = found
-    return matrix
-
-
-_BETWEEN = r"[^\s,;\[\]()]+"
-
-
-def width(column: "Column") -> int:
-    """How many numbers most of the column's vectors hold."""
-    sample = column.sample()
-    if isinstance(sample.dtype, pl.List):
-        lengths = sample.list.len()
-        if not lengths.sum():
-            found = column.lazy().select(CELL.list.len()).filter(CELL > 0).head(1000)
-            lengths = found.collect(engine="streaming")["cell"]
-    else:
-        lengths = column.known().head(1000).str.count_matches(_BETWEEN)
-    return max(min(lengths.filter(lengths > 0).mode().to_list(), default=1), 1)
-
-
-def _number_lists(column: "Column") -> pl.Series:
+def typed(column: "Column") -> pl.Series:
+    """A text file's column in the type that it spells, where that loses nothing."""
     series = column.series()
-    if is_list(series) and series.dtype.inner.is_numeric():  # type: ignore[attr-defined]
-        return series.cast(pl.List(pl.Float32))
-    texts = column.labels().str.replace_all("null", "nan", literal=True).str.extract_all(_BETWEEN)
-    lists = texts.list.eval(pl.element().cast(pl.Float32, strict=False))
-    bad = lists.list.drop_nulls().list.len() < lists.list.len()
-    if bad.any():
-        raise InputError(
-            f"{_cell(column, bad.arg_true()[0])}, where it needs a vector, such as [0.1, 0.2]. "
-            f'Correct the cell, or read the column another way: --kind "{column.name}=text".'
+    if series.dtype != pl.String or not column.origin.unit or column.kind() != column.inferred():
+        return series
+    text, kind, found = column.labels(), column.kind(), None
+    if kind == "number":
+        found = _typed_numbers(column)
+    elif kind == "boolean" and text.str.contains("^(?i:true|false)$").all():
+        found = text.str.to_lowercase() == "true"
+    elif kind == "date" and text.str.contains(r"^\d{4}-\d\d-\d\d$").all():
+        found = text.str.to_date("%Y-%m-%d", strict=False)
+    lost = found is None or found.null_count() > text.null_count()
+    return series if found is None or lost else found.alias(column.name)
+
+
+def _typed_numbers(column: "Column") -> pl.Series | None:
+    """None where signs, units or leading zeros would be lost."""
+    text = pl.concat([column.labels(), column.root().known()])
+    if text.str.contains(r"^-?0\d|^\+|^-?\d{16}|[^\d\s.,'’eE+-]").any():
+        return None
+    try:
+        values = (
+            _from_text(column, "number") if not column.root().mixed else column.numbers("number")
         )
-    return lists
+    except InputError:
+        return None
+    numbers = pl.Series(np.where(np.isinf(values), np.nan, values), nan_to_null=True)
+    whole = (
+        not text.str.contains(f"[{column.decimal() or '.'}eE]").any() and (numbers % 1 == 0).all()
+    )
+    return numbers.cast(pl.Int64, strict=False) if whole else numbers

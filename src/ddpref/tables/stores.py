@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ddpref.tables import numerals
 from ddpref.tables.cells import Cells
 from ddpref.tables.column import Column
+from ddpref.tables.layout import unique_names
 from ddpref.tables.origin import Array, Origin, Rows
+from ddpref.tables.parsing import typed
 
 PART_ROWS = 2**17
+Pick = Callable[[Rows | None], Any]
 
 
 class Store:
@@ -64,7 +66,7 @@ class Given(Store):
         height: int,
         origin: Origin,
         fetch: Callable[[int], Cells],
-        pick: Callable[[Rows | None], Any] | None = None,
+        pick: Pick | None = None,
     ) -> None:
         def build(index: int) -> Column:
             return Column(names[index], lambda: fetch(index), origin, neighbours=self.columns)
@@ -96,6 +98,10 @@ def of_columns(columns: Iterable[Column], height: int) -> Store:
     return Store(tuple(column.name for column in listed), height, listed.__getitem__)
 
 
+def of_frame(frame: pl.DataFrame, origin: Origin, pick: Pick | None = None) -> Store:
+    return Given(unique_names(frame.columns), frame.height, origin, frame.to_series, pick)
+
+
 def of_array(array: Array, names: tuple[str, ...], origin: Origin) -> Store:
     def pick(rows: Rows | None) -> Array:
         return array if rows is None else array[rows]
@@ -103,37 +109,3 @@ def of_array(array: Array, names: tuple[str, ...], origin: Origin) -> Store:
     store = Given(names, len(array), origin, lambda index: array[:, index], pick)
     store.array, store.plain = array, array.dtype != bool and not origin.kinds
     return store
-
-
-def typed(column: Column) -> pl.Series:
-    """A text file's column in the type that it spells, where that loses nothing."""
-    series = column.series()
-    if series.dtype != pl.String or not column.origin.unit:
-        return series
-    text, kind = column.labels(), column.kind()
-    if kind == "number" and column.inferred() == kind:
-        return _typed_numbers(column)
-    if kind == "boolean" and text.str.contains("^(?i:true|false)$").all():
-        return text.str.to_lowercase() == "true"
-    if kind == "date" and text.str.contains(r"^\d{4}-\d\d-\d\d$").all():
-        dates = text.str.to_date("%Y-%m-%d", strict=False)
-        return dates if dates.null_count() == text.null_count() else series
-    return series
-
-
-def _typed_numbers(column: Column) -> pl.Series:
-    text, mark = column.labels(), column.decimal()
-    if text.str.contains(r"^[+-]?0\d|^\+|^-?\d{16}|[^\d\s.,'’eE+-]").any():
-        return column.series()
-    if not mark and text.str.contains("[.,]").any():
-        return column.series()
-    numbers = text.to_frame().select(numerals.parse(pl.first(), mark or ".")).to_series()
-    if numbers.null_count() > text.null_count() or not numbers.is_finite().all():
-        return column.series()
-    whole = column
-    while whole.whole:
-        whole = whole.whole
-    fractions = any(
-        cells.str.contains(f"[{mark or '.'}eE]").any() for cells in (text, whole.known())
-    )
-    return numbers.cast(pl.Float64 if fractions else pl.Int64).alias(column.name)

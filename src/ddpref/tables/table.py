@@ -14,10 +14,12 @@ from ddpref.errors import InputError, suggest
 from ddpref.language import Kind, fold
 from ddpref.tables import identity
 from ddpref.tables.cells import cells_of, text_of
-from ddpref.tables.column import Column, Stack, remember
+from ddpref.tables.column import Column, remember
 from ddpref.tables.kinds import SCALARS
 from ddpref.tables.origin import Array, Origin
-from ddpref.tables.stores import PART_ROWS, Store, of_columns, typed
+from ddpref.tables.parsing import typed
+from ddpref.tables.stack import Stack
+from ddpref.tables.stores import PART_ROWS, Store, of_columns
 
 T = TypeVar("T")
 
@@ -74,11 +76,10 @@ class Table:
         index = self._positions.get(name)
         if index is None:
             index = self._positions.get(fold(str(name)))
-        if index is None:
-            raise InputError(
-                f"There is no column {name!r} in {self.name}. {suggest(name, self.columns)}"
-            )
-        if index < 0:
+        if index is None and not self.has(f"{name} (2)"):
+            hint = suggest(name, self.columns)
+            raise InputError(f"There is no column {name!r} in {self.name}. {hint}")
+        if index is None or index < 0:
             raise InputError(f"More than one column of {self.name} is named {name!r}. Rename one.")
         return index
 
@@ -158,7 +159,10 @@ class Table:
 
     def take(self, positions: Sequence[int] | Array) -> "Table":
         """These rows, typed as the whole table types them."""
-        return self._over(self._store.take(np.array(positions, dtype=np.int64)))
+        rows = np.array(positions, dtype=np.int64)
+        if len(rows) and rows.view(np.uint64).max() >= self.height:  # negative ones too
+            raise InputError(f"A position is outside {self.name}, which has {self.height:,} rows.")
+        return self._over(self._store.take(rows))
 
     def select(self, names: Iterable[str]) -> "Table":
         indices = list(dict.fromkeys(map(self._index, names)))

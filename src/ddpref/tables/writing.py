@@ -1,8 +1,10 @@
 """A table to a file or to text, with its cells as they came."""
 
+import datetime as dt
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -74,24 +76,27 @@ def _write_workbook(table: Table, path: Path) -> None:
         )
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        day = book.add_format({"num_format": "yyyy-mm-dd"})
         for index, column in enumerate(frame):
             sheet.write_string(0, index, column.name, bold)
-            for row, text in enumerate(as_text(column), 1):
-                if text is None:
-                    continue
-                # A sheet keeps 15 digits, so a longer number is written as text.
-                if (
-                    column.dtype.is_numeric()
-                    and len(text.strip("-0").replace(".", "")) <= 15
-                    and "inf" not in text
-                ):
-                    sheet.write_number(row, index, float(text))
-                elif len(text) <= _SHEET_TEXT:
-                    sheet.write_string(row, index, text)
-                else:
-                    raise InputError(
-                        f"An Excel cell holds {_SHEET_TEXT:,} characters, and column "
-                        f"{column.name!r} has one of {len(text):,}. Write .csv or .parquet."
-                    )
+            for row, cell in enumerate(_sheet_cells(column), 1):
+                if isinstance(cell, str):
+                    sheet.write_string(row, index, cell)
+                elif cell is not None:
+                    sheet.write(row, index, cell, day if isinstance(cell, dt.date) else None)
         sheet.freeze_panes(1, 0)
         sheet.autofit()
+
+
+def _sheet_cells(column: pl.Series) -> list[Any]:
+    """What a sheet cannot hold as a number, a date or a boolean is text."""
+    text = as_text(column)
+    if (text.str.len_chars() > _SHEET_TEXT).any():
+        raise InputError(
+            f"An Excel cell holds {_SHEET_TEXT:,} characters, and column {column.name!r} has a "
+            "longer one. Write .csv or .parquet."
+        )
+    if column.dtype.is_numeric() and not text.str.contains(r"^-?(?:\d{16}|inf)").any():
+        return text.cast(pl.Float64).to_list()
+    dated = column.dtype == pl.Date and (column.dt.year() > 1900).all()
+    return (column if dated or column.dtype == pl.Boolean else text).to_list()
