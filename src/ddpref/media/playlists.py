@@ -11,7 +11,7 @@ from ddpref.errors import InputError
 from ddpref.media.matching import Library, find_exactly, find_on_disk
 from ddpref.media.medium import medium_of, paths_of
 from ddpref.tables import Table
-from ddpref.tables.delimited import as_utf8
+from ddpref.tables.decoding import as_utf8
 
 log = logging.getLogger("ddpref")
 
