@@ -1,0 +1,1 @@
+"""Explanations as text, plots and pages. Nothing here computes a result."""

@@ -1,0 +1,170 @@
+"""Plots as inline SVG. Their colours come from the variables in `plots.css`."""
+
+import datetime as dt
+import math
+from collections import Counter
+from collections.abc import Iterable
+from importlib.resources import files
+
+from markupsafe import Markup
+
+from ddpref.selection.explanation import FeatureNote
+from ddpref.selection.naming import date_of, rounded
+from ddpref.selection.profiles import Bar, Bars, Curve
+
+WIDTH, HEIGHT = 320, 128
+LEFT, RIGHT, TOP, BOTTOM = (
+    20,
+    308,
+    8,
+    106,
+)  # of a curve's area: quality 1 is at TOP, and 0 at BOTTOM
+_ROW = 17
+_YEAR, _DAY = 31_557_600, 86_400
+_CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
+
+
+def style() -> Markup:
+    """The CSS that the plots need, for light and dark screens and for print."""
+    return Markup(files("ddpref.render").joinpath("plots.css").read_text(encoding="utf-8"))
+
+
+def quality(feature: FeatureNote) -> Markup:
+    """The quality over the pool's distribution, with the picks; empty if there is none to draw."""
+    profile = feature.profile
+    if isinstance(profile, Bars) and profile.bars:
+        rows = [_bar(bar, at, profile) for at, bar in enumerate(profile.bars)]
+        if profile.more:
+            rows.append(_text(f"and {profile.more:,} more", 112, _ROW * len(rows) + 12, "end"))
+        return _svg(feature.sentence, _ROW * len(rows) + 2, rows)
+    return (
+        _svg(feature.sentence, HEIGHT, _curve(profile)) if isinstance(profile, Curve) else Markup()
+    )
+
+
+def diversity(feature: FeatureNote) -> Markup:
+    """Wanted against achieved diversity, on a line from 0 to 1; empty if none is wanted."""
+    if feature.wanted is None:
+        return Markup()
+    wanted = _along(feature.wanted)
+    marks = [
+        _tag("line", "axis", x1=LEFT, x2=RIGHT, y1=9, y2=9),
+        _text("alike" if feature.measure != "skew" else "bunched", LEFT, 28, "start"),
+        _text("varied" if feature.measure != "skew" else "even", RIGHT, 28, "end"),
+        _tag("line", "wanted", x1=wanted, x2=wanted, y1=1, y2=17),
+    ]
+    words = f"diversity {feature.wanted:.2f} wanted"
+    if feature.score:
+        marks.append(_tag("circle", "pick", cx=_along(feature.score.diversity), cy=9, r=4))
+        words += f", {feature.score.diversity:.2f} achieved"
+    return _svg(words, 32, [*marks, _text(words, (LEFT + RIGHT) / 2, 28, "middle", "label")])
+
+
+def _curve(curve: Curve) -> list[Markup]:
+    low, high = min(curve.x[:1] + curve.edges[:1]), max(curve.x[-1:] + curve.edges[-1:])
+
+    def x(value: float) -> float:
+        return _along((value - low) / (high - low or 1))
+
+    def y(share: float) -> float:
+        return BOTTOM - share * (BOTTOM - TOP)
+
+    marks, tallest = [], max(curve.pool, default=0)
+    for start, end, share in zip(curve.edges, curve.edges[1:], curve.pool, strict=False):
+        if share:
+            height = max(0.8 * share / tallest * (BOTTOM - TOP), 1)
+            size = {"width": max(x(end) - x(start) - 1, 1), "height": height}
+            marks.append(_tag("rect", "pool", x=x(start) + 0.5, y=BOTTOM - height, **size))
+    marks.append(_tag("line", "axis", x1=LEFT, x2=RIGHT, y1=BOTTOM, y2=BOTTOM))
+    for value, label in _ticks(low, high, curve):
+        marks.append(_tag("line", "axis", x1=x(value), x2=x(value), y1=BOTTOM, y2=BOTTOM + 4))
+        anchor = (
+            "end"
+            if x(value) + 3 * len(label) > WIDTH
+            else "start"
+            if x(value) < 3 * len(label)
+            else "middle"
+        )
+        marks.append(_text(label, x(value), BOTTOM + 16, anchor))
+    if curve.quality:
+        points = " ".join(
+            f"{x(a):.1f},{y(b):.1f}" for a, b in zip(curve.x, curve.quality, strict=True)
+        )
+        marks += [_text(str(end), LEFT - 8, y(end) + 4, "end") for end in (0, 1)]
+        marks.append(_tag("polyline", "curve", points=points))
+    elif curve.of_quality:
+        marks.append(_text("quality", RIGHT, TOP + 6, "end"))
+    piled: Counter[int] = Counter()  # with no curve to lie on, picks pile up from the axis
+    for value, share in curve.picks:
+        piled[spot := round(x(value) / 7)] += 1
+        height = y(share) if curve.quality else max(BOTTOM + 2 - 7 * piled[spot], TOP)
+        marks.append(_tag("circle", "pick", cx=x(value), cy=height, r=3.6))
+    return marks
+
+
+def _ticks(low: float, high: float, curve: Curve) -> list[tuple[float, str]]:
+    """Up to six round values."""
+    rough = (high - low) / 5 or 1
+    if curve.unit == "date" and rough > 20 * _DAY:
+        months = next((n for n in (1, 2, 3, 6) if n * _YEAR >= 12 * rough), 0)
+        months = months or 12 * math.ceil(_round_step(rough / _YEAR))
+        first, last = (12 * date.year + date.month for date in map(date_of, (low, high)))
+        starts = [divmod(month, 12) for month in range(first - 1, last) if not month % months]
+        values = [dt.datetime(y, m + 1, 1, tzinfo=dt.UTC).timestamp() for y, m in starts]
+        step = months * _YEAR / 12
+    else:
+        step = _round_step(rough * (1.6 if abs(high) >= 1e6 else 1))
+        if curve.unit != "number" and rough >= 1:
+            rough *= 2.5 if curve.unit == "date" else 1
+            step = next((s for s in _CLOCK_STEPS if s >= rough), math.ceil(rough / _DAY) * _DAY)
+        values = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return [(value, rounded(value, curve.unit, step)) for value in values if low <= value <= high]
+
+
+def _round_step(rough: float) -> float:
+    power: float = 10.0 ** math.floor(math.log10(rough))
+    return next(n * power for n in (1, 2, 5, 10) if n * power >= rough * 0.99)
+
+
+def _bar(bar: Bar, at: int, every: Bars) -> Markup:
+    """The pool's share as a bar, the quality as a line across it, and a dot a pick."""
+    top, start, length = _ROW * at + 2, 118, 140
+    label = bar.label if len(bar.label) <= 20 else f"{bar.label[:19].rstrip()}…"
+    marks = [_text(label, start - 6, top + 10, "end", "label")]
+    if bar.pool:
+        share = bar.pool / max(one.pool or 0 for one in every.bars)
+        marks.append(_tag("rect", "pool", x=start, y=top, width=max(share * length, 1), height=13))
+    if bar.quality is not None:
+        end = start + bar.quality * length
+        marks.append(_tag("path", "curve", d=f"M{start} {top + 6.5}H{end:.1f}m0 -4v8"))
+    first = start + length + 10
+    for pick in range(bar.picks if bar.picks <= 6 else 1):
+        marks.append(_tag("circle", "pick", cx=first + 8.5 * pick, cy=top + 6.5, r=3.6))
+    if bar.picks > 6:
+        marks.append(_text(f"× {bar.picks:,}", first + 7, top + 10, "start", "label"))
+    facts = [] if bar.quality is None else [f"quality {bar.quality:.2f}"]
+    facts += [] if bar.pool is None else [f"{bar.pool:.1%} of the pool"]
+    title = f"{bar.label}: {', '.join(facts)}"
+    return Markup("<g><title>{}</title>{}</g>").format(title, Markup().join(marks))
+
+
+def _along(share: float) -> float:
+    return LEFT + share * (RIGHT - LEFT)
+
+
+def _svg(description: str, height: float, marks: Iterable[Markup]) -> Markup:
+    return Markup(
+        '<svg class="dd-plot" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>'
+    ).format(WIDTH, height, description, Markup().join(marks))
+
+
+def _tag(name: str, role: str, **attributes: float | str) -> Markup:
+    """For shapes, whose attributes never hold a user's text."""
+    pairs = (f'{k}="{v if isinstance(v, str) else round(v, 1)}"' for k, v in attributes.items())
+    return Markup(f'<{name} class="dd-{role}" {" ".join(pairs)}/>')
+
+
+def _text(text: str, x: float, y: float, anchor: str, role: str = "tick") -> Markup:
+    return Markup('<text class="dd-{}" x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>').format(
+        role, x, y, anchor, text
+    )

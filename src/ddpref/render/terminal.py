@@ -1,0 +1,71 @@
+"""Text and tables for a terminal. Users' text is never markup there, nor an escape sequence."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+UNLIMITED = 100_000  # the width of a pipe or a file
+_GAP = 2
+_LEAST_TEXT = 14  # characters to which a column of text may be cut
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMERIC = re.compile(r"[-+<]?[\d.,:]*(e[-+]?\d+)?%?")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with control characters spelled out."""
+    return _CONTROLS.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
+
+
+def line(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def grid(header: Sequence[str], rows: Iterable[Sequence[str]], width: int, keep: int = 1) -> Table:
+    """A table that fits `width`: long text is cut, then columns after the first `keep` dropped."""
+    columns = [list(map(printable, column)) for column in zip(header, *rows, strict=True)]
+    numeric = [all(map(_NUMERIC.fullmatch, column[1:])) for column in columns]
+    widths = _widths(columns, numeric, width, keep)
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for column, right, size in zip(columns, numeric, widths, strict=False):
+        table.add_column(
+            Text(column[0]), justify="right" if right else "left", width=size, no_wrap=True
+        )
+    for row in list(zip(*columns[: len(widths)], strict=True))[1:]:
+        table.add_row(*map(Text, row))
+    return table
+
+
+def _widths(columns: list[list[str]], numeric: list[bool], width: int, keep: int) -> list[int]:
+    whole = [max(map(cell_len, column)) for column in columns]
+    least = [
+        max(min(size, _LEAST_TEXT + 6 * (at < keep)), *map(cell_len, column[1:] if right else [""]))
+        for at, (size, column, right) in enumerate(zip(whole, columns, numeric, strict=True))
+    ]
+    least = [
+        size if right and size < 18 else low
+        for size, low, right in zip(whole, least, numeric, strict=True)
+    ]
+    while len(least) > keep and sum(least) + _GAP * (len(least) - 1) > width:
+        least.pop()
+    spare = width - sum(least) - _GAP * (len(least) - 1)
+    if spare >= sum(whole[: len(least)]) - sum(least):
+        return whole[: len(least)]
+    for _ in range(spare):  # the narrowest of the columns that are cut grows first
+        least[min((size, at) for at, size in enumerate(least) if size < whole[at])[1]] += 1
+    for _ in range(-spare):
+        least[least.index(max(least))] -= max(least) > 1
+    return least
+
+
+def captured(parts: Iterable[RenderableType], width: int) -> str:
+    """As plain text."""
+    console = Console(file=io.StringIO(), width=width, color_system=None, force_jupyter=False)
+    with console.capture() as capture:
+        for part in parts:
+            console.print(part)
+    return "\n".join(row.rstrip() for row in capture.get().splitlines())

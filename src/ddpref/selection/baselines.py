@@ -1,0 +1,94 @@
+"""A selection beside other sets: top k, random ones, and the best without each rule."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ddpref.columns import Pool, Rows
+from ddpref.columns.compiled import Ints
+from ddpref.language import Rule
+from ddpref.search import Request
+from ddpref.selection.reasons import TIE, broken
+from ddpref.selection.result import Selection
+from ddpref.selection.scores import Score, score_rows
+
+RANDOM_SETS = 30
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Sets of the same size, with the same rows included and excluded, picked with no rules."""
+
+    name: str  # "top k" (by depth alone) or "random"
+    value: float  # the mean V
+    low: float
+    high: float
+    sets: int
+    obeying: int  # how many of them obey every rule
+
+
+def baselines(selection: Selection) -> list[Baseline]:
+    k, pool = len(selection), selection._pool
+    if not k:
+        return []
+    found = []
+    if any(feature.weight for feature in pool.preference.features.values()):
+        plain = replace(selection._request, method="auto", fresh=False)
+        top = Selection(_with_rules(pool, ()), plain, 0.0, k)
+        found.append(_summary("top k", [_rescored(selection, top)]))
+    scores = [
+        score_rows(selection._goal, pool, rows) for rows in _random(pool, selection._request, k)
+    ]
+    return [*found, _summary("random", scores)]
+
+
+def rule_costs(selection: Selection) -> list[tuple[bool | None, float | None]]:
+    """For each rule that must hold: whether it binds, and how much V it costs."""
+    rules = selection.preference.rules
+    return [(None, None) if rule.is_wish else _cost(selection, r) for r, rule in enumerate(rules)]
+
+
+def _cost(selection: Selection, r: int) -> tuple[bool, float | None]:
+    rules, sized = selection.preference.rules, selection._k is not None
+    if not sized and rules[r].sum and rules[r].max is not None and not rules[r].per:
+        return True, None  # the budget decides the size, and sets of other sizes do not compare
+    without = _with_rules(selection._pool, (*rules[:r], *rules[r + 1 :]))
+    free = Selection(
+        without, selection._request, selection._alpha, len(selection) if sized else None
+    )
+    score = _rescored(selection, free)
+    gain = score.value - selection.value
+    return (True, gain) if gain > TIE and score.rules[r].miss else (False, 0.0)
+
+
+def _with_rules(pool: Pool, rules: tuple[Rule, ...]) -> Pool:
+    if not pool.encoder.rules:
+        return pool
+    return Pool(pool.preference.replace(rules=rules), pool.table, pool.ids, client=pool.client)
+
+
+def _rescored(selection: Selection, other: Selection) -> Score:
+    rows = selection._pool.rows(np.array(other.indices, np.int64))
+    return score_rows(selection._goal, selection._pool, rows)
+
+
+def _random(pool: Pool, request: Request, k: int) -> list[Rows]:
+    """Drawn from the pool's sample where that is large enough, to spare a pass over the pool."""
+    rng, taken = np.random.default_rng(request.seed), np.union1d(request.include, request.exclude)
+    source = pool.sample
+    free: Ints = np.setdiff1d(source.positions, taken)
+    if len(free) < min(2 * k, pool.size - len(taken)):
+        steps = rng.choice(
+            pool.size - len(taken), min(2 * k, pool.size - len(taken)), replace=False
+        )
+        free = steps + np.searchsorted(taken - np.arange(len(taken)), steps, "right")
+        source = pool.rows(free)
+    source = Rows.union([source, pool.rows(request.include)]) if len(request.include) else source
+    draws = (rng.choice(free, k - len(request.include), replace=False) for _ in range(RANDOM_SETS))
+    return [source.only(np.union1d(drawn, request.include)) for drawn in draws]
+
+
+def _summary(name: str, scores: list[Score]) -> Baseline:
+    values = [score.value for score in scores]
+    obeying = sum(not broken(score) for score in scores)
+    return Baseline(name, sum(values) / len(values), min(values), max(values), len(scores), obeying)

@@ -1,0 +1,193 @@
+"""A preference or a selection explained, as one plain structure that every face renders."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ddpref import media
+from ddpref.columns import Pool, Rows
+from ddpref.language import Feature, Kind, Preference, Shape
+from ddpref.selection import reasons
+from ddpref.selection.arguments import PreferenceLike, as_alpha, as_preference
+from ddpref.selection.baselines import Baseline, baselines, rule_costs
+from ddpref.selection.naming import naming_columns, texts
+from ddpref.selection.profiles import Profile, profile_alone, profiles
+from ddpref.selection.reasons import Reason, WhyNot
+from ddpref.selection.result import Selection
+from ddpref.selection.scores import FeatureScore
+from ddpref.selection.sentences import named_values, sentence, spelling
+
+
+@dataclass(frozen=True)
+class FeatureNote:
+    name: str
+    kind: Kind | None  # None where only a pool could tell
+    sentence: str
+    share: float  # of all the weight, and so the most that the feature can add to V
+    alpha: float
+    wanted: float | None  # diversity
+    measure: str
+    profile: Profile
+    unknown: int = 0  # cells of the pool
+    score: FeatureScore | None = None  # in a selection: the diversity achieved, and its parts of V
+
+
+@dataclass(frozen=True)
+class RuleNote:
+    rule: str
+    share: float | None  # of all the weight; None for a rule that must hold
+    met: bool | None = None
+    from_wish: float | None = None  # its part of V
+    binds: bool | None = None  # whether a better set would be picked without it
+    cost: float | None = None  # how much higher that set's V is
+
+
+@dataclass(frozen=True)
+class Item:
+    row: int
+    cells: dict[str, str]  # the naming columns, then those of the features and the rules
+    why: Reason | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """`value` is the sum of the features' `from_depth` and `from_diversity`, and of `from_wish`."""
+
+    features: list[FeatureNote]  # most important first
+    rules: list[RuleNote]
+    pool: str | None = None
+    pool_size: int | None = None
+    value: float | None = None  # None for a preference alone
+    naming: list[str] = field(default_factory=list)  # the columns by which people know a row
+    items: list[Item] = field(default_factory=list)
+    why_not: list[WhyNot] = field(default_factory=list)
+    baselines: list[Baseline] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same, in types that JSON can hold."""
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        from ddpref.render.text import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from ddpref.render.report import fragment
+
+        return fragment(self)
+
+
+def explain(
+    preference: PreferenceLike, pool: Any = None, *, alpha: float | None = None
+) -> Explanation:
+    """What a preference asks for, a sentence a feature; with a pool, over that pool's values."""
+    table = None if pool is None else media.read(pool)
+    preference, alpha = as_preference(preference, table), as_alpha(alpha)
+    if table is not None:
+        read = Pool(preference, table)
+        return _over(read, read.sample.take(np.empty(0, np.int64)), alpha)
+    features = preference.features.items()
+    drawn = {name: profile_alone(name, feature) for name, feature in features}
+    return _of_preference(preference, {n: _kind_alone(f) for n, f in features}, drawn, alpha)
+
+
+def overview(selection: Selection) -> Explanation:
+    """The part of a selection's explanation that takes no search: no reasons and no baselines."""
+    pool, score, found = selection._pool, selection.score, selection._found
+    whole = _over(pool, found.rows.take(found.members), selection._alpha)
+    features = [replace(one, score=score.features[one.name]) for one in whole.features]
+    rules = [
+        replace(note, met=not one.miss, from_wish=one.from_wish)
+        for note, one in zip(whole.rules, score.rules, strict=True)
+    ]
+    naming = naming_columns(pool.table)
+    columns = {name: texts(selection.table, name) for name in shown_columns(selection)}
+    items = [
+        Item(row, {name: cells[at] for name, cells in columns.items()})
+        for at, row in enumerate(selection.indices)
+    ]
+    return replace(
+        whole, features=features, rules=rules, value=score.value, naming=naming, items=items
+    )
+
+
+def of_selection(
+    selection: Selection, why_not: Any = None, why_not_rows: Any = None
+) -> Explanation:
+    """The overview, with why items are in and others not, the rules that bind, and baselines."""
+    asked = reasons.why_not(selection, why_not, why_not_rows)
+    whole = overview(selection)
+    items = zip(whole.items, reasons.why(selection), strict=True)
+    rules = zip(whole.rules, rule_costs(selection), strict=True)
+    return replace(
+        whole,
+        items=[replace(item, why=why) for item, why in items],
+        rules=[replace(note, binds=binds, cost=cost) for note, (binds, cost) in rules],
+        why_not=asked,
+        baselines=baselines(selection),
+    )
+
+
+def shown_columns(selection: Selection) -> list[str]:
+    """The columns worth a person's look: those that name a row, features by weight, and rules'."""
+    pool, preference = selection._pool, selection.preference
+    used = []
+    for name in _by_importance(preference):
+        feature = preference.features[name]
+        joint = feature.quality.joint if isinstance(feature.quality, Shape) else ()
+        parts = [part for product in joint for part in product] or feature.of or [name]
+        used += parts if feature.weight else []
+    used += [name for reader in pool.encoder.rules for name in reader.needs]
+    table = pool.table
+    columns = [table.find(n) for n in used if table.has(n) and table.kind(n) != "vector"]
+    return list(dict.fromkeys([*naming_columns(table), *columns]))
+
+
+def _over(pool: Pool, picks: Rows, alpha: float | None) -> Explanation:
+    columns = (column for block in pool.encoder.blocks for column in block.columns)
+    kinds = {
+        n: None if c.shape.joint else c.kind for n, c in zip(pool.names, columns, strict=False)
+    }
+    whole = _of_preference(pool.preference, kinds, profiles(pool, picks), alpha)
+    features = [replace(one, unknown=pool.unknown.get(one.name, 0)) for one in whole.features]
+    return replace(whole, features=features, pool=pool.table.name, pool_size=pool.size)
+
+
+def _of_preference(
+    preference: Preference,
+    kinds: dict[str, Kind | None],
+    drawn: dict[str, Profile],
+    alpha: float | None,
+) -> Explanation:
+    alphas = dict(zip(preference.features, preference.alphas(alpha), strict=True))
+    total = sum(one.weight or 0 for one in (*preference.features.values(), *preference.rules)) or 1
+    notes = []
+    for name in _by_importance(preference):
+        feature, kind, own = preference.features[name], kinds[name], alphas[name]
+        words, share = sentence(name, feature, kind, own), feature.weight / total
+        notes.append(
+            FeatureNote(
+                name, kind, words, share, own, feature.diversity, feature.measure, drawn[name]
+            )
+        )
+    rules = [
+        RuleNote(str(rule), None if rule.weight is None else rule.weight / total)
+        for rule in preference.rules
+    ]
+    return Explanation(notes, rules)
+
+
+def _by_importance(preference: Preference) -> list[str]:
+    def importance(name: str) -> float:
+        feature = preference.features[name]
+        asks = isinstance(feature.quality, str | Shape) or feature.diversity is not None
+        return feature.weight * asks
+
+    return sorted(preference.features, key=importance, reverse=True)
+
+
+def _kind_alone(feature: Feature) -> Kind | None:
+    values = named_values(feature)
+    return feature.stated_kind or (spelling(values) if values else None)

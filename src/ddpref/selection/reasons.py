@@ -1,0 +1,208 @@
+"""Why each item of a set is in it, and why another is not."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ddpref.columns import Rows
+from ddpref.columns.compiled import Ints
+from ddpref.search.candidates import new_state, state_for, trials
+from ddpref.selection.arguments import as_positions, rows_named
+from ddpref.selection.naming import joined, labels
+from ddpref.selection.result import Selection
+from ddpref.selection.scores import Score, score_rows
+
+TIE = 1e-9  # values closer than this are the same
+_TYPICAL = 128  # rows of the pool that a pick is compared with
+_CELLS = 1 << 22  # of trials held at once
+
+
+@dataclass(frozen=True)
+class Swap:
+    """The other item of an exchange."""
+
+    row: int
+    label: str
+    value: float  # V after the exchange
+
+
+@dataclass(frozen=True)
+class Reason:
+    label: str
+    sentence: str
+    stand_in: Swap | None  # the best within the rules, among the rows that the search looked at
+
+
+@dataclass(frozen=True)
+class WhyNot:
+    row: int
+    label: str
+    sentence: str
+    instead_of: Swap | None = None  # the pick whose place it would take at the least loss
+
+
+def why(selection: Selection) -> list[Reason]:
+    """A reason for each pick, in the selection's order."""
+    picks = selection.indices
+    if not picks:
+        return []
+    swaps = list(_stand_ins(selection))
+    rows = [*picks, *(swap[0] for swap, _ in swaps if swap)]
+    names = dict(zip(rows, labels(selection._pool.table, rows), strict=True))
+    found = []
+    for row, strengths, (swap, needs) in zip(picks, _strengths(selection), swaps, strict=True):
+        clauses = ["was asked for"] if row in selection._request.include else []
+        clauses += [
+            *strengths,
+            *([f"a better row in its place would break {_rules(needs)}"] if needs else []),
+        ]
+        text = "; ".join(clauses) or "is no better than a typical row here"
+        stand_in = swap and Swap(swap[0], names[swap[0]], swap[1])
+        found.append(Reason(names[row], f"{text[0].upper()}{text[1:]}.", stand_in))
+    return found
+
+
+def _stand_ins(selection: Selection) -> Iterator[tuple[tuple[int, float] | None, list[str]]]:
+    """For each pick: the best row within the rules, and the rules that only this pick upholds."""
+    rows = Rows.union([selection._found.rows, selection._request.open(selection._pool.sample)])
+    members = rows.positions.searchsorted(selection.indices)
+    state = state_for(selection._goal, rows, len(members))
+    for leaving in _batches(members, 2 * len(rows.positions)):
+        tried = trials(state, members, leaving)
+        for own, value, miss in zip(leaving, tried.value, tried.miss, strict=True):
+            value[own] = -np.inf
+            allowed = np.where(miss > 0, -np.inf, value)
+            best = int(allowed.round(12).argmax())
+            swap = (int(rows.positions[best]), float(allowed[best]))
+            needs = []
+            if value.max() > max(selection.value, allowed[best]) + TIE:
+                needs = _upheld(selection, rows, members[members != own], int(value.argmax()))
+            yield swap if swap[1] > -np.inf else None, needs
+
+
+def _upheld(selection: Selection, rows: Rows, others: Ints, better: int) -> list[str]:
+    """The rules that would break if the `better` row completed the set."""
+    return broken(_score(selection, rows, np.append(others, better)))
+
+
+def _strengths(selection: Selection) -> Iterator[list[str]]:
+    """The parts of V in which each pick does most better than typical rows would in its place."""
+    goal, pool, found = selection._goal, selection._pool, selection._found
+    picks = found.rows.take(found.members)
+    picks = picks.take(np.argsort(picks.positions))
+    picks = picks.take(picks.positions.searchsorted(selection.indices))
+    others = np.flatnonzero(~np.isin(pool.sample.positions, picks.positions))
+    rows = Rows.concat([picks, pool.sample.take(others[:: len(others) // _TYPICAL + 1])])
+    k, n, m = len(picks.positions), len(rows.positions), len(pool.names)
+    typical = slice(k if n > k else 0, n)
+    encoded = goal.encoder.encode(rows)
+    quality = goal.qualities(encoded, n)
+    depth = goal.merit[:, None] * (quality - quality[:, typical].mean(axis=1, keepdims=True)) / k
+    terms = goal.every_term[:m]
+    state = new_state(terms, encoded, np.zeros(n), k)
+    for leaving in _batches(np.arange(k), (2 + 3 * m) * n):
+        tried = trials(state, np.arange(k), leaving, terms=True)
+        for own, match, diversity in zip(leaving, tried.match, tried.low, strict=True):
+            gain = terms["stake"] * (match[:, own] - match[:, typical].mean(axis=1)) * (n > k)
+            wider = diversity[:, own] > diversity[:, typical].mean(axis=1)
+            verbs = np.where(wider, "adds variety in", "is like the others in")
+            deep = zip(depth[:, own], ["does well on"] * m, pool.names, strict=True)
+            yield _phrases([*deep, *zip(gain, verbs, pool.names, strict=True)])
+
+
+def why_not(selection: Selection, ids: Any, positions: Any) -> list[WhyNot]:
+    pool = selection._pool
+    named = rows_named(ids, "why_not", pool.table, pool.ids, required=True)
+    asked = np.concatenate([as_positions(positions, "why_not_rows", pool.table), *named])
+    if not len(asked):
+        return []
+    every = list(dict.fromkeys([*asked.tolist(), *selection.indices]))
+    rows = pool.rows(np.array(every))
+    names = dict(zip(every, labels(pool.table, every), strict=True))
+    return [_why_not(selection, rows, row, names) for row in dict.fromkeys(asked.tolist())]
+
+
+def _why_not(selection: Selection, rows: Rows, row: int, names: dict[int, str]) -> WhyNot:
+    request = selection._request
+    free = np.setdiff1d(selection.indices, request.include)
+    if row in selection.indices:
+        return WhyNot(row, names[row], "It is in the set.")
+    if row in request.exclude:
+        return WhyNot(row, names[row], "It was excluded.")
+    if not len(free):
+        return WhyNot(row, names[row], "The set has no place that is free to change.")
+    rows = rows.only(np.sort([*selection.indices, row]))
+    members, leaving = (rows.positions.searchsorted(at) for at in (selection.indices, free))
+    (new,) = rows.positions.searchsorted([row])
+    tried = trials(state_for(selection._goal, rows, len(members)), members, leaving)
+    value, allowed = tried.value[:, new], tried.miss[:, new] == 0
+
+    def exchanged(at: np.intp) -> tuple[Swap, Score]:
+        score = _score(selection, rows, np.where(members == leaving[at], new, members))
+        return Swap(int(free[at]), names[free[at]], score.value), score
+
+    swap, score = exchanged(value.argmax())
+    if not allowed.any():
+        text = f"The rules leave it no place: in that of {swap.label}, it would break "
+        text += f"{_rules(broken(score))}."
+        return WhyNot(row, names[row], text)
+    text = ""
+    if broken(score) and score.value > selection.value + TIE:
+        text = f"In the place of {swap.label} it would raise V, but break {_rules(broken(score))}. "
+    swap, score = exchanged(np.where(allowed, value, -np.inf).argmax())
+    return WhyNot(row, names[row], text + _outcome(selection, swap, score), swap)
+
+
+def _outcome(selection: Selection, swap: Swap, after: Score) -> str:
+    change = after.value - selection.value
+    if abs(change) <= TIE:
+        return f"It is just as good as {swap.label}, which won the tie."
+    if change > 0:
+        cause = "A fresh set gives up" if selection._request.fresh else "The search missed"
+        return f"In the place of {swap.label} it would raise V by {change:.2g}. {cause} that gain."
+    causes = "; ".join(_phrases(_losses(selection.score, after))) or "it does a little worse"
+    return f"At best, in the place of {swap.label}, it lowers V by {-change:.2g}: {causes}."
+
+
+def _losses(before: Score, after: Score) -> Iterator[tuple[float, str, str]]:
+    for name, now in before.features.items():
+        then = after.features[name]
+        yield now.from_depth - then.from_depth, "it does worse on", name
+        way = "the set would stray further from the wanted diversity in"
+        yield now.from_diversity - then.from_diversity, way, name
+    for was, wish in zip(before.rules, after.rules, strict=True):
+        yield (
+            (was.from_wish or 0) - (wish.from_wish or 0),
+            "it goes against the wish",
+            f"“{wish.rule}”",
+        )
+
+
+def _phrases(parts: Iterable[tuple[float, str, str]]) -> list[str]:
+    """The largest few of (size, verb, object), with each verb said once."""
+    largest = sorted(parts, key=lambda part: -part[0])[:3]
+    groups: dict[str, list[str]] = {}
+    for size, verb, name in largest:
+        if size > max(TIE, largest[0][0] / 4):
+            groups.setdefault(verb, []).append(name)
+    return [f"{verb} {joined(names)}" for verb, names in groups.items()]
+
+
+def _score(selection: Selection, rows: Rows, members: Ints) -> Score:
+    return score_rows(selection._goal, selection._pool, rows.take(np.sort(members)))
+
+
+def broken(score: Score) -> list[str]:
+    return [rule.rule for rule in score.rules if rule.miss and rule.from_wish is None]
+
+
+def _rules(rules: list[str]) -> str:
+    """Alternatives and budgets that decide the size add bounds that no stated rule shows."""
+    quoted = joined([f"“{rule}”" for rule in rules])
+    return f"the rule{'s' * (len(rules) > 1)} {quoted}" if rules else "a bound on the set"
+
+
+def _batches(members: Ints, cells_each: int) -> list[Ints]:
+    return np.array_split(members, min(len(members), len(members) * cells_each // _CELLS + 1))

@@ -1,0 +1,207 @@
+"""A feature of a preference, in one sentence."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ddpref import tables
+from ddpref.errors import InputError
+from ddpref.language import Feature, Kind, Quality, Shape
+from ddpref.selection.naming import joined, rounded
+
+_SLIGHT = 0.02  # a part of a feature, or a rise in quality, that is too small to speak of
+_GOOD = 0.75  # a value is preferred from this share of the way between the worst and the best
+_ON_A_SCALE = ("number", "duration", "date", "ordered", "cyclic", "rarity")
+_ENDS = {
+    "duration": ("shorter {}", "longer {}"),
+    "date": ("earlier dates in {}", "later dates in {}"),
+    "boolean": ("{} to be false", "{} to be true"),
+}
+# By the least spread that each describes: the words for a scale, and for other kinds.
+_VARIETY = (
+    (0.97, "varies {} as widely as possible", "varies {} as widely as possible"),
+    (0.70, "varies {} widely", "varies {} widely"),
+    (0.45, "varies {} moderately", "varies {} moderately"),
+    (0.30, "keeps {} within a fairly narrow range", "varies {} a little"),
+    (0.03, "keeps {} within a narrow range", "keeps {} much the same"),
+    (0.00, "keeps {} as nearly constant as possible", "keeps {} the same as far as possible"),
+)
+_EVENNESS = ((0.8, "spaces {} evenly"), (0.5, "spaces {} fairly evenly"), (0.0, "bunches {} up"))
+
+
+def sentence(name: str, feature: Feature, kind: Kind | None, alpha: float) -> str:
+    """What the feature asks for at its trade-off `alpha`. `kind` is None if no pool has told it."""
+    clauses = []
+    if feature.weight and alpha < 1 - _SLIGHT and feature.quality is not None:
+        clauses = _liking(name, feature.quality, feature, kind)
+    if feature.weight and alpha > _SLIGHT and feature.diversity is not None:
+        subject = "it" if clauses and kind != "rarity" else name
+        clauses.append(_variety(feature, kind).format(subject))
+    if not clauses:
+        idle = not feature.weight or (feature.quality is None and feature.diversity is None)
+        clauses = [f"ignores {name}" if idle else f"asks little or nothing of {name}"]
+    text = "; ".join(clauses)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def named_values(feature: Feature) -> list[Any]:
+    """The values of its column that a feature mentions."""
+    shape = feature.quality if isinstance(feature.quality, Shape) else Shape()
+    on_curves = [value for value, _ in (*(shape.points or ()), *(feature.scale or ()))]
+    values = [*on_curves, shape.near, *(shape.between or ()), *(feature.range or ())]
+    return [value for value in values if value is not None and not _is_open(value)]
+
+
+def spelling(values: Sequence[Any]) -> Kind:
+    """Whether values are written as numbers, durations or dates."""
+    for kind in ("number", "duration", "date"):
+        with suppress(InputError):
+            tables.numbers_of(values, kind, "")
+            return kind
+    return "category"
+
+
+def _variety(feature: Feature, kind: Kind | None) -> str:
+    wanted = feature.diversity or 0.0
+    if feature.measure == "skew":
+        return next(words for least, words in _EVENNESS if wanted >= least)
+    # The measures grow at different rates, so each is first put in terms of spread.
+    distance = 1 - (1 - wanted) ** 2 if feature.measure == "spread" else wanted
+    if feature.divisor:  # near the most that ten items can reach
+        most = 1 if kind not in _ON_A_SCALE else 0.72 if feature.measure == "distance" else 0.89
+        distance = min(distance * feature.divisor / most, 1)
+    spread = 1 - math.sqrt(1 - distance)
+    spread = wanted if feature.measure in ("distinct", "entropy") else spread
+    words = next(words for least, *words in _VARIETY if spread >= least - 1e-9)
+    return words[kind not in _ON_A_SCALE]
+
+
+def _liking(name: str, quality: Quality, feature: Feature, kind: Kind | None) -> list[str]:
+    if isinstance(quality, Shape) and quality.values is not None:
+        liked, avoided = _ranked(quality)
+        if kind == "boolean" or set(map(str.lower, quality.values)) <= {"true", "false"}:
+            said = [f"prefers {name} to be {value}" for value in liked[:1]]
+            return said or [f"prefers {name} not to be {value}" for value in avoided[:1]]
+        verbs = (("prefers", liked), ("avoids", avoided))
+        parts = [f"{verb} {_quoted(values)}" for verb, values in verbs if values]
+        return [", and ".join([f"{parts[0]} in {name}", *parts[1:]])] if parts else []
+    wish = _wish(name, quality, feature, kind)
+    return [f"prefers {wish}"] if wish else []
+
+
+def _wish(name: str, quality: Quality, feature: Feature, kind: Kind | None) -> str:
+    """What is preferred, as the object of a sentence; "" if all values are as good."""
+    if kind == "rarity":
+        among = f" in {joined(feature.of)}" if feature.of else ""
+        if isinstance(quality, str):
+            return f"items that are {'rare' if quality == 'high' else 'common'}{among}"
+        name = f"rarity{among}"
+    if isinstance(quality, str):
+        return _ENDS.get(kind or "", ("lower {}", "higher {}"))[quality == "high"].format(name)
+    if not isinstance(quality, Shape):
+        return ""
+    if quality.joint:
+        return ", or else ".join(filter(None, map(_together, quality.joint)))
+    if quality.values is not None:
+        liked, avoided = _ranked(quality)
+        negated = f"{name} not {_quoted(avoided, 'or')}" if avoided else ""
+        return f"{name} {_quoted(liked, 'or')}" if liked else negated
+    if quality.query or quality.like:
+        return f"{name} close to {_targets(quality)}"
+    if quality.near is not None:
+        return f"{name} near {_spelled(quality.near)}"
+    if quality.between:
+        ends = (None if _is_open(end) else _spelled(end) for end in quality.between)
+        span = _span(*ends, dated=kind == "date")
+    else:
+        span = _peaks(quality, feature)
+    return span and f"{name} {span}"
+
+
+def _together(product: dict[str, Quality]) -> str:
+    wishes = [_wish(name, quality, Feature(), None) for name, quality in product.items()]
+    return " together with ".join(filter(None, wishes))
+
+
+def _ranked(shape: Shape) -> tuple[list[str], list[str]]:
+    """The values that are clearly better than the rest, best first; and the clearly worse."""
+    values, rest = shape.values or {}, shape.otherwise or 0.0
+    order = sorted(values, key=lambda value: -values[value])
+    every = [*values.values(), rest]
+    margin = max((max(every) - min(every)) / 4, _SLIGHT)
+    liked = [value for value in order if values[value] >= rest + margin]
+    return liked, [value for value in reversed(order) if values[value] <= rest - margin]
+
+
+def _targets(shape: Shape) -> str:
+    if shape.query:
+        return _quoted([shape.query]) if isinstance(shape.query, str) else "the query"
+    like = shape.like or ()
+    if len(like) <= 3 and all(isinstance(one, str) for one in like):
+        return _quoted(list(map(str, like)), "or")
+    return "an example's" if len(like) == 1 else f"that of one of {len(like):,} examples"
+
+
+def _peaks(shape: Shape, feature: Feature) -> str:
+    """Where a curve is near its best."""
+    values, heights = zip(*shape.points or (), strict=True)
+    ys, levels = np.array(heights), feature.levels
+    if np.ptp(ys) < _SLIGHT:
+        return ""
+    bar = ys.min() + _GOOD * np.ptp(ys)
+    if levels:
+        keys = tables.keys_of(levels).tolist()
+        steps = [keys.index(key) if key in keys else 0 for key in tables.keys_of(values).tolist()]
+        period = len(levels) if feature.stated_kind == "cyclic" else None
+        good = np.interp(range(len(levels)), steps, ys, period=period) >= bar
+        return "to be " + _quoted([str(levels[at]) for at in np.flatnonzero(good)], "or")
+    kind = spelling(values)
+    if kind == "category":
+        return f"near {_spelled(values[ys.argmax()])}"
+    xs = tables.numbers_of(values, kind, "")
+    if feature.period:  # start and end at the worst point, so that no peak is cut in two
+        worst = ys.argmin()
+        xs = np.concatenate([xs[worst:], xs[: worst + 1] + feature.period])
+        ys = np.concatenate([ys[worst:], ys[: worst + 1]])
+    at = np.flatnonzero(np.diff(ys >= bar))
+    crossings = xs[at] + (bar - ys[at]) / (ys[at + 1] - ys[at]) * (xs[at + 1] - xs[at])
+    gaps = np.diff([xs[0], *crossings, xs[-1]])
+    step = min(gaps[gaps > 0], default=1.0) / (3 if kind == "date" else 5)
+    crossings = crossings % feature.period if feature.period else crossings
+    ends: list[str | None] = [rounded(x, kind, step) for x in crossings]
+    ends = [None] * bool(ys[0] >= bar) + ends + [None] * bool(ys[-1] >= bar)
+    spans = [_span(*ends[i : i + 2], dated=kind == "date") for i in range(0, len(ends), 2)]
+    if len(spans) > 3:
+        return f"in {len(spans)} separate ranges, above all near " + rounded(
+            xs[ys.argmax()], kind, step
+        )
+    return joined(spans, "or")
+
+
+def _span(low: str | None, high: str | None, *, dated: bool) -> str:
+    if low is None:
+        return "" if high is None else f"up to {high}"
+    if high is None:
+        return f"from {low} {'on' if dated else 'up'}"
+    return f"at {low}" if low == high else f"from {low} to {high}"
+
+
+def _quoted(values: Sequence[str], last: str = "and") -> str:
+    return joined([f"“{v if len(v) <= 60 else v[:59] + '…'}”" for v in values], last, 3).strip()
+
+
+def _spelled(value: Any) -> str:
+    return (
+        rounded(value, "number", 0)
+        if isinstance(value, int)
+        else f"{value:.12g}"
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def _is_open(end: Any) -> bool:
+    return isinstance(end, float) and math.isinf(end)
