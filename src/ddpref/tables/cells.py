@@ -98,6 +98,8 @@ def _from_lists(rows: list[list[Any] | None]) -> pl.Series:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.datetime64 | np.timedelta64):
         return value.astype(f"{value.dtype.kind}8[us]").item()
+    if isinstance(value, np.float32):
+        value = float(str(value))  # 0.1, not 0.10000000149
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, set | frozenset):
@@ -139,6 +141,15 @@ def clock(seconds: float) -> str:
     text = f"{hours}:{minutes:02}" if hours else str(minutes)
     fraction = f".{micro:06}".rstrip("0") if micro else ""
     return f"{'-' if seconds < 0 else ''}{text}:{whole % 60:02}{fraction}"
+
+
+def floats(series: pl.Series) -> Array:
+    """Numbers with NaN for null. NumPy joins chunks several times faster than Polars does."""
+    if series.dtype not in (pl.Float32, pl.Float64):
+        series = series.cast(pl.Float64)
+    if series.n_chunks() == 1:
+        return series.to_numpy()
+    return np.concatenate([chunk.to_numpy() for chunk in series.get_chunks()])
 
 
 def inner_type(series: pl.Series) -> Any:

@@ -112,6 +112,8 @@ class Column:
     def knows_numbers(self, numbers: Array) -> None:
         """Every cell was found to be a plain number as the file was split."""
         self.memo.update({("decimal",): ".", ("blanks",): BLANKS, ("numbers", "number"): numbers})
+        if (np.modf(numbers[:100])[0] > 0).any():  # whole numbers may yet be codes
+            self.memo[("inferred",)] = "number"
 
     @once
     def cells(self) -> Cells:
@@ -180,9 +182,9 @@ class Column:
             return kinds.of_lists(self.sample())
         if kind := kinds.of_type(empty.dtype) or kinds.of_values(self.known()):
             return kind
-        return (
-            "tags" if self._separator() else "text" if kinds.is_prose(self.known()) else "category"
-        )
+        if self._separator() or kinds.is_plural(self.name):
+            return "tags"
+        return "text" if kinds.is_prose(self.known()) else "category"
 
     @once
     def _separator(self) -> str | None:

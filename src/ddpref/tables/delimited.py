@@ -13,6 +13,7 @@ import polars as pl
 
 from ddpref.errors import InputError
 from ddpref.tables import layout, numerals
+from ddpref.tables.cells import floats
 from ddpref.tables.origin import Array, Origin
 from ddpref.tables.stored import Stored
 from ddpref.tables.stores import Store, of_frame
@@ -29,7 +30,9 @@ Line = tuple[int, int, list[str]]  # a row's first and last line numbers, and it
 
 def read_delimited(data: bytes, origin: Origin) -> Store:
     """`data` is UTF-8."""
-    origin = origin._replace(separator=origin.separator or _separator(data), unit="line")
+    origin = origin._replace(
+        separator=origin.separator or _separator(data), unit="line", spelled=True
+    )
     head = list(islice(_rows(data, origin), layout.HEAD_ROWS))
     top = layout.header_row([row for _, _, row in head], origin.name)
     _, skip, header = head[top]
@@ -64,11 +67,19 @@ def _separator(data: bytes) -> str:
     if most < len(lines) / 2 or not most:
         return ","
     if len(marks) == 1:
-        return marks[0]
+        return "," if _one_column_of_lists(lines, marks[0]) else marks[0]
     import clevercsv
 
     dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=marks)
     return str(dialect.delimiter if dialect and dialect.delimiter else marks[0])
+
+
+def _one_column_of_lists(lines: list[str], mark: str) -> bool:
+    """Below a title comes a header, whose names do not turn up again as cells."""
+    if mark not in ";|" or mark in lines[0] or " " in lines[0].strip():
+        return False
+    first, *rest = [set(line.split(mark)) - {""} for line in lines if mark in line]
+    return any(first & later for later in rest)
 
 
 def _rows(data: bytes, origin: Origin) -> Iterator[Line]:
@@ -106,7 +117,7 @@ def _split(data: bytes, origin: Origin, skip: int, width: int) -> tuple[pl.DataF
 
 
 def _check_short_rows(body: layout.Body, counts: Array) -> None:
-    """Some writers leave out a row's last, empty cells. A cell missing elsewhere shifts the rest."""
+    """Some writers leave out a row's last, empty cells. One missing elsewhere shifts the rest."""
     width = max(body.fields) + 1
     short = np.flatnonzero(counts < width)
     if not len(short):
@@ -209,7 +220,7 @@ def _read_large(
         if cells.dtype == pl.String:
             store.hold(index, _unguard(cells))
         else:
-            store.column(index).knows_numbers(cells.to_numpy())
+            store.column(index).knows_numbers(floats(cells))
     return store
 
 

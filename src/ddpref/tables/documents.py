@@ -1,5 +1,6 @@
 """Workbooks and JSON Lines."""
 
+import datetime as dt
 import io
 import json
 import logging
@@ -15,7 +16,7 @@ import polars as pl
 from ddpref.errors import InputError, listing, suggest
 from ddpref.language import fold
 from ddpref.tables import layout
-from ddpref.tables.cells import Cells, cells_of
+from ddpref.tables.cells import Cells, cells_of, clock
 from ddpref.tables.decoding import check_size
 from ddpref.tables.origin import Origin
 from ddpref.tables.stores import Given, Pick, Store, of_frame
@@ -48,7 +49,9 @@ def read_workbook(data: bytes, sheet: str | int | None, origin: Origin) -> Store
     grid = pl.DataFrame([_sheet_text(*pair) for pair in zip(grid, numbers, strict=True)])
     top = layout.header_row(grid.head(layout.HEAD_ROWS).rows(), origin.name)
     body = layout.body(
-        grid.slice(top + 1), grid.row(top), origin._replace(unit="row", places=top + 2)
+        grid.slice(top + 1),
+        grid.row(top),
+        origin._replace(unit="row", spelled=True, places=top + 2),
     )
     return of_frame(body.frame, body.origin)
 
@@ -58,9 +61,19 @@ def _sheet_text(text: pl.Series, numbers: pl.Series) -> pl.Series:
     spelled = text.cast(pl.Float64, strict=False)
     rounded = ((spelled != numbers) & spelled.is_not_null()).fill_null(False)
     text = numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)
-    return text.str.replace(r"^1899-12-3[01] (\d\d:)", "$1").str.replace(
-        r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"
-    )
+    days = text.str.extract(r"^(\d{4}-\d\d-\d\d) \d\d:").drop_nulls()
+    if len(days) and (days < "1901").all():
+        return pl.Series(text.name, [cell and _elapsed(cell) for cell in text], pl.String)
+    return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+
+
+def _elapsed(cell: str) -> str:
+    """A sheet counts time from the end of 1899, and believes in a 29 February 1900."""
+    if not re.fullmatch(r"(1899|1900)-\d\d-\d\d [\d:.]+", cell):
+        return cell
+    start = dt.datetime(1899, 12, 31 if "1899-12-31" <= cell < "1900-03" else 30)
+    seconds = (dt.datetime.fromisoformat(cell) - start).total_seconds()
+    return clock(seconds) if seconds >= 3600 else cell[11:]
 
 
 def _check_size(data: bytes, name: str) -> None:
@@ -103,9 +116,10 @@ def read_json(data: bytes, origin: Origin) -> Store:
         try:
             found = [json.loads(text)] if text.strip() else []
         except (ValueError, RecursionError) as error:
+            line += getattr(error, "lineno", 1) - 1
             raise InputError(
-                f"Line {line + getattr(error, 'lineno', 1) - 1} of {origin.name} is not valid JSON "
-                f"({getattr(error, 'msg', 'too deep or too long')}). Write one whole object on each line."
+                f"Cannot read line {line} of {origin.name} as JSON "
+                f"({getattr(error, 'msg', 'too deep or long')}). Write a whole object on each line."
             ) from None
         rows += found[0] if listed else found
         places += [line] * len(found)

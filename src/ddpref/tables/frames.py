@@ -28,7 +28,7 @@ def wrap(source: Any, origin: Origin) -> Store:
         return _of_pandas(source, origin)
     if isinstance(source, list | tuple):
         return _of_rows(source, origin)
-    if hasattr(source, "__arrow_c_stream__") and getattr(source, "ndim", 2) == 2:
+    if hasattr(source, "__arrow_c_stream__") and len(getattr(source, "shape", (0, 0))) == 2:
         frame = pl.DataFrame(source)
         return of_frame(frame, origin, _picker(source if hasattr(source, "take") else frame))
     if hasattr(source, "__array__"):

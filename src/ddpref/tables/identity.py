@@ -13,7 +13,7 @@ from ddpref.tables.column import Column
 from ddpref.tables.kinds import CELL
 from ddpref.tables.origin import Array, ask
 
-_ID_WORDS = {"id", "uri", "uuid", "guid", "isrc", "isbn", "sku", "asin", "doi", "upc", "ean", "identifier"}  # fmt: skip
+_ID_WORDS = {"id", "uri", "uuid", "guid", "isrc", "isbn", "sku", "asin", "doi", "upc", "ean"}
 _PLACE_WORDS = {"url", "link", "href", "file", "filename", "path"}
 _COUNTER = re.compile(
     r"#|no\.?|nr\.?|idx|index|row|row[ _]?(?:number|num|nr)|unnamed: 0|column 1|__index_level_0__"
@@ -81,7 +81,7 @@ def is_feature(column: Column) -> bool:
     else:
         cells = column.lazy().drop_nulls().drop_nans()
     first = ask(cells.head(1), column.origin)["cell"]
-    others = cells.filter(CELL != pl.lit(first).first())
+    others = cells.filter(CELL.ne(pl.lit(first).first()))
     return len(first) > 0 and not ask(others.head(1), column.origin).is_empty()
 
 

@@ -17,6 +17,7 @@ SCALARS = ("number", "duration", "date", "boolean")
 _VECTOR = r"^\[\s*(?:(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|(?i:nan|null))[,\s]*)+\]$"
 _LISTED = r"""^\[\s*(?:(?:'.*'|".*")\s*)?\]$"""  # ['rock', 'pop'], as Python and JSON print lists
 _MEASURED = r"^[-+]?\d[\d.,]*\s?((?:°|\p{Ll}|\p{Lu}\pL)[\pL/]{0,6}[²³]?)$"
+_PLURAL = re.compile(r"(?i)(?:\(s\)|(?:^|[ _])(?:tags|genres|keywords|artists|authors|topics))$")
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,3}|[\pL\pN]\S*"
 
 
@@ -105,29 +106,36 @@ def separator(known: pl.Series) -> str | None:
         lists = plain.filter(plain.str.contains(mark, literal=True))
         if lists.is_empty() or _words(lists.str.split(mark).explode()) > 5:
             continue
-        tight = lists.str.contains(rf"[^\d\s]{re.escape(mark)}\S|{re.escape(mark)}[^\d\s]")
+        tight = lists.str.contains(rf"[^\d\s][{mark}]\S|[{mark}][^\d\s]").sum() / len(lists)
         share = len(lists) / len(known)
-        if mark == ",":
-            listed = share >= 0.1 and (tight.sum() > 0.8 * len(lists) or _recur(plain, mark))
-        else:
-            listed = share >= 0.3 or _recur(plain, mark) or (tight.any() and not is_prose(known))
-        if listed:
+        if tight >= (0.8 if mark == "," else 0.5) and (share >= 0.05 or not is_prose(known)):
+            return mark
+        if (mark != "," and share >= 0.3) or (
+            (mark != "," or share >= 0.1) and _recur(plain, mark)
+        ):
             return mark
     return None
 
 
 def _recur(cells: pl.Series, mark: str) -> bool:
-    """A tag turns up both first and later in a list. In "Butter, salted" each part has its place."""
+    """A tag comes both first and later in lists. In "Butter, salted" each part has its place."""
     lists = [[part.strip() for part in cell.split(mark)] for cell in cells.unique().to_list()]
     roaming = {parts[0] for parts in lists} & {part for parts in lists for part in parts[1:]}
     listed = [part for parts in lists if len(parts) > 1 for part in parts]
-    return sum(part in roaming for part in listed) >= 0.3 * len(listed)
+    tags = sum(part in roaming and not re.match(r"[\d.]+ ", part) for part in listed)
+    return tags >= 0.3 * len(listed)
+
+
+def is_plural(name: str) -> bool:
+    """A header may promise lists, though no row of a small table happens to hold one."""
+    return bool(_PLURAL.search(name))
 
 
 def marks(known: pl.Series) -> str:
     """What parts cells that are said to be tags. A rare comma belongs to a name."""
-    commas = known.str.contains(",", literal=True).sum()
-    listed = commas and (commas >= 0.25 * len(known) or _recur(known, ","))
+    commas = known.filter(known.str.contains(",", literal=True))
+    common = commas.n_unique() > 1 and len(commas) >= 0.25 * len(known)
+    listed = common or (len(commas) and _recur(known, ","))
     return ",;|" if listed and not known.str.contains("[;|]").any() else ";|"
 
 

@@ -19,7 +19,8 @@ MOST_COLUMNS = 20_000
 Row = Sequence[str | None]
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean)\s*:?")
 _NOTE = re.compile(
-    r"(?i)[#*] |©|```|---|(?:source|notes?):|(?:exported|generated|end of) |\(?\d+ (?:rows|records|items)"
+    r"(?i)[#*] |©|```|---|(?:source|notes?):|(?:exported|generated|end of) "
+    r"|\(?\d+ (?:rows|records|items)"
 )
 _UNIT = re.compile(r"[^\d\s]{1,12}|[(\[].{1,20}[)\]]")
 _NUMERIC = re.compile(r"[-+]?\d[\d.,:/-]*")
@@ -154,7 +155,7 @@ def too_many(place: str, cells: int, width: int) -> InputError:
 
 def _is(column: pl.Series, text: str) -> Array:
     if column.dtype != pl.String:
-        return column.is_null().to_numpy() & (not text)
+        return (column.is_null() & (not text)).to_numpy()
     return (column.str.strip_chars(SPACES) == text).fill_null(not text).to_numpy()
 
 

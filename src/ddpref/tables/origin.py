@@ -22,6 +22,7 @@ class Origin(NamedTuple):
     dates: Order | None = None
     decimal: Mark | None = None
     separator: str | None = None  # between the cells of a text file
+    spelled: bool = False  # whether the source gives every cell as text, whatever it holds
     unit: str | None = None  # "line" or "row" where a file numbers them; else positions
     places: int | Array = 0  # the first row's number, or every row's
 

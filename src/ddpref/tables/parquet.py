@@ -62,8 +62,8 @@ class Files(NamedTuple):
             with readable(file.path):
                 if _stamp(file.path) != file.stamp:
                     raise InputError(f"{file.path} changed while it was being read. Run again.")
-                frame = self._select(file, fields, _scan(file.path)).slice(first, last - first)
-                frames.append(frame.collect())
+                whole = self._select(file, fields, _scan(file.path))
+                frames.append(whole.slice(first, last - first).collect())
         frame = pl.concat(frames)
         return frame if rows is None else frame[rows - start]
 
@@ -106,7 +106,7 @@ def _compact(frame: pl.DataFrame) -> pl.DataFrame:
     """A few gathered strings would otherwise keep their whole run in memory."""
     if all(dtype.is_numeric() for dtype in frame.dtypes):
         return frame
-    return pl.read_ipc(frame.write_ipc(None))
+    return pl.read_ipc(frame.write_ipc(None).getvalue())
 
 
 class Streamed(Stored):

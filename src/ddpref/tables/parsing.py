@@ -10,7 +10,7 @@ import polars as pl
 from ddpref.errors import InputError
 from ddpref.language import Kind
 from ddpref.tables import numerals, times
-from ddpref.tables.cells import NO_NUMBER, SPACES, TRUTHS, as_text, blank
+from ddpref.tables.cells import NO_NUMBER, SPACES, TRUTHS, as_text, blank, floats
 from ddpref.tables.kinds import CELL, SCALARS, of_type
 from ddpref.tables.origin import Array, Mark, Order, ask
 from ddpref.tables.values import EXAMPLES
@@ -78,8 +78,7 @@ def numbers(column: "Column", kind: Kind) -> Array:
     series = column.series()
     own = of_type(series.dtype)
     if own in ("number", "boolean"):
-        floats = series if series.dtype in (pl.Float32, pl.Float64) else series.cast(pl.Float64)
-        return _plain(column, floats.to_numpy(), kind)
+        return _plain(column, floats(series), kind)
     if own and kind in (own, "number"):
         return times.native_seconds(series)
     if kind == "number" and column.kind() in SCALARS[1:]:
@@ -89,7 +88,7 @@ def numbers(column: "Column", kind: Kind) -> Array:
     if kind == "number" and series.dtype == pl.String and column.decimal() == ".":
         quick = series.cast(pl.Float64, strict=False)
         if quick.null_count() == series.null_count():
-            return quick.to_numpy()
+            return floats(quick)
     return _from_text(column, kind)
 
 
@@ -162,9 +161,9 @@ def _refuse_doubt(column: "Column", row: int, kind: Kind) -> NoReturn:
             "first. Say which: --dates day-first or --dates month-first (in Python, dates=)."
         )
     raise InputError(
-        f"{cell_at(column, row)}, and no number there shows whether that mark starts the decimals or "
-        "groups the thousands. Name the decimal mark: --decimal . or --decimal , (in Python, "
-        "decimal=)."
+        f"{cell_at(column, row)}, and no number there shows whether that mark starts the "
+        "decimals or groups the thousands. Name the decimal mark: --decimal . or --decimal , (in "
+        "Python, decimal=)."
     )
 
 
@@ -181,13 +180,14 @@ def _check(column: "Column", bad: Array, kind: Kind) -> None:
         elif kind == "date" and column.order():
             spelling = f" Dates were taken to be {column.order()} (--dates)."
     raise InputError(
-        f"{cell_at(column, row)}, where it needs {EXAMPLES[kind]}.{more}{spelling} Correct the cell "
-        f'or leave it empty, or read the column another way: --kind "{column.name}=category".'
+        f"{cell_at(column, row)}, where it needs {EXAMPLES[kind]}.{more}{spelling} Correct "
+        "the cell or leave it empty, or read the column another way: "
+        f'--kind "{column.name}=category".'
     )
 
 
 def respelled(column: "Column") -> pl.Series:
-    """The labels, with numbers and dates in one spelling, so that their keys agree across files."""
+    """The labels, with numbers and dates in one spelling, so that keys agree across files."""
     text = column.labels()
     kind = column.inferred()
     if kind == "number" and column.is_textual() and (mark := column.decimal()):
@@ -209,7 +209,7 @@ def respelled(column: "Column") -> pl.Series:
 def typed(column: "Column") -> pl.Series:
     """A text file's column in the type that it spells, where that loses nothing."""
     series = column.series()
-    if series.dtype != pl.String or not column.origin.unit or column.kind() != column.inferred():
+    if series.dtype != pl.String or not column.origin.spelled or column.kind() != column.inferred():
         return series
     text, kind, found = column.labels(), column.kind(), None
     if kind == "number":
@@ -224,7 +224,7 @@ def typed(column: "Column") -> pl.Series:
 
 def _typed_numbers(column: "Column") -> pl.Series | None:
     """None where signs, units or leading zeros would be lost."""
-    text = pl.concat([column.labels(), column.root().known()])
+    text = pl.concat([column.labels(), column.root().known().head(1000)])
     if text.str.contains(r"^-?0\d|^\+|^-?\d{16}|[^\d\s.,'’eE+-]").any():
         return None
     try:

@@ -77,7 +77,9 @@ def _open(
         data = decoding.read_bytes(path, origin.name)
     except OSError as error:
         missing = path and isinstance(error, FileNotFoundError) and path.parent.is_dir()
-        near = suggest(path.name, os.listdir(path.parent)) if path and missing else ""
+        near = (
+            suggest(path.name, (p.name for p in path.parent.iterdir())) if path and missing else ""
+        )
         hint = f" {near}" if near.startswith("Did") else ""
         raise InputError(
             f"Cannot read {path or origin.name}: {error.strerror or error}.{hint}"

@@ -220,7 +220,8 @@ class Table:
         ]
 
 
-class _Loaded(NamedTuple):
+@dataclass(frozen=True)
+class _Loaded:
     """The loader of a part that is in memory. Pickled, it carries only the columns asked for."""
 
     table: Table
@@ -229,7 +230,7 @@ class _Loaded(NamedTuple):
     def __call__(self) -> Table:
         return self.table
 
-    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return _Loaded, (self.table.select(self.names), self.names)
 
 
@@ -265,8 +266,8 @@ def concat(tables: Iterable[Table]) -> Table:
             for table in tables
         ]
         kinds = {key: kind for piece in pieces for key, kind in piece.origin.kinds.items()}
-        unit = "row" if any(piece.origin.unit for piece in pieces) else None
-        return Stack(name, pieces, Origin(title, kinds, unit=unit, places=int(bool(unit))))
+        spelled = any(piece.origin.spelled for piece in pieces)
+        return Stack(name, pieces, Origin(title, kinds, spelled=spelled))
 
     title = " + ".join(list(dict.fromkeys(table.name for table in tables))[:4]) or "the table"
     store = of_columns(map(stack, names.values()), sum(table.height for table in tables))

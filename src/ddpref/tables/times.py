@@ -45,7 +45,12 @@ _DURATION = (
     r"^(?P<minus>-)?(?:(?P<days>\d+) days?,? )?(?P<a>\d+):(?P<b>[0-5]\d)(?::(?P<c>[0-5]\d))?"
     r"(?P<rest>[.,]\d+)?\s?(?:(?P<half>[ap])\.?m\.?)?$"
 )
-_UNITS = {"d(?:ays?)?": DAY, "h(?:rs?|ours?)?": 3600, "m(?:ins?|inutes?)?": 60, "s(?:ecs?|econds?)?": 1}  # fmt: skip
+_UNITS = {
+    "d(?:ays?)?": DAY,
+    "h(?:rs?|ours?)?": 3600,
+    "m(?:ins?|inutes?)?": 60,
+    "s(?:ecs?|econds?)?": 1,
+}
 _WORDED = "^p?" + "".join(rf"t?(?:(\d+(?:\.\d+)?) ?{unit} ?)?" for unit in _UNITS) + "$"
 
 
@@ -153,13 +158,13 @@ def durations(text: pl.Series) -> Array:
         counts = amounts.to_numpy()
         worded = np.nan_to_num(counts) @ np.array(list(_UNITS.values()))
         seconds = np.where(np.isnan(counts).all(axis=1), seconds, worded)
-    return seconds
+    return np.asarray(seconds)
 
 
 def native_seconds(series: pl.Series) -> Array:
     """A date, datetime, duration or time column in seconds."""
     if isinstance(series.dtype, pl.Date):
-        return series.to_physical().cast(pl.Float64).to_numpy() * DAY
+        return (series.to_physical().cast(pl.Float64) * DAY).to_numpy()
     per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}[getattr(series.dtype, "time_unit", "ns")]
     ticks = series.to_physical()
     whole, rest = (

@@ -30,8 +30,8 @@ def vectors(column: "Column") -> Array:
     if (odd := known & (lengths != width)).any():
         row = int(odd.argmax())
         raise InputError(
-            f"{cell_at(column, row)}: {lengths[row]} numbers, where its other vectors have {width}. "
-            "Give every row as many, or leave the cell empty."
+            f"{cell_at(column, row)}: {lengths[row]} numbers, where its other vectors have "
+            f"{width}. Give every row as many, or leave the cell empty."
         )
     found = lists.filter(known).explode().to_numpy()[: known.sum() * width].reshape(-1, width)
     if known.all():

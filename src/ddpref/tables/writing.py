@@ -24,9 +24,8 @@ def write(table: Table, path: str | os.PathLike[str]) -> None:
     """Write the table, whole or not at all, in the format that the suffix names."""
     format = Path(path).suffix.lower().removeprefix(".")
     if format not in _FORMATS:
-        raise InputError(
-            f"Cannot tell a format from {path}. End it in one of {listing(f'.{name}' for name in _FORMATS)}."
-        )
+        suffixes = listing(f".{name}" for name in _FORMATS)
+        raise InputError(f"Cannot tell a format from {path}. End it in one of {suffixes}.")
     with whole_file(path) as draft:
         if format == "parquet":
             table.typed().write_parquet(draft)
