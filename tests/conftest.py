@@ -21,3 +21,11 @@ def data():
     if not folder.is_dir():
         pytest.skip("the real data sets (../shared/data) are absent")
     return folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
+    """Keeps the features of test images and songs out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DDPREF_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

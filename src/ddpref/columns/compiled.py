@@ -1,7 +1,9 @@
 """How every kernel is compiled, and the one hash that all seeded choices use."""
 
 import logging
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -25,6 +27,9 @@ def kernel(**options: Any) -> Callable[[F], F]:
     options["no_cfunc_wrapper"] = True
 
     def compile_(function: F) -> F:
+        # Numba's cache notices a change to the kernel's own file, but not to the files it calls.
+        sources = b"".join(Path(file).read_bytes() for file in sorted(_called_files(function)))
+        function.__qualname__ += f"_{zlib.crc32(sources):x}"
         try:
             return cast(F, numba.njit(cache=True, **options)(function))
         except RuntimeError:  # nowhere to write a cache
@@ -33,10 +38,22 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return compile_
 
 
+def _called_files(function: Any) -> set[str]:
+    """The files of the compiled functions that `function`'s module imports, and that theirs do."""
+    imported = (v.py_func for v in function.__globals__.values() if numba.extending.is_jitted(v))
+    others = {f.__code__.co_filename: f for f in imported if f.__module__ != function.__module__}
+    return set(others).union(*map(_called_files, others.values()))
+
+
 def inner(**options: Any) -> Callable[[F], F]:
     """Compile a function that only kernels call. It is cached with them."""
     options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Callable[[F], F], numba.njit(error_model="numpy", _nrt=False, **options))
+
+
+# Numba optimises a function again with each caller, so each level of calls above the evaluator
+# would add a second to the first run. Those levels are pasted into their kernels instead.
+pasted = inner(inline="always")
 
 
 class _FirstCompile(event.Listener):  # type: ignore[misc]

@@ -43,6 +43,7 @@ def column_of(name: str, preference: Preference, table: Table, key: str) -> Colu
     """A column that a rule or another feature refers to, read as its own feature reads it."""
     name = table.find(name)
     own = next((f for n, f in preference.features.items() if fold(n) == fold(name)), Feature())
+    own = Feature() if own.stated_kind == "rarity" else own  # which only shares the name
     plain = Feature(kind=own.stated_kind, levels=own.levels, period=own.period, model=own.model)
     return Column(name, kind_of(name, plain, table), plain, key=key)
 

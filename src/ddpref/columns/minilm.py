@@ -39,7 +39,7 @@ def _model() -> tuple[Any, Any]:
     with needs_extra("text", "The model all-MiniLM-L6-v2"):
         import onnxruntime
         from huggingface_hub import hf_hub_download
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
     def fetch(name: str) -> str:
         if folder := os.environ.get("DDPREF_MODEL_FOLDER"):
@@ -54,6 +54,7 @@ def _model() -> tuple[Any, Any]:
             "folder with its tokenizer.json and onnx/model.onnx."
         ) from error
     tokenizer = Tokenizer.from_file(vocabulary)
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MOST_TOKENS)
-    return tokenizer, onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+    tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
+    return tokenizer.compile(), onnxruntime.InferenceSession(
+        weights, providers=["CPUExecutionProvider"]
+    )

@@ -108,7 +108,7 @@ def trial(s: State, f: int, leaving: int) -> int:
     """Term f's diversity with each candidate put in, and the member `leaving` (if any) taken out.
 
     `scratch[1]` gets the least that unknown cells could make it, and the row of `scratch` that is
-    returned the most. V takes the worse of the two, so that a blank is never better than a value.
+    returned the most. If the term has unknown cells, `scratch[3]` gets the share that is known.
     """
     term, size = s.terms[f], s.tally[0].size + (leaving < 0)
     place, sums, total = s.place[term.place], s.sums[f], term.total
@@ -125,13 +125,11 @@ def trial(s: State, f: int, leaving: int) -> int:
     if term.has_unknown:
         for member in members:
             known -= member != leaving and np.isnan(place[member])
+        for i in range(len(low)):
+            s.scratch[3, i] = (known + (place[i] == place[i])) / size
     if term.measure == SKEW:
         _skew(place, members, leaving, sums, total, low)
-        if term.has_unknown:  # so that a blank costs about one item's share of the match
-            for i in range(len(low)):
-                doubt = np.sqrt((size - 1 - known + np.isnan(place[i])) / size)
-                low[i], high[i] = max(low[i] - doubt, 0.0), min(low[i] + doubt, 1.0)
-        return upper
+        return 1
     if term.measure == ENTROPY:
         entropy = 0.0
         for member in members:

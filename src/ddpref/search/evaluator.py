@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ddpref.columns.compiled import Array, Floats, Ints, inner, kernel
+from ddpref.columns.compiled import Array, Floats, Ints, inner, kernel, pasted
 from ddpref.search.diversity import APART, FUSED, shift, trial
 from ddpref.search.state import State
 
@@ -47,10 +47,20 @@ def _load(s: State, row: int, sign: float) -> None:
 
 
 @inner(**FUSED)
-def match(target: float, low: float, high: float) -> float:
-    """One feature's part of equation 9, at the worse end of what unknown cells allow."""
-    error = target - low if target - low > high - target else high - target
-    return 1.0 - error * error
+def _add_match(s: State, f: int, upper: int, stake: float, out: Floats) -> None:
+    """Add a term's part of equation 9, from what `trial` left.
+
+    A blank earns nothing: only the known share of the set counts, and at the worse end of what the
+    blanks could make its diversity. So a blank is never better than a value.
+    """
+    target, low, high, known = s.terms[f].target, s.scratch[1], s.scratch[upper], s.scratch[3]
+    if s.terms[f].has_unknown:
+        for i in range(len(out)):
+            error = target - low[i] if target - low[i] > high[i] - target else high[i] - target
+            out[i] += stake * known[i] * (1.0 - error * error)
+    else:
+        for i in range(len(out)):
+            out[i] += stake * (1.0 - (target - low[i]) * (target - low[i]))
 
 
 @inner(**FUSED)
@@ -71,11 +81,9 @@ def gains(s: State, leaving: int) -> None:
         if leaving >= 0:
             _load(s, leaving, 1.0)
     for f in range(len(s.terms)):
-        stake, target = s.terms[f].stake, s.terms[f].target
-        low, high = s.scratch[1], s.scratch[trial(s, f, leaving)]
+        stake, low, upper = s.terms[f].stake, s.scratch[1], trial(s, f, leaving)
         if s.terms[f].measure != APART:
-            for i in range(n):
-                gain[i] += stake * match(target, low[i], high[i])
+            _add_match(s, f, upper, stake, gain)
         elif s.terms[f].rule:
             for i in range(n):
                 gain[i] += stake / (1 + low[i])
@@ -123,10 +131,14 @@ def _excess(constraint: Array, load: float, pace: float) -> float:
 
 @inner()
 def best_row(s: State, penalty: float) -> int:
-    """The row with the highest gain less `penalty` times its miss; -1 if none is open."""
+    """The row of the highest worth, which `scratch[3]` gets; -1 if none is open.
+
+    Worth is gain less a penalty on the miss. As it is mostly quadratic, a set settles a little over
+    a tight budget, where every swap pays the same price for cost: the Lagrangian's optimum.
+    """
     worth, top, chosen = s.scratch[3], -np.inf, -1
     for i in range(len(worth)):
-        worth[i] = s.gain[i] - penalty * s.miss[i]
+        worth[i] = s.gain[i] - penalty * s.miss[i] * (s.miss[i] + 0.1)
     for i in range(len(worth)):
         if worth[i] >= top - TIE:  # rarely true, so this predicts well
             if worth[i] > top + TIE or (chosen >= 0 and s.ties[i] > s.ties[chosen]):
@@ -135,7 +147,7 @@ def best_row(s: State, penalty: float) -> int:
     return chosen
 
 
-@inner()
+@pasted
 def load(s: State, members: Ints) -> None:
     clear(s)
     for slot in range(len(members)):
@@ -155,7 +167,8 @@ def probe(s: State, members: Ints, leaving: Ints, out: Floats) -> None:
         for i in range(len(s.gain)):
             out[j, 0, i], out[j, 1, i] = s.gain[i], s.miss[i]
         for f in range((out.shape[1] - 2) // 3):
-            low, high = s.scratch[1], s.scratch[trial(s, f, leaving[j])]
-            for i in range(len(low)):
-                out[j, 2 + 3 * f, i], out[j, 3 + 3 * f, i] = low[i], high[i]
-                out[j, 4 + 3 * f, i] = match(s.terms[f].target, low[i], high[i])
+            upper = trial(s, f, leaving[j])
+            for i in range(len(s.gain)):
+                out[j, 2 + 3 * f, i], out[j, 3 + 3 * f, i] = s.scratch[1, i], s.scratch[upper, i]
+                out[j, 4 + 3 * f, i] = 0.0
+            _add_match(s, f, upper, 1.0, out[j, 4 + 3 * f])

@@ -163,11 +163,9 @@ class _Model:
         from scipy import optimize, sparse
 
         bounds, question = self.bounds, self.question
-        sides = []
+        sides, (rule, loosened) = [], question.loosen or (-1, "")
         for side, sign in (("low", 1), ("high", -1)):  # as sign * total >= sign * bound
-            loose = ~bounds["firm"] & [
-                question.loosen == (r, side) for r in bounds["rule"].tolist()
-            ]
+            loose = ~bounds["firm"] & (bounds["rule"] == rule) & (side == loosened)
             extra = np.column_stack([-sign * bounds[f"{side}_share"], loose])
             matrix = sparse.hstack([sign * self.matrix, sparse.csr_array(extra)], format="csr")
             limit = sign * bounds[side] + margin * bounds["summed"]

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ddpref.columns.compiled import Floats, Ints, draw, inner, kernel
+from ddpref.columns.compiled import Floats, Ints, draw, inner, kernel, pasted
 from ddpref.search.evaluator import TIE, best_row, gains, load, move
 from ddpref.search.state import State
 
 STRICT = 1e30  # a penalty that no gain outweighs
-_MOST_SWEEPS, _MOST_TRIES = 40, 200
+_MOST_SWEEPS, _MOST_RISES, _MOST_TRIES = 40, 10, 200
 _AGREEMENT = 0.01  # tries agree if they differ by less than this share of the lead
 
 
-@inner()
+@pasted
 def _complete(s: State, size: int, penalty: float) -> tuple[float, float]:
     """Basic-Greedy: add the best row until there are `size`. Gives V, and the miss."""
     tally, row = s.tally[0], s.members[0]
@@ -24,16 +24,16 @@ def _complete(s: State, size: int, penalty: float) -> tuple[float, float]:
     return s.gain[row], s.miss[row]
 
 
-@inner()
-def _settle(s: State, first: int, penalty: float, rounds: int) -> tuple[float, float]:
+@pasted
+def _settle(s: State, first: int, penalty: float) -> tuple[float, float]:
     """Swap the members from slot `first` on until no swap helps. Gives V, and the miss.
 
-    Rules are a penalty that grows, `rounds` times at most, until they hold. While it is low, a set
+    Rules are a penalty that grows until they hold. While it is low, a set
     can cross ground that the rules forbid, which tight ones need.
     """
     tally = s.tally[0]
     free, value, miss = tally.size - first, 0.0, 0.0
-    for _ in range(rounds):
+    for _ in range(_MOST_RISES):
         quiet = 0
         for turn in range(_MOST_SWEEPS * free):
             if quiet == free or tally.stop:
@@ -42,7 +42,7 @@ def _settle(s: State, first: int, penalty: float, rounds: int) -> tuple[float, f
             leaving = s.members[slot]
             gains(s, leaving)
             row = best_row(s, penalty)
-            rise = s.gain[row] - s.gain[leaving] - penalty * (s.miss[row] - s.miss[leaving])
+            rise = s.scratch[3, row] - s.scratch[3, leaving]
             row, quiet = (row, 1) if rise > 2 * TIE else (leaving, quiet + 1)
             value, miss = s.gain[row], s.miss[row]
             if row != leaving:
@@ -50,7 +50,7 @@ def _settle(s: State, first: int, penalty: float, rounds: int) -> tuple[float, f
                 move(s, row, slot, 1.0)
         if miss == 0:
             break
-        penalty *= 6
+        penalty *= 4 if miss > 0.3 else 12
     return value, miss
 
 
@@ -84,7 +84,7 @@ def from_bases(s: State, base: Ints, last: int, penalty: float, best: Ints, reco
             move(s, row, tally.size, 1.0)
         value, miss = _complete(s, len(best), penalty)
         if miss > 0 and penalty < STRICT:
-            value, miss = _settle(s, fixed, penalty, 8)
+            value, miss = _settle(s, fixed, penalty)
         _keep(s, value, miss, best, record)
         tally.steps += 1
         changed = len(base) - 1
@@ -121,9 +121,10 @@ def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: 
         value, miss = _complete(s, k, penalty)
         if attempt == 0 and len(start) == k:
             _keep(s, value, miss, best, record)
-        if held > fixed:
-            _settle(s, held, penalty, 8)
-        value, miss = _settle(s, fixed, penalty, 9)
+        for stage in range(
+            int(held == fixed), 2
+        ):  # rows that were forced in stay for the first stage
+            value, miss = _settle(s, fixed if stage else held, penalty)
         _keep(s, value, miss, best, record)
         record[2] = record[2] if attempt else _lead(s, value)
         worst = min(worst, value) if miss == 0 and not shaken else worst
@@ -147,7 +148,7 @@ def _lead(s: State, value: float) -> float:
     return float(max(total / count, 0.0) * s.tally[0].size)
 
 
-@inner()
+@pasted
 def _shake(s: State, held: int, penalty: float, dice: int) -> None:
     """Force other rows into the first free slots, in the place of members drawn at random."""
     for slot in range(s.tally[0].fixed, held):

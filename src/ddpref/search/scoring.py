@@ -45,7 +45,7 @@ class Scorer:
             own = self.terms[0]
             match = tried(own, self.members[0], encoded, each_term=True)
             table[own["place"]] += own["stake"][:, None] * match
-            self.table = (table - table.mean(axis=1, keepdims=True)).astype(np.float32)
+            self.table = np.nan_to_num(table - table[:, :1]).astype(np.float32)
 
     def __call__(self, chunk: Rows) -> Floats:
         score = np.zeros(len(chunk.positions))

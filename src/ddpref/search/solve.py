@@ -89,6 +89,12 @@ def _work(method: Method, n: int, k: int, free: int) -> int:
     return (n + 16) * steps or 8 * k * min(n, 4 * k)
 
 
+def _few_sets(goal: Goal, n: int, k: int, free: int, work: float) -> bool:
+    """Whether trying every set takes no more than this much work."""
+    cells = 4 * len(goal.wish) + len(goal.every_term) + 1
+    return n < 200 and _work("exhaustive", n, k, free) * cells <= work
+
+
 def solve(
     goal: Goal,
     rows: Rows,
@@ -100,18 +106,19 @@ def solve(
     """Pick k of `rows`, which are in the pool's order and hold the included and `start`."""
     n, fixed = len(rows.positions), len(request.include)
     method = request.method if start is None else "auto"
-    if method == "auto" and k - fixed < 12 and n < 200:
-        small = _work("exhaustive", n, k, k - fixed) * (len(goal.every_term) + 1) <= 2 * effort[0]
-        method = "exhaustive" if small else method
+    if method == "auto" and _few_sets(goal, n, k, k - fixed, 2 * effort[0]):
+        method = "exhaustive"
     included = rows.positions.searchsorted(request.include)
-    if method != "auto" and fixed:
-        rows = rows.take(np.concatenate([included, np.delete(np.arange(n), included)]))
-        included = np.arange(fixed)
+    in_order = request.method != "auto" and request.seed == 0  # the paper's argmax takes the first
+    ties = -rows.positions if in_order else draws(rows.positions, request.seed)
+    if method != "auto" and (fixed or not in_order):  # these methods go through the rows in order
+        order = np.argsort(-ties)
+        order = np.concatenate([included, order[~np.isin(order, included)]]) if fixed else order
+        rows, ties, included = rows.take(order), ties[order], np.arange(fixed)
     encoded = goal.encoder.encode(rows)
     state = state_for(goal, rows, k, encoded)
     state.tally["fixed"] = fixed
-    in_order = request.method != "auto" and request.seed == 0  # the paper's argmax takes the first
-    state.ties[:] = -rows.positions if in_order else draws(rows.positions, request.seed)
+    state.ties[:] = ties
     if request.fresh:
         # A random half of the rows sit out, unless nothing comes near to taking their place.
         state.depth[:] -= 0.2 * (draws(rows.positions, request.seed + 1) < 0.5)

@@ -30,18 +30,23 @@ def search(goal: Goal, pool: Pool, request: Request, k: int, start: Ints | None 
     if request.method != "auto" or pool.size - len(request.exclude) <= max(WHOLE, 2 * width):
         rows = pool.everything(request.exclude)
         return solve(goal, rows, request, k, (least, most), start)
-    steady = replace(request, fresh=False)
-    held = [pool.rows(one) for one in (request.include, start) if one is not None and len(one)]
-    first = Rows.union([_first_rows(pool, request, width), *held])
-    found = solve(goal, first, steady, k, (least, most) if _coherent(goal) else _ONCE, start)
-    huge = pool.size >= _HUGE
-    for turn in range(1 if huge else _MOST_PASSES):
+    steady, coherent = replace(request, fresh=False), _coherent(goal)
+    first = [pool.rows(one) for one in (request.include, start) if one is not None and len(one)]
+    first.append(_first_rows(pool, request, 2 * width if coherent else width))
+    if coherent:  # a set of like items draws in only more of the same, so it must start out well
+        nobody = first[-1].take(np.empty(0, np.int64))
+        empty = Found(nobody, goal.encoder.encode(nobody), nobody.positions, 0.0, 0.0)
+        first.append(_pass(goal, pool, request, empty, width, 0).rows)
+    found = solve(goal, Rows.union(first), steady, k, (least, most) if coherent else _ONCE, start)
+    for turn in range(1 + 2 * coherent if pool.size >= _HUGE else _MOST_PASSES):
         shortlist = _pass(goal, pool, request, found, width, turn)
         before, found = found, _admit(goal, steady, found, shortlist, width)
         if found.miss > 0 or not (len(goal.terms()) or goal.wish) or _settled(before, found):
             break
     if request.fresh or goal.wish:
-        found = solve(goal, found.rows, request, k, (least / 8, least / 8), found.positions)
+        found = solve(
+            goal, Rows.union([found.rows]), request, k, (least / 8, least / 8), found.positions
+        )
     return found
 
 

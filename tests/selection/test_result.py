@@ -1,0 +1,110 @@
+"""What can be asked of a selection, and `rerank`."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import ddpref
+
+TASTE = {"features": {"a": {"quality": "high", "diversity": 0.7}, "b": {"diversity": 1}}}
+CAP = [{"per": "group", "max": 1}]
+
+
+def pool(n):
+    rng = np.random.default_rng(n)
+    return {"a": rng.random(n), "b": rng.random(n), "group": rng.integers(0, 9, n)}
+
+
+def test_indices_come_best_first_by_depth():
+    pick = ddpref.select(TASTE, pool(200), 8)
+    assert list(pick.rows["a"]) == sorted(pick.rows["a"], reverse=True)
+
+
+def test_a_features_own_alpha_moves_with_the_overall_one():
+    own = {"a": {"alpha": 0.2}, "b": {}, "c": {"alpha": 1}}
+    taste = ddpref.Preference.from_dict({"alpha": 0.5, "features": own})
+    assert taste.alphas() == taste.alphas(0.5) == [0.2, 0.5, 1]
+    assert taste.alphas(0.25) == pytest.approx([0.1, 0.25, 0.5])
+    assert taste.alphas(0.75) == pytest.approx([0.6, 0.75, 1])
+    assert (taste.alphas(0), taste.alphas(1)) == ([0] * 3, [1] * 3)
+
+
+def test_stand_ins_are_the_best_swaps_within_the_rules():
+    columns = pool(40)
+    pick = ddpref.select(TASTE, columns, 5, rules=CAP, exclude_rows=[0, 1])
+    leaving, *rest = pick.indices
+    allowed = [i for i in range(2, 40) if columns["group"][i] not in columns["group"][rest]]
+    values = {i: ddpref.score(TASTE, columns, [*rest, i]).value for i in allowed if i != leaving}
+    best = sorted(values, key=values.get, reverse=True)[:3]
+    assert [row for row, _ in pick.stand_ins(leaving, 3)] == best
+    swapped = pick.replace(leaving)
+    assert set(swapped.indices) == {*rest, best[0]}
+    assert swapped.value == pytest.approx(values[best[0]]) == pick.stand_ins(leaving)[0].value
+    clash = next(i for i in range(2, 40) if i not in allowed and i not in rest)
+    with pytest.raises(ddpref.InfeasibleError, match="per group"):
+        pick.replace(leaving, by=clash)
+
+
+@pytest.mark.parametrize("k", [1, 5])
+def test_stand_ins_in_a_large_pool(k):
+    pick = ddpref.select(TASTE, pool(30_000), k)
+    assert pick.replace(pick.indices[0]).value == pytest.approx(pick.value, abs=1e-3)
+
+
+@pytest.mark.parametrize("n", [60, 30_000])
+def test_alternatives_are_good_different_and_ranked(n):
+    pick = ddpref.select(TASTE, pool(n), 7, rules=CAP, include_rows=[3])
+    others = pick.alternatives(3)
+    values = [other.value for other in others]
+    assert len(others) == 3
+    assert values == sorted(values, reverse=True)
+    assert min(values) > pick.value - 0.03
+    for one, other in combinations([pick, *others], 2):
+        assert {3} <= set(one.indices) & set(other.indices)
+        assert len(set(one.indices) & set(other.indices)) <= 4
+        assert len(set(other.rows["group"])) == 7
+
+
+def test_alternatives_end_when_the_pool_does():
+    assert len(ddpref.select(TASTE, pool(4), 3).alternatives(10)) == 3
+
+
+@pytest.mark.parametrize("n", [200, 30_000])
+def test_fresh_sets_differ_and_repeat_for_a_seed(n):
+    best = ddpref.select(TASTE, pool(n), 8, rules=CAP)
+    picks = [ddpref.select(TASTE, pool(n), 8, rules=CAP, fresh=True, seed=s) for s in range(6)]
+    assert np.mean([len({*a.indices} & {*b.indices}) for a, b in combinations(picks, 2)]) < 4
+    assert all(len(set(p.rows["group"])) == 8 and p.value > best.value - 0.02 for p in picks)
+    drawn = ddpref.select(TASTE, pool(n), 8, fresh=True)
+    assert ddpref.select(TASTE, pool(n), 8, fresh=True, seed=drawn.seed).indices == drawn.indices
+
+
+def results(n, copies=1):
+    rng = np.random.default_rng(0)
+    vectors, scores = rng.normal(size=(n, 64)).astype(np.float32), rng.normal(size=n)
+    return np.tile(vectors, (copies, 1)), np.tile(scores, copies)
+
+
+@pytest.mark.parametrize("n", [100, 20_000])
+def test_rerank_at_alpha_0_is_top_k_and_ignores_the_scale(n):
+    vectors, scores = results(n)
+    assert ddpref.rerank(vectors, scores, 10, alpha=0).indices == np.argsort(-scores)[:10].tolist()
+    vectors += 1
+    picks = [ddpref.rerank(vectors, s, 10, alpha=0.9).indices for s in (scores, scores * 1e3 - 1e5)]
+    assert picks[0] == picks[1]
+
+
+@pytest.mark.parametrize("n", [200, 8000])
+def test_rerank_keeps_copies_out(n):
+    indices = ddpref.rerank(*results(n, copies=5), 50, alpha=0.8).indices
+    assert len({i % n for i in indices}) == 50
+
+
+def test_rerank_at_the_edges():
+    vectors, scores = results(6)
+    assert ddpref.rerank(vectors, scores, 10, alpha=1).indices == np.argsort(-scores).tolist()
+    assert ddpref.rerank([], [], 3).indices == []
+    assert len(ddpref.rerank(vectors * 0, scores * 0, 3)) == 3
+    with pytest.raises(ddpref.InputError, match=r"\(6, 64\) and \(5,\)"):
+        ddpref.rerank(vectors, scores[:5], 3)
