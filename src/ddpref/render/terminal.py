@@ -9,11 +9,12 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from ddpref.render import words
+
 UNLIMITED = 100_000  # the width of a pipe or a file
 _GAP = 2
 _LEAST_TEXT = 14  # characters to which a column of text may be cut
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_NUMERIC = re.compile(r"[-+<]?[\d.,:]*(e[-+]?\d+)?%?")
 
 
 def printable(text: str) -> str:
@@ -28,7 +29,7 @@ def line(text: str, style: str = "") -> Text:
 def grid(header: Sequence[str], rows: Iterable[Sequence[str]], width: int, keep: int = 1) -> Table:
     """A table that fits `width`: long text is cut, then columns after the first `keep` dropped."""
     columns = [list(map(printable, column)) for column in zip(header, *rows, strict=True)]
-    numeric = [all(map(_NUMERIC.fullmatch, column[1:])) for column in columns]
+    numeric = [words.numeric(column[1:]) for column in columns]
     widths = _widths(columns, numeric, width, keep)
     table = Table(box=None, pad_edge=False, header_style="bold")
     for column, right, size in zip(columns, numeric, widths, strict=False):

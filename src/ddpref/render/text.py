@@ -26,13 +26,15 @@ def as_text(explanation: Explanation, width: int = 80) -> str:
 
 def sections(explanation: Explanation, width: int) -> Iterator[RenderableType]:
     yield line(words.title(explanation), "bold")
-    for at, feature in enumerate(explanation.features):
+    for at, feature in enumerate(f for f in explanation.features if f.share >= words.SLIGHT):
         yield ""
         yield line(feature.sentence)
         wanted = "" if feature.wanted is None else f" · diversity {feature.wanted:.2g}"
         yield _indented(line(words.facts(feature) + wanted, "dim"))
-        if at < _DRAWN and feature.share:
+        if at < _DRAWN:
             yield from map(_indented, _plot(feature, width - 2))
+    if slight := words.slight(explanation):
+        yield from ("", line(slight, "dim"))
     if explanation.rules:
         yield from _heading("Rules")
         for rule in explanation.rules:
@@ -49,7 +51,7 @@ def parts(explanation: Explanation, width: int) -> RenderableType:
     """V's parts, and wanted against achieved diversity."""
     rows = []
     for one in explanation.features:
-        if score := one.score:
+        if one.share and (score := one.score):
             split = (score.from_depth, score.from_diversity)
             wanted = "" if one.wanted is None else f"{one.wanted:.2f}"
             figures = [f"{figure:.4f}" for figure in (*split, sum(split), one.share)]

@@ -1,8 +1,14 @@
 """What the terminal and the report both say."""
 
+import re
+from collections.abc import Iterable
+
 from ddpref.selection.baselines import Baseline
 from ddpref.selection.explanation import Explanation, FeatureNote, Item, RuleNote
-from ddpref.selection.naming import counted
+from ddpref.selection.naming import counted, joined
+
+SLIGHT = 0.005  # a feature with a smaller share of the weight is only named
+_NUMERIC = re.compile(r"[-+<]?[\d.,:]*(e[-+]?\d+)?%?")
 
 
 def title(explanation: Explanation) -> str:
@@ -22,7 +28,19 @@ def facts(feature: FeatureNote) -> str:
     known = [feature.kind or "", f"weight {share(feature.share)}", f"alpha {feature.alpha:.2g}"]
     if feature.wanted is not None and feature.measure != "spread":
         known.append(f"measure {feature.measure}")
-    return " · ".join(filter(None, [*known, feature.unknown and f"{feature.unknown:,} unknown"]))
+    if feature.unknown:
+        known.append(f"{feature.unknown:,} unknown")
+    return " · ".join(filter(None, known))
+
+
+def slight(explanation: Explanation) -> str:
+    names = [feature.name for feature in explanation.features if feature.share < SLIGHT]
+    return f"Little or no weight: {joined(names, most=40)}." if names else ""
+
+
+def numeric(cells: Iterable[str]) -> bool:
+    """Whether a column of cells is best set flush right."""
+    return all(map(_NUMERIC.fullmatch, cells))
 
 
 def verdict(rule: RuleNote) -> str:

@@ -133,7 +133,7 @@ def of_selection(
 def shown_columns(selection: Selection) -> list[str]:
     """The columns worth a person's look: those that name a row, features by weight, and rules'."""
     pool, preference = selection._pool, selection.preference
-    used = []
+    used: list[str] = []
     for name in _by_importance(preference):
         feature = preference.features[name]
         joint = feature.quality.joint if isinstance(feature.quality, Shape) else ()
@@ -162,7 +162,8 @@ def _of_preference(
     alpha: float | None,
 ) -> Explanation:
     alphas = dict(zip(preference.features, preference.alphas(alpha), strict=True))
-    total = sum(one.weight or 0 for one in (*preference.features.values(), *preference.rules)) or 1
+    weights = [feature.weight for feature in preference.features.values()]
+    total = sum(weights) + sum(rule.weight or 0 for rule in preference.rules) or 1
     notes = []
     for name in _by_importance(preference):
         feature, kind, own = preference.features[name], kinds[name], alphas[name]

@@ -86,3 +86,7 @@ def joined(words: Sequence[str], last: str = "and", most: int = 4) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

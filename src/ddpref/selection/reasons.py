@@ -9,8 +9,9 @@ import numpy as np
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Ints
 from ddpref.search.candidates import new_state, state_for, trials
+from ddpref.search.goal import stacked
 from ddpref.selection.arguments import as_positions, rows_named
-from ddpref.selection.naming import joined, labels
+from ddpref.selection.naming import capital, joined, labels
 from ddpref.selection.result import Selection
 from ddpref.selection.scores import Score, score_rows
 
@@ -60,7 +61,7 @@ def why(selection: Selection) -> list[Reason]:
         ]
         text = "; ".join(clauses) or "is no better than a typical row here"
         stand_in = swap and Swap(swap[0], names[swap[0]], swap[1])
-        found.append(Reason(names[row], f"{text[0].upper()}{text[1:]}.", stand_in))
+        found.append(Reason(names[row], capital(text) + ".", stand_in))
     return found
 
 
@@ -100,13 +101,18 @@ def _strengths(selection: Selection) -> Iterator[list[str]]:
     encoded = goal.encoder.encode(rows)
     quality = goal.qualities(encoded, n)
     depth = goal.merit[:, None] * (quality - quality[:, typical].mean(axis=1, keepdims=True)) / k
+    # Diversity is compared with known cells only: merely being known is no reason to be picked.
+    known = ~np.isnan(stacked([one.place for one in encoded], n)[:m]) & (np.arange(n) >= k)
+    peers = known / known.sum(axis=1, keepdims=True).clip(1)
     terms = goal.every_term[:m]
     state = new_state(terms, encoded, np.zeros(n), k)
     for leaving in _batches(np.arange(k), (2 + 3 * m) * n):
         tried = trials(state, np.arange(k), leaving, terms=True)
         for own, match, diversity in zip(leaving, tried.match, tried.low, strict=True):
-            gain = terms["stake"] * (match[:, own] - match[:, typical].mean(axis=1)) * (n > k)
-            wider = diversity[:, own] > diversity[:, typical].mean(axis=1)
+            gain = (
+                terms["stake"] * (match[:, own] - (match * peers).sum(axis=1)) * peers.any(axis=1)
+            )
+            wider = diversity[:, own] > (diversity * peers).sum(axis=1)
             verbs = np.where(wider, "adds variety in", "is like the others in")
             deep = zip(depth[:, own], ["does well on"] * m, pool.names, strict=True)
             yield _phrases([*deep, *zip(gain, verbs, pool.names, strict=True)])

@@ -10,7 +10,7 @@ import numpy as np
 from ddpref import tables
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Quality, Shape
-from ddpref.selection.naming import joined, rounded
+from ddpref.selection.naming import capital, joined, rounded
 
 _SLIGHT = 0.02  # a part of a feature, or a rise in quality, that is too small to speak of
 _GOOD = 0.75  # a value is preferred from this share of the way between the worst and the best
@@ -43,8 +43,7 @@ def sentence(name: str, feature: Feature, kind: Kind | None, alpha: float) -> st
     if not clauses:
         idle = not feature.weight or (feature.quality is None and feature.diversity is None)
         clauses = [f"ignores {name}" if idle else f"asks little or nothing of {name}"]
-    text = "; ".join(clauses)
-    return f"{text[0].upper()}{text[1:]}."
+    return capital("; ".join(clauses)) + "."
 
 
 def named_values(feature: Feature) -> list[Any]:

@@ -1,0 +1,60 @@
+"""An explanation as HTML: a page that needs no other file, or a fragment for a notebook."""
+
+import base64
+import logging
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from ddpref import media
+from ddpref.errors import InputError
+from ddpref.render import plots, words
+from ddpref.selection.explanation import Explanation
+from ddpref.selection.naming import capital
+from ddpref.tables import Table
+
+_COLUMNS = 8  # of the table of picks; more would not fit a printed page
+_MOST_THUMBNAILS = 200
+
+
+def page(explanation: Explanation, pool: Table | None = None) -> str:
+    """The report. If `pool` holds images, the picks appear as thumbnails."""
+    pictured = pool is not None and media.has_images(pool)
+    rows = [item.row for item in explanation.items[:_MOST_THUMBNAILS]]
+    thumbnails = {row: _thumbnail(pool, row) for row in rows if pool is not None and pictured}
+    return _rendered("page.html", explanation, thumbnails)
+
+
+def fragment(explanation: Explanation) -> str:
+    return _rendered("report.html", explanation, {})
+
+
+def _rendered(template: str, explanation: Explanation, thumbnails: dict[int, str]) -> str:
+    columns = list(explanation.items[0].cells)[:_COLUMNS] if explanation.items else []
+    numeric = [c for c in columns if words.numeric(item.cells[c] for item in explanation.items)]
+    context: dict[str, Any] = {"columns": columns, "numeric": numeric, "thumbnails": thumbnails}
+    return _templates().get_template(template).render(e=explanation, **context)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("ddpref.render", "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.globals |= {"plots": plots, "words": words, "capital": capital}
+    return templates
+
+
+def _thumbnail(pool: Table, row: int) -> str:
+    try:
+        return (
+            "data:image/jpeg;base64," + base64.b64encode(media.thumbnail(pool, row, 400)).decode()
+        )
+    except InputError as error:
+        logging.getLogger("ddpref").warning("The report lacks a picture. %s", error)
+        return ""
