@@ -1,0 +1,90 @@
+"""A feature's explanation, laid out for the page's editors."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ddpref import tables
+from ddpref.columns.compiled import Floats
+from ddpref.language import Kind
+from ddpref.selection.explanation import FeatureNote
+from ddpref.selection.naming import capital, date_of, rounded
+from ddpref.selection.profiles import Bars, Curve
+
+_MOST_STEPS = 10  # between a curve's handles
+_TOLERANCE = 0.015  # of quality, within which a curve counts as straight
+_DAY, _YEAR = 86_400, 31_556_952
+_CLOCK = (_DAY, 3600, 60)
+
+
+def editor(note: FeatureNote) -> dict[str, Any]:
+    view: dict[str, Any] = {"name": note.name, "kind": note.kind}
+    view["sentence"] = capital(note.sentence)
+    if isinstance(note.profile, Bars):
+        view["values"] = [{"value": b.label, "quality": b.quality} for b in note.profile.bars]
+        view["complete"] = not note.profile.more
+    elif note.profile and not note.profile.of_quality:
+        view["curve"] = _curve(note.profile)
+    return view
+
+
+def marks(note: FeatureNote) -> dict[str, Any]:
+    """Where a set's items lie on a feature's editor, and how much they vary."""
+    picks: list[Any] = []
+    if isinstance(note.profile, Bars):
+        picks = [(bar.label, bar.picks) for bar in note.profile.bars]
+    elif note.profile:
+        picks = [x for x, _ in note.profile.picks]
+    return {"name": note.name, "diversity": note.score and note.score.diversity, "picks": picks}
+
+
+def _curve(curve: Curve) -> dict[str, Any]:
+    """Few points, so that an edited curve stays readable in its file. `at` runs from 0 to 1."""
+    low, high = curve.x[0], curve.x[-1]
+    xs = np.array(curve.x)
+    ys = np.array(curve.quality or [0.5] * len(xs))  # any constant picks the same rows
+    whole = bool(curve.edges) and curve.edges[0] % 1 == 0.5 and low % 1 == high % 1 == 0
+    step, ticks = _ticks(low, high, curve.unit, whole)
+    handles = [low, *ticks[(low + step / 2 < ticks) & (ticks < high - step / 2)], high]
+    points = [
+        {
+            "at": (x - low) / (high - low),
+            "value": _spelled(x, curve.unit, step),
+            "quality": round(float(np.interp(x, xs, ys)), 2),
+            "label": rounded(x, curve.unit, step / 2 if x in (low, high) else step)
+            if x in handles
+            else None,
+        }
+        for x in _simplified(xs, ys, handles)
+    ]
+    edges = ((np.array(curve.edges) - low) / (high - low)).clip(0, 1).tolist()
+    bars = [share / (max(curve.pool) or 1) for share in curve.pool]
+    return {"low": low, "high": high, "points": points, "edges": edges, "bars": bars}
+
+
+def _ticks(low: float, high: float, unit: Kind, whole: bool) -> tuple[float, Floats]:
+    """A round step, and its multiples from low to high."""
+    least = (high - low) / _MOST_STEPS
+    if unit == "date" and least > _YEAR / 3:
+        step, years = _ticks(date_of(low).year, date_of(high).year, "number", whole=True)
+        return step * _YEAR, tables.numbers_of([f"{year:04.0f}-01-01" for year in years], unit, "")
+    base = 1 if unit == "number" else next((size for size in _CLOCK if least > size / 3), 1)
+    power = base * 10 ** math.floor(math.log10(least / base))
+    step = max(next(m * power for m in (1, 2, 5, 10, 20) if m * power >= least), whole)
+    return step, step * np.arange(math.ceil(low / step), math.floor(high / step) + 1, dtype=float)
+
+
+def _simplified(xs: Floats, ys: Floats, kept: list[float]) -> list[float]:
+    """`kept`, and as few other points as follow the curve."""
+    while True:
+        errors = abs(np.interp(xs, kept, np.interp(kept, xs, ys)) - ys)
+        if errors.max() <= _TOLERANCE or xs[errors.argmax()] in kept:
+            return list(map(float, kept))
+        kept = sorted([*kept, xs[errors.argmax()]])
+
+
+def _spelled(x: float, unit: Kind, step: float) -> object:
+    if unit == "date" and step > 30 * _DAY:
+        return tables.spell(x // _DAY * _DAY, unit)
+    return tables.spell(round(x, 2 - math.floor(math.log10(step))), unit)

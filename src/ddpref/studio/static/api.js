@@ -1,0 +1,42 @@
+// Talking to the server.
+
+import { h } from "./dom.js";
+
+async function post(name, body) {
+  const headers = { "Content-Type": "application/json" };
+  const request = { method: "POST", headers, body: JSON.stringify(body) };
+  const response = await fetch(`api/${name}`, request).catch(() => {
+    throw new Error("The studio has stopped. Start it again, and open the address that it prints.");
+  });
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => ({ message: response.statusText }));
+  throw Object.assign(new Error(), problem);
+}
+
+/** The answer, and the warnings that came with it. */
+export const askWithNotes = async (name, body = {}) => (await post(name, body)).json();
+
+export const ask = async (name, body) => (await askWithNotes(name, body)).answer;
+
+export async function download(steering, format, file) {
+  const href = URL.createObjectURL(await (await post("export", { steering, format })).blob());
+  h("a", { href, download: file }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Run `work` one at a time. Calls that come meanwhile become one more run, so none queue up. */
+export function coalesced(work) {
+  let running = false;
+  let again = false;
+  return async function run() {
+    again = running;
+    if (running) return;
+    running = true;
+    try {
+      await work();
+    } finally {
+      running = false;
+      if (again) run();
+    }
+  };
+}

@@ -1,0 +1,41 @@
+// How a row of the pool looks, wherever it appears.
+
+import { h } from "./dom.js";
+import { state } from "./state.js";
+
+export const SCALED = ["number", "duration", "date"];
+
+/** The columns that an item has cells for. */
+export const columns = () => state.pool.columns.filter((column) => column.kind !== "vector");
+
+export function cell(item, name) {
+  const index = columns().findIndex((column) => column.name === name);
+  return index < 0 ? null : spaced(item.cells[index], columns()[index].kind);
+}
+
+/** Tags get room to breathe. */
+export const spaced = (text, kind) => (kind === "tags" ? text.replace(/([;|,])(?=\S)/g, "$1 ") : text);
+
+export const title = (item) => cell(item, state.pool.title) || `Row ${item.row + 1}`;
+
+export const picture = (item) =>
+  h("img", { src: `thumbnail/${item.row}`, alt: title(item), loading: "lazy" });
+
+/** An item as an entry of `itemList`. `facts` names columns to show with it. */
+export function entry(item, { facts = [], actions } = {}) {
+  const { subtitle, images } = state.pool;
+  const shown = facts.filter((name) => ![state.pool.title, subtitle].includes(name) && cell(item, name));
+  const fact = (name) => h("span", {}, h("i", {}, name), ` ${cell(item, name)}`);
+  const second = subtitle && cell(item, subtitle);
+  const words = h(
+    "div",
+    { class: "words" },
+    h("div", { title: title(item) }, h("b", {}, title(item)), second && h("span", {}, second)),
+    !images && shown.length > 0 && h("div", { class: "facts" }, shown.slice(0, 3).map(fact)),
+  );
+  const buttons = actions && h("div", { class: "actions" }, actions);
+  return h("li", { "data-row": item.row }, images && picture(item), words, buttons);
+}
+
+export const itemList = (entries, name = "") =>
+  h("ol", { class: `${state.pool.images ? "pictures" : "items"} ${name}` }, entries);
