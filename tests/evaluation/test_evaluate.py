@@ -1,0 +1,177 @@
+import json
+import logging
+
+import numpy as np
+import polars as pl
+import pytest
+
+import ddpref
+from ddpref.evaluation.folds import MOST_ITEMS, MOST_ROWS, MOST_TESTS, split
+from ddpref.evaluation.report import LEVEL, HeldOut, judge
+from ddpref.learning import gather
+
+
+def long_table(sets, *, liked=True, size=30, k=6, seed=0):
+    """Chosen rows come first in each pool. They have the highest x, or are any rows at all."""
+    rng = np.random.default_rng(seed)
+    x = rng.random((sets, size))
+    return {
+        "set": np.repeat(np.arange(sets), size),
+        "chosen": np.tile(np.arange(size) < k, sets),
+        "x": (-np.sort(-x) if liked else x).ravel(),
+        "y": rng.random(sets * size),
+    }
+
+
+def catalogue(size):
+    rng = np.random.default_rng(0)
+    ids = [f"s{n}" for n in range(size)]
+    return pl.DataFrame({"id": ids, "x": rng.random(size), "y": rng.random(size)})
+
+
+def folds_of(examples, pool=None):
+    return split(gather(examples, pool), 5, np.random.default_rng(0))[0]
+
+
+@pytest.fixture(scope="module")
+def liked():
+    return ddpref.evaluate(long_table(6), folds=3, alphas=[1, 0], sizes=True)
+
+
+def test_real_picks_hold_a_preference(liked):
+    assert liked.holds
+    assert liked.verdict.startswith("Yes")
+    assert liked.chance == pytest.approx(0.2)
+    assert min(liked.overlap.mean, liked.depth_alone.mean, liked.paper.mean) > 0.55
+
+
+def test_each_set_is_tested_once_in_its_own_pool(liked):
+    table = long_table(6)
+    assert [test.set for test in liked.held_out] == list(range(6))
+    for test in liked.held_out:
+        assert table["set"][test.picked].tolist() == [test.set] * 6
+        assert test.overlap == pytest.approx(table["chosen"][test.picked].mean())
+    assert liked.overlap.mean == pytest.approx(np.mean([t.overlap for t in liked.held_out]))
+
+
+def test_sweeps(liked):
+    assert list(liked.by_alpha) == [0, 1]
+    assert liked.by_alpha[0]["paper"].mean > liked.by_alpha[1]["paper"].mean + 0.2
+    assert list(liked.by_size) == [1, 2, 3, 4]
+    assert liked.by_size[4] == {"learned": liked.overlap, "paper": liked.paper}
+
+
+def test_the_result_is_plain_data_and_readable(liked):
+    data = json.loads(json.dumps(liked.to_dict(), allow_nan=False))
+    assert data["overlap"] == {"mean": liked.overlap.mean, "error": liked.overlap.error}
+    assert ddpref.Preference.from_dict(data["preferences"][0]) == liked.preferences[0]
+    for shown in (str(liked), liked._repr_html_()):
+        assert all(word in shown for word in ("Yes", "Chance", "depth alone", "Alpha"))
+
+
+@pytest.mark.parametrize("sets", [1, 2, 8])
+def test_random_picks_hold_none_though_they_come_first_in_each_pool(sets):
+    result = ddpref.evaluate(long_table(sets, liked=False, size=60, k=12), folds=3)
+    assert not result.holds
+    assert result.verdict.startswith("No")
+    assert result.overlap.error > 0
+
+
+def test_remembering_items_does_not_pass_for_a_preference():
+    pool = catalogue(60).with_columns(maker=pl.col("id") + "!")
+    rng = np.random.default_rng(0)
+    sets = [rng.choice(pool["id"], 10, replace=False).tolist() for _ in range(10)]
+    assert not ddpref.evaluate(sets, pool, features=["maker"], method="kde").holds
+
+
+@pytest.mark.parametrize(("sets", "k"), [(1, 20), (2, 10)])
+def test_a_few_sets_from_a_large_catalogue(sets, k):
+    pool = catalogue(5000)
+    good = pool.filter(pl.col("x") > 0.95)
+    result = ddpref.evaluate([good[n * k : (n + 1) * k] for n in range(sets)], pool)
+    assert result.holds
+    assert result.chance == pytest.approx(0.2)
+    assert "4 times as many" in result.protocol
+
+
+@pytest.mark.parametrize("sets", [1, 2, 7, 130])
+def test_no_row_of_a_test_is_learned_from(sets):
+    for training, trials in folds_of(long_table(sets)):
+        assert len(training)
+        for trial in trials:
+            assert not np.isin(trial.pool, training.seen()).any()
+            assert np.isin(trial.chosen, trial.pool).all()
+
+
+def test_what_is_learned_does_not_depend_on_the_held_out_choice():
+    table = long_table(3)
+    changed = table | {"chosen": np.concatenate([table["chosen"][:60], table["chosen"][:30][::-1]])}
+    before, after = (ddpref.evaluate(one).preferences for one in (table, changed))
+    same = [a == b for a, b in zip(before, after, strict=True)]
+    assert sum(same) == 1  # the fold that holds out the last set
+
+
+def test_work_is_bounded():
+    (fold,) = folds_of(long_table(1000, size=8, k=2))
+    assert (len(fold.training), len(fold.trials)) == (1000 - MOST_TESTS, MOST_TESTS)
+    for _, (trial,) in folds_of(long_table(2, size=20_000, k=300)):
+        assert (len(trial.chosen), len(trial.pool)) == (MOST_ITEMS, MOST_ROWS)
+
+
+def test_a_set_given_twice_counts_once(caplog):
+    pool = catalogue(100)
+    folds = folds_of([pool[:10], pool[10:20], pool[:10]], pool)
+    assert sorted(trial.set for fold in folds for trial in fold.trials) == [0, 1]
+    assert "same as an earlier one: 1 set" in caplog.text
+
+
+def test_a_set_without_a_pool_is_only_learned_from(caplog):
+    table = long_table(3)
+    table["chosen"][:30] = True
+    folds = folds_of(table)
+    assert sorted(trial.set for fold in folds for trial in fold.trials) == [1, 2]
+    assert [len(fold.training) for fold in folds] == [2, 2]
+    assert "want of a pool: 1 set" in caplog.text
+
+
+def test_folds_do_not_repeat_their_notes(caplog):
+    caplog.set_level(logging.INFO, "ddpref")
+    ddpref.evaluate(long_table(3), method="kde")
+    assert len(caplog.messages) == len(set(caplog.messages)) > 0
+    ddpref.learn(long_table(3), method="kde")
+    assert "Learned from 3 sets" in caplog.text
+
+
+def test_the_same_seed_gives_the_same_report():
+    a, b, c = (ddpref.evaluate(long_table(7), method="kde", seed=s).to_dict() for s in (0, 0, -1))
+    assert a == b != c
+
+
+@pytest.mark.parametrize(("size", "pool", "count"), [(10, 50, 3), (1, 20, 10), (11, 22, 30)])
+def test_luck_seldom_passes_even_if_every_test_counts_twice(size, pool, count):
+    hits = np.random.default_rng(0).hypergeometric(size, pool - size, size, (2000, count))
+    runs = [[HeldOut(0, size, pool, hit / size, []) for hit in run] * 2 for run in hits]
+    assert 0.2 * LEVEL < np.mean([judge(run)[0] for run in runs]) < 2 * LEVEL
+
+
+def test_a_no_says_whether_more_sets_would_help():
+    test = HeldOut(0, 10, 50, 0.2, [])
+    assert "more example sets" in judge([test] * 2)[1]
+    assert "more example sets" not in judge([test] * 60)[1]
+
+
+@pytest.mark.parametrize(
+    ("examples", "options", "message"),
+    [
+        ([catalogue(20)[:10], catalogue(20)[10:]], {}, r"passed over.*--pool"),
+        (long_table(1, k=3), {}, "too little to evaluate: one set, with 3 rows"),
+        (long_table(3), {"folds": 1}, "folds must be"),
+        (long_table(3), {"alphas": [2]}, "alpha must be"),
+        (long_table(3), {"sizes": [3]}, "only 2 of the sets"),
+        (long_table(3), {"sizes": 0}, "sizes must be"),
+        (long_table(3), {"method": "choise"}, "Did you mean 'choice'"),
+    ],
+)
+def test_bad_input_is_named(examples, options, message):
+    with pytest.raises(ddpref.InputError, match=message):
+        ddpref.evaluate(examples, **options)
