@@ -10,6 +10,7 @@ import jinja2
 from ddpref import media
 from ddpref.errors import InputError
 from ddpref.render import plots, words
+from ddpref.render.terminal import numeric
 from ddpref.selection.explanation import Explanation
 from ddpref.selection.naming import capital
 from ddpref.tables import Table
@@ -32,8 +33,8 @@ def fragment(explanation: Explanation) -> str:
 
 def _rendered(template: str, explanation: Explanation, thumbnails: dict[int, str]) -> str:
     columns = list(explanation.items[0].cells)[:_COLUMNS] if explanation.items else []
-    numeric = [c for c in columns if words.numeric(item.cells[c] for item in explanation.items)]
-    context: dict[str, Any] = {"columns": columns, "numeric": numeric, "thumbnails": thumbnails}
+    flush = [c for c in columns if numeric(item.cells[c] for item in explanation.items)]
+    context: dict[str, Any] = {"columns": columns, "numeric": flush, "thumbnails": thumbnails}
     return _templates().get_template(template).render(e=explanation, **context)
 
 

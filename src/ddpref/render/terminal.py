@@ -9,17 +9,21 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ddpref.render import words
-
 UNLIMITED = 100_000  # the width of a pipe or a file
 _GAP = 2
 _LEAST_TEXT = 14  # characters to which a column of text may be cut
+_NUMERIC = re.compile(r"[-+<]?[\d.,:]*(e[-+]?\d+)?%?")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """The text on one line, with control characters spelled out."""
     return _CONTROLS.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
+
+
+def numeric(cells: Iterable[str]) -> bool:
+    """Whether a column of cells is best set flush right."""
+    return all(map(_NUMERIC.fullmatch, cells))
 
 
 def line(text: str, style: str = "") -> Text:
@@ -29,10 +33,10 @@ def line(text: str, style: str = "") -> Text:
 def grid(header: Sequence[str], rows: Iterable[Sequence[str]], width: int, keep: int = 1) -> Table:
     """A table that fits `width`: long text is cut, then columns after the first `keep` dropped."""
     columns = [list(map(printable, column)) for column in zip(header, *rows, strict=True)]
-    numeric = [words.numeric(column[1:]) for column in columns]
-    widths = _widths(columns, numeric, width, keep)
+    flush = [numeric(column[1:]) for column in columns]
+    widths = _widths(columns, flush, width, keep)
     table = Table(box=None, pad_edge=False, header_style="bold")
-    for column, right, size in zip(columns, numeric, widths, strict=False):
+    for column, right, size in zip(columns, flush, widths, strict=False):
         table.add_column(
             Text(column[0]), justify="right" if right else "left", width=size, no_wrap=True
         )
@@ -41,16 +45,12 @@ def grid(header: Sequence[str], rows: Iterable[Sequence[str]], width: int, keep:
     return table
 
 
-def _widths(columns: list[list[str]], numeric: list[bool], width: int, keep: int) -> list[int]:
+def _widths(columns: list[list[str]], flush: list[bool], width: int, keep: int) -> list[int]:
     whole = [max(map(cell_len, column)) for column in columns]
-    least = [
-        max(min(size, _LEAST_TEXT + 6 * (at < keep)), *map(cell_len, column[1:] if right else [""]))
-        for at, (size, column, right) in enumerate(zip(whole, columns, numeric, strict=True))
-    ]
-    least = [
-        size if right and size < 18 else low
-        for size, low, right in zip(whole, least, numeric, strict=True)
-    ]
+    least = [min(size, _LEAST_TEXT + 4 * (at < keep)) for at, size in enumerate(whole)]
+    for at, column in enumerate(columns):
+        if flush[at]:  # a number is never cut
+            least[at] = max(min(whole[at], _LEAST_TEXT + 4), *map(len, column[1:] or [""]))
     while len(least) > keep and sum(least) + _GAP * (len(least) - 1) > width:
         least.pop()
     spare = width - sum(least) - _GAP * (len(least) - 1)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from rich.console import RenderableType
 from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
 from ddpref.render import words
@@ -13,6 +14,7 @@ from ddpref.render.terminal import captured, grid, line
 from ddpref.selection.explanation import Explanation, FeatureNote
 from ddpref.selection.naming import rounded
 from ddpref.selection.profiles import Bars, Curve
+from ddpref.selection.reasons import WhyNot
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _CELLS = 48  # across a curve
@@ -36,18 +38,32 @@ def sections(explanation: Explanation, width: int) -> Iterator[RenderableType]:
     if slight := words.slight(explanation):
         yield from ("", line(slight, "dim"))
     if explanation.rules:
-        yield from _heading("Rules")
+        yield from heading("Rules")
         for rule in explanation.rules:
             yield _indented(line(f"{rule.rule} — {words.verdict(rule)}"))
     if explanation.value is not None:
-        yield from _heading(f"V = {explanation.value:.4f}, by part")
-        yield _indented(parts(explanation, width - 2))
+        yield from heading(f"V = {explanation.value:.4f}, by part")
+        yield _indented(_parts(explanation, width - 2))
         yield from _comparison(explanation, explanation.value)
         yield from _reasons(explanation, explanation.value)
-    yield from why_not(explanation)
+    yield from why_not(explanation.why_not)
 
 
-def parts(explanation: Explanation, width: int) -> RenderableType:
+def sentences(explanation: Explanation) -> Iterator[RenderableType]:
+    """The preference in brief: each weight, and what it is for."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(justify="right", style="dim", no_wrap=True)
+    for feature in explanation.features:
+        if feature.share >= words.SLIGHT:
+            table.add_row(words.share(feature.share), line(feature.sentence))
+    for rule in explanation.rules:
+        table.add_row(words.share(rule.share or 0), line(f"Wishes for {rule.rule}."))
+    yield table
+    if slight := words.slight(explanation):
+        yield line(slight, "dim")
+
+
+def _parts(explanation: Explanation, width: int) -> RenderableType:
     """V's parts, and wanted against achieved diversity."""
     rows = []
     for one in explanation.features:
@@ -62,15 +78,15 @@ def parts(explanation: Explanation, width: int) -> RenderableType:
     return grid(_HEADER, rows, width)
 
 
-def why_not(explanation: Explanation) -> Iterator[RenderableType]:
-    for asked in explanation.why_not:
-        yield from _heading(f"Why not {asked.label}?")
+def why_not(answers: list[WhyNot]) -> Iterator[RenderableType]:
+    for asked in answers:
+        yield from heading(f"Why not {asked.label}?")
         yield _indented(line(asked.sentence))
 
 
 def _comparison(explanation: Explanation, value: float) -> Iterator[RenderableType]:
     if explanation.baselines:
-        yield from _heading("Beside other sets")
+        yield from heading("Beside other sets")
         yield _indented(line(f"{value:.4f}  This set"))
     for one in explanation.baselines:
         name, remark = words.baseline(one)
@@ -80,7 +96,7 @@ def _comparison(explanation: Explanation, value: float) -> Iterator[RenderableTy
 def _reasons(explanation: Explanation, value: float) -> Iterator[RenderableType]:
     reasoned = [(item, item.why) for item in explanation.items if item.why]
     if reasoned:
-        yield from _heading("Why each item is in")
+        yield from heading("Why each item is in")
     for item, why in reasoned:
         yield _indented(line(why.label))
         yield _indented(line(why.sentence, "dim"), 4)
@@ -121,7 +137,7 @@ def _sparklines(curve: Curve) -> Iterator[tuple[str, str, str]]:
     yield "", first + middle.center(_CELLS - len(first) - len(last)) + last, "dim"
 
 
-def _heading(text: str) -> Iterator[RenderableType]:
+def heading(text: str) -> Iterator[RenderableType]:
     yield ""
     yield line(text, "bold")
 

@@ -1,14 +1,10 @@
 """What the terminal and the report both say."""
 
-import re
-from collections.abc import Iterable
-
 from ddpref.selection.baselines import Baseline
 from ddpref.selection.explanation import Explanation, FeatureNote, Item, RuleNote
 from ddpref.selection.naming import counted, joined
 
 SLIGHT = 0.005  # a feature with a smaller share of the weight is only named
-_NUMERIC = re.compile(r"[-+<]?[\d.,:]*(e[-+]?\d+)?%?")
 
 
 def title(explanation: Explanation) -> str:
@@ -36,11 +32,6 @@ def facts(feature: FeatureNote) -> str:
 def slight(explanation: Explanation) -> str:
     names = [feature.name for feature in explanation.features if feature.share < SLIGHT]
     return f"Little or no weight: {joined(names, most=40)}." if names else ""
-
-
-def numeric(cells: Iterable[str]) -> bool:
-    """Whether a column of cells is best set flush right."""
-    return all(map(_NUMERIC.fullmatch, cells))
 
 
 def verdict(rule: RuleNote) -> str:

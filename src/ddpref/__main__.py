@@ -1,0 +1,5 @@
+import sys
+
+from ddpref.cli import main
+
+sys.exit(main())

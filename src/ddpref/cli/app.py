@@ -1,0 +1,43 @@
+"""The commands, by name."""
+
+from cyclopts import App, CycloptsError, Parameter
+
+from ddpref import __version__
+from ddpref.cli import evaluating, folders, preferences, selecting
+
+app = App(
+    name="ddpref",
+    help="Pick sets as a person would: state or learn a preference, then select.\n\n"
+    "For example: ddpref select library.csv --like playlist.csv -k 10",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
+    result_action="return_value",
+    print_error=False,
+    exit_on_error=False,
+    suppress_keyboard_interrupt=False,
+)
+paper = App(name="paper", help="Rerun the paper's experiments.")
+paper.command(evaluating.blocks)
+paper.command(evaluating.playlists)
+
+_COMMANDS = (
+    selecting.select,
+    preferences.learn,
+    preferences.show,
+    preferences.score,
+    evaluating.evaluate,
+    evaluating.compare,
+    preferences.studio,
+    folders.features,
+    folders.classes,
+)
+for place, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=place)
+app.command(paper)
+
+
+def usage_error(error: CycloptsError) -> str:
+    error.verbose = False
+    command = " ".join(["ddpref", *(error.command_chain or ())])
+    return f"{' '.join(str(error).split())} See '{command} --help'."

@@ -1,0 +1,131 @@
+"""Output files: checked before the work starts, and never put over an input."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ddpref import media, tables
+from ddpref.errors import InputError, listing
+from ddpref.files import whole_file
+from ddpref.media.medium import is_media, paths_of
+from ddpref.selection import Explanation
+from ddpref.tables import Table
+from ddpref.tables.writing import _FORMATS as FORMATS
+
+TABLES = tuple(f".{name}" for name in FORMATS)
+ROWS = (*TABLES, *media.EXPORTS)
+REPORTS = (".html", ".htm")
+
+
+class Outputs:
+    """What one command will write, given all that it reads. None and "-" name no output file."""
+
+    def __init__(self, *inputs: str | None) -> None:
+        if inputs.count("-") > 1:
+            raise InputError(
+                'Standard input ("-") can be read only once. Name a file for the rest.'
+            )
+        self.inputs = [given for given in inputs if given]
+        self.claimed: dict[Path, str] = {}
+
+    def file(self, given: str | None, suffixes: Sequence[str] = ()) -> None:
+        if given is None or given == "-":
+            return
+        path = self._claim(given)
+        for source in self.inputs:
+            if _is_input(path, source):
+                name = "standard input" if source == "-" else source
+                raise InputError(
+                    f"Cannot write {given}: it is read as (part of) {name}. Name another file."
+                )
+        if path.exists() and not path.is_file():
+            raise InputError(f"Cannot write {given}: it is a folder or a device. Name a file.")
+        if suffixes and Path(given).suffix.lower() not in suffixes:
+            raise InputError(f"Cannot write {given}. End its name in one of {listing(suffixes)}.")
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {given}: there is no folder {path.parent}.")
+        _check_writable(given, path.parent, *filter(Path.exists, [path]))
+
+    def report(self, given: str | None) -> None:
+        if given == "-":
+            raise InputError("--report needs the name of a file, such as report.html.")
+        self.file(given, REPORTS)
+
+    def folder(self, given: str | None, *, empty: bool = False) -> None:
+        if given is None:
+            return
+        path = self._claim(given)
+        there = next(folder for folder in (path, *path.parents) if folder.exists())
+        if not there.is_dir():
+            raise InputError(f"Cannot write into {given}: {there.name} is a file. Name a folder.")
+        if empty and there == path and any(one.name[0] != "." for one in path.iterdir()):
+            raise InputError(f"The folder {given} is not empty. Name a new one.")
+        for source in map(Path, self.inputs):
+            if source.is_dir() and path.is_relative_to(source.resolve()):
+                raise InputError(f"Files in {given} would join {source}. Name a folder outside it.")
+        _check_writable(given, there)
+
+    def spare(self, *read: Table) -> None:
+        """The images and songs that a table names are inputs too."""
+        at_risk = [path for path in self.claimed if is_media(path.name) and path.exists()]
+        for path in at_risk:
+            for table in read:
+                if table.has("file") and _among(path, paths_of(table)):
+                    raise InputError(
+                        f"Cannot write {self.claimed[path]}: it is an item of {table.name}."
+                    )
+
+    def _claim(self, given: str) -> Path:
+        path = Path(os.path.realpath(given))
+        if path in self.claimed:
+            raise InputError(f"Two outputs are named {given}. Give each its own name.")
+        self.claimed[path] = given
+        return path
+
+
+def write_rows(table: Table, path: str) -> None:
+    (media.export if Path(path).suffix.lower() in media.EXPORTS else tables.write)(table, path)
+    wrote(path)
+
+
+def write_report(explanation: Explanation, pool: Table | None, path: str) -> None:
+    from ddpref.render.report import page
+
+    with whole_file(path) as draft:
+        draft.write_text(page(explanation, pool), encoding="utf-8", errors="replace")
+    wrote(path)
+
+
+def wrote(path: object) -> None:
+    logging.getLogger("ddpref").info("Wrote %s.", path)
+
+
+def _is_input(path: Path, source: str) -> bool:
+    """Whether the file is the source, under any name, or is or would be a file of that folder."""
+    if source == "-":
+        with suppress(OSError, ValueError):
+            return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+        return False
+    given = Path(source).expanduser()
+    if not os.path.isdir(given):  # noqa: PTH112
+        return _among(path, [given])
+    if not (is_media(path.name) or path.suffix.lower() == ".parquet"):
+        return False
+    inside = path.is_relative_to(given.resolve())
+    return inside or (path.exists() and _among(path, given.rglob("*")))
+
+
+def _among(path: Path, others: Iterable[Path]) -> bool:
+    for other in others:
+        with suppress(OSError):
+            if path.samefile(other):
+                return True
+    return False
+
+
+def _check_writable(given: str, *paths: Path) -> None:
+    if locked := [path for path in paths if not os.access(path, os.W_OK)]:
+        raise InputError(f"Cannot write {given}: {locked[0]} is read-only.")

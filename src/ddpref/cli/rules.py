@@ -1,0 +1,116 @@
+"""The usual rules as flags. Each becomes a rule in the shape of the preference file."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from ddpref.cli.options import RULES, columns, flag, malformed, pair, several
+from ddpref.errors import InputError
+from ddpref.language import Rule, parse_rules
+
+if TYPE_CHECKING:
+    from ddpref.tables import Table
+
+Stated = dict[str, Any]
+_WHERE = "genre=jazz:3"
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """Rules to add to the preference's.
+
+    Args:
+        cap: At most N items for each value, as in artist=2.
+        cover: At least one item for each value, or N as in meal=2.
+        quota: At least N items with a value, as in genre=jazz:3. N may also be 2..4, ..1 or 30%.
+        budget: A most or a window for a total, as in length=1:00:00 or calories=1800..2000.
+        distance: A least gap between any two items, as in tempo=5.
+        together: All of these items, or none.
+        apart: At most one of these items.
+        rule: Any rule, as in 'per = "artist", max = 1, weight = 2'.
+    """
+
+    cap: Annotated[tuple[str, ...], flag(RULES, "COLUMN=N")] = ()
+    cover: Annotated[tuple[str, ...], flag(RULES, "COLUMN")] = ()
+    quota: Annotated[tuple[str, ...], flag(RULES, "COLUMN=VALUE:N")] = ()
+    budget: Annotated[tuple[str, ...], flag(RULES, "COLUMN=MOST")] = ()
+    distance: Annotated[tuple[str, ...], flag(RULES, "COLUMN=GAP")] = ()
+    together: Annotated[tuple[str, ...], flag(RULES, "ID,ID")] = ()
+    apart: Annotated[tuple[str, ...], flag(RULES, "ID,ID")] = ()
+    rule: Annotated[tuple[str, ...], flag(RULES, "TOML")] = ()
+
+    def parsed(self, table: "Table") -> list[Rule]:
+        rules: list[Rule] = []
+        for option, values in vars(self).items():
+            for given in values:
+                stated = _stated(option, given, table)
+                try:
+                    rules += parse_rules(stated)
+                except InputError as error:
+                    fault = re.sub(r"rules\[1\]\.", "", str(error)).replace("rules[1]", "It")
+                    raise InputError(f"--{option} {given}: {fault}") from None
+        return rules
+
+
+def _stated(option: str, given: str, table: "Table") -> Stated:
+    match option:
+        case "cap":
+            names, most = pair(given, "--cap", "artist=2")
+            return {"per": columns(names, table), **_bounds(most, "max")}
+        case "cover":
+            alone = table.has(given) or "=" not in given
+            names, least = (given, "1") if alone else pair(given, "--cover", "meal=2")
+            return {"per": columns(names, table), **_bounds(least, "min")}
+        case "quota":
+            return _quota(given, table)
+        case "budget":
+            name, most = pair(given, "--budget", "minutes=60")
+            return {"sum": table.find(name), **_bounds(most, "max")}
+        case "distance":
+            name, gap = pair(given, "--distance", "tempo=5")
+            return {"distance": table.find(name), "min": _value(gap)}
+        case "rule":
+            return _inline(given)
+    return {option: several(given)}
+
+
+def _quota(given: str, table: "Table") -> Stated:
+    test, _, least = given.rpartition(":")
+    name, _, value = test.partition("=")
+    if not (name and value and least):
+        raise malformed(given, "--quota", _WHERE)
+    name, wanted = table.find(name.strip()), value.strip()
+    condition: Any = wanted
+    if ".." in value and table.kind(name) in ("number", "duration", "date"):
+        ends = zip(value.split("..", 1), ("-inf", "inf"), strict=True)
+        condition = {"between": [_value(end) if end else float(far) for end, far in ends]}
+    return {"where": {name: condition}, **_bounds(least, "min")}
+
+
+def _bounds(given: str, alone: str) -> Stated:
+    """`2..4`, `2..` or `..4`; a single value is the bound named `alone`."""
+    ends = dict(zip(("min", "max"), given.split("..", 1), strict=False))
+    ends = ends if ".." in given else {alone: given}
+    return {side: _value(end) for side, end in ends.items() if end.strip()}
+
+
+def _value(given: str) -> int | float | str:
+    """A number, or else the text, for its column to read."""
+    text = given.strip()
+    if re.fullmatch(r"[+-]?[0-9]{1,30}", text):
+        return int(text)
+    return (
+        float(text) if re.fullmatch(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]{1,2})?", text) else text
+    )
+
+
+def _inline(given: str) -> Any:
+    table = given if given.lstrip().startswith("{") else f"{{ {given} }}"
+    try:
+        return tomllib.loads(f"rule = {table}")["rule"]
+    except tomllib.TOMLDecodeError:
+        raise malformed(given, "--rule", """'where = { genre = "jazz" }, min = 3'""") from None
