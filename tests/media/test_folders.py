@@ -96,6 +96,7 @@ def test_a_written_table_reads_back_the_same(request, medium, suffix):
     assert back.feature_columns() == table.feature_columns()
     assert media.default_preference(back) == media.default_preference(table)
     for name in table.feature_columns():
+        assert back.kind(name) == table.kind(name)
         view = tables.Table.vectors if table.kind(name) == "vector" else tables.Table.numbers
         np.testing.assert_array_equal(view(back, name), view(table, name))
 

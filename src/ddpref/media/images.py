@@ -49,8 +49,11 @@ def measure(file: Path, classifier: "PixelClassifier | None" = None) -> dict[str
 
 def _smooth(plane: Plane) -> Plane:
     """A 1-2-1 blur, without the border."""
-    plane = plane[:-2] + plane[2:] + 2 * plane[1:-1]
-    return (plane[:, :-2] + plane[:, 2:] + 2 * plane[:, 1:-1]) / 16
+    for _ in range(2):
+        plane = plane[1:] + plane[:-1]
+        plane = plane[:, 1:] + plane[:, :-1]
+    plane /= 16
+    return plane
 
 
 def _sharpness(grey: Plane) -> float:
@@ -61,21 +64,25 @@ def _sharpness(grey: Plane) -> float:
     """
     if min(grey.shape) < 16:
         return 0.0
-    fine = _smooth(grey / 255)  # takes out most of the sensor's noise
+    down, across = (side // 20 + 1 for side in grey.shape)
+    grey = grey[down:-down, across:-across]  # a frame or a sensor's border is always sharp
+    fine = _smooth(grey)
     coarse = _smooth(_smooth(fine)[::2, ::2])
+    # Noise alone would look sharp, so slopes no steeper than its own count for less.
+    floor = 0.55 * float(np.median(np.abs(grey[1:-1:5, 1:-1:5] - fine[::5, ::5]))) + 0.01
     slopes = zip(_slopes(fine), _slopes(coarse), strict=True)
-    return max(0.0, min(1 - (blurred / 2 + 1e-5) / (sharp + 1e-5) for sharp, blurred in slopes))
+    return max(0.0, min(1 - (blurred / 2 + floor) / (sharp + floor) for sharp, blurred in slopes))
 
 
 def _slopes(plane: Plane) -> list[float]:
-    """The 6-norm of the slope in each of four directions: strong edges rule it, and noise not."""
+    """The 6-norm of the slope in each of four directions, which the strongest edges rule."""
     here = plane[:-1, 1:-1]
+    step, cube = np.empty_like(here), np.empty_like(here)
     norms = []
     for neighbour in (plane[:-1, 2:], plane[1:, 2:], plane[1:, 1:-1], plane[1:, :-2]):
-        step = (here - neighbour).ravel()
-        step *= 255  # keeps sixth powers clear of the slow subnormal numbers
-        cube = step * step * step
-        norms.append(float(cube @ cube / cube.size) ** (1 / 6) / 255)
+        np.square(np.subtract(here, neighbour, out=step), out=cube)
+        cube *= step
+        norms.append((float(np.vdot(cube, cube)) / cube.size) ** (1 / 6))
     return norms
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ddpref.errors import InputError
+from ddpref.language import Kind
 from ddpref.tables import Table
 
 
@@ -15,6 +16,7 @@ class Medium(NamedTuple):
     columns: Mapping[str, type]
     vector: str
     details: tuple[str, ...]  # they say nothing of taste, so learning takes them only by name
+    kinds: Mapping[str, Kind]  # where the cells alone do not show it
 
 
 IMAGES = Medium(
@@ -30,6 +32,7 @@ IMAGES = Medium(
     },
     "appearance",
     ("taken", "width", "height", "bytes"),
+    {},
 )
 SONGS = Medium(
     "song",
@@ -43,6 +46,7 @@ SONGS = Medium(
     },
     "bark",
     ("title", "album", "bytes"),
+    {"duration": "duration"},
 )
 MEDIA = (IMAGES, SONGS)
 

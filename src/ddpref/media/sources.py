@@ -51,10 +51,10 @@ def read(
     """
     named = (isinstance(source, str) or hasattr(source, "__fspath__")) and source != "-"
     path = absolute(source) if named else None
-    table = _read_media(path, pool, classes, folder, encoding) if path else None
-    if table is None:
-        table = tables.read(
-            source,
+
+    def as_table(rows: Any, kinds: Mapping[str, Kind] | None) -> Table:
+        return tables.read(
+            rows,
             kinds=kinds,
             dates=dates,
             decimal=decimal,
@@ -62,20 +62,24 @@ def read(
             encoding=encoding,
             sheet=sheet,
         )
-        if classes is not None and pool is None and table is not source:
-            raise InputError(f"Pixel classes need a folder of images, and {table.name} is a table.")
-        if folder or (path and table.has("file")):
-            table = replace(table, folder=absolute(folder or _beside(path or Path())))
-    elif kinds:
-        table = replace(
-            tables.read(table.cells(), kinds=kinds), name=table.name, folder=table.folder
-        )
-    medium = medium_of(table)
-    if medium:
+
+    measured = _read_media(path, pool, classes, folder, encoding) if path else None
+    table = as_table(source, kinds) if measured is None else measured
+    if classes is not None and measured is None and pool is None and table is not source:
+        raise InputError(f"Pixel classes need a folder of images, and {table.name} is a table.")
+    if measured is None and (folder or (path and table.has("file"))):
+        table = replace(table, folder=absolute(folder or _beside(path or Path())))
+    if medium := medium_of(table):
+        if table is not source and (kinds := {**medium.kinds, **(kinds or {})}):
+            again = measured is None and (named or not isinstance(source, str))  # not stdin
+            typed = as_table(source if again else table.cells(), kinds)
+            table = replace(typed, name=table.name, path=table.path, folder=table.folder)
         table = replace(table, id="file", details=table.details.union(medium.details))
-    if medium and pool is not None and medium is medium_of(pool):
-        return _merged(rows_in_pool(table, pool, medium), pool, table, join)
-    return table if join is None else joined(table, join)
+        if pool is not None and medium is medium_of(pool):
+            return _merged(rows_in_pool(table, pool, medium), pool, table, join)
+    if join is None or (pool is not None and all(map(table.has, pool.columns))):
+        return table
+    return joined(table, join)
 
 
 def _beside(path: Path) -> Path:
