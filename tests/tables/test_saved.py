@@ -63,6 +63,7 @@ def test_saved_files_give_the_clean_table(path):
 
 SAME = {
     "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r", 2),
     "no final line end": CLEAN.rstrip(),
     "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
     "separator line": "sep=,\n" + CLEAN,

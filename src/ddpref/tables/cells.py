@@ -2,14 +2,17 @@
 
 import datetime as dt
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from ddpref.errors import InputError
 from ddpref.tables.origin import Array
 
 Cells = Array | pl.Series
+_BATCH = 2**16
 
 # No value in any kind of column. "None" and "?" may be categories, so only numbers lose them.
 BLANKS = (
@@ -29,8 +32,10 @@ TRUTHS = {
 
 def cells_of(values: Any) -> Cells:
     """Numeric arrays stay as they are, and the rest becomes a series."""
-    if isinstance(values, pl.Series):
+    if type(values) is np.ndarray and values.dtype.kind in "fiub" and values.ndim < 3:
         return values
+    if isinstance(values, pl.Series):
+        return _from_objects(values.to_list()) if values.dtype == pl.Object else values
     if hasattr(values, "isna") and hasattr(values, "iloc"):
         return _from_pandas(values)
     if isinstance(values, np.ma.MaskedArray):
@@ -66,7 +71,7 @@ def _from_pandas(column: Any) -> Cells:
 def _from_objects(values: list[Any]) -> Cells:
     types = set(map(type, values)) - {type(None)}
     if types <= {str}:
-        return pl.Series(values, dtype=pl.String)
+        return _from_texts(values)
     if types == {int, float} or types == {float}:
         return pl.Series(values, dtype=pl.Float64, strict=False)
     if types == {np.ndarray} and len({np.shape(value) for value in values}) == 1:
@@ -84,7 +89,16 @@ def _from_objects(values: list[Any]) -> Cells:
         return pl.Series(values, dtype=pl.Int64)
     if len(types) == 1 and types <= {float, bool, dt.date, dt.datetime, dt.time, dt.timedelta}:
         return pl.Series(values)
-    return pl.Series([text_of(value) for value in values], dtype=pl.String)
+    return _from_texts([text_of(value) for value in values])
+
+
+def _from_texts(texts: list[str | None]) -> pl.Series:
+    try:
+        return pl.Series(texts, dtype=pl.String)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The cell {error.object!r:.80} holds half a character. Mend it."
+        ) from None
 
 
 def _from_lists(rows: list[list[Any] | None]) -> pl.Series:
@@ -157,6 +171,14 @@ def inner_type(series: pl.Series) -> Any:
     return series.dtype.inner if isinstance(series.dtype, pl.List | pl.Array) else None
 
 
+def text_lists(series: pl.Series) -> pl.Series | None:
+    """A list column with its items as text, if they are simple values."""
+    inner = inner_type(series)
+    if inner is None or inner.is_nested() or isinstance(inner, pl.Duration | pl.Binary):
+        return None
+    return series.cast(pl.List(inner)).cast(pl.List(pl.String))
+
+
 def is_list(series: pl.Series) -> bool:
     return isinstance(series.dtype, pl.List | pl.Array)
 
@@ -170,9 +192,8 @@ def as_text(series: pl.Series) -> pl.Series:
     dtype = series.dtype
     if dtype.is_float():
         return series.fill_nan(None).cast(pl.String)
-    if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
-        items = series.cast(pl.List(dtype.inner)).cast(pl.List(pl.String))
-        if dtype.inner.is_numeric():
+    if (items := text_lists(series)) is not None:
+        if inner_type(series).is_numeric():
             return "[" + items.list.eval(pl.element().fill_null("NaN")).list.join(", ") + "]"
         return items.list.join(";")
     if isinstance(dtype, pl.Datetime):
@@ -185,10 +206,21 @@ def as_text(series: pl.Series) -> pl.Series:
 
 def tidy(series: pl.Series, blanks: tuple[str, ...] = ("",)) -> pl.Series:
     """Text without outer spaces, in one Unicode form, and null where it is blank."""
-    text = as_text(series).str.strip_chars(SPACES).str.normalize("NFC")
+    text = pl.first().str.strip_chars(SPACES).str.normalize("NFC")
     if series.dtype.is_float():
         text = text.str.strip_suffix(".0")
-    return blank(text, text.is_in(blanks))
+    cells = as_text(series).to_frame().select(text).to_series()
+    return blank(cells, cells.is_in(blanks))
+
+
+def by_distinct(convert: Callable[[pl.Series], Array], text: pl.Series) -> Array:
+    """A float for each cell, worked out once for each distinct text, a batch at a time."""
+    if len(text) <= 64:
+        return convert(text)
+    distinct = text.unique()
+    starts = range(0, len(distinct), _BATCH)
+    values = np.concatenate([convert(distinct[start : start + _BATCH]) for start in starts])
+    return floats(text.replace_strict(distinct, pl.Series(values), return_dtype=pl.Float64))
 
 
 def blank(series: pl.Series, where: pl.Series) -> pl.Series:

@@ -10,8 +10,18 @@ import polars as pl
 
 from ddpref.language import Kind, fold
 from ddpref.tables import kinds, parsing, vectors
-from ddpref.tables.cells import BLANKS, SPACES, Cells, inner_type, is_list, is_text, tidy
+from ddpref.tables.cells import (
+    BLANKS,
+    SPACES,
+    Cells,
+    as_text,
+    is_list,
+    is_text,
+    text_lists,
+    tidy,
+)
 from ddpref.tables.keys import number_keys, ragged, text_keys
+from ddpref.tables.numerals import PLAIN
 from ddpref.tables.origin import Array, Mark, Order, Origin, Rows, ask
 
 T = TypeVar("T")
@@ -146,8 +156,17 @@ class Column:
         return isinstance(empty, pl.Series) and is_text(empty)
 
     @once
+    def plain(self) -> bool:
+        """Whether the sample is text that spells plain numbers, which spares most questions."""
+        if not self.is_textual() or (cells := self.sample()).dtype != pl.String:
+            return False
+        return cells.null_count() < len(cells) and cells.str.contains(PLAIN).all()
+
+    @once
     def known(self) -> pl.Series:
         """The sample's known cells, as text. In a sparse column, the first that there are."""
+        if self.plain():
+            return self.sample().drop_nulls()
         known = tidy(self.sample(), self.blanks()).drop_nulls()
         if known.is_empty() and self.is_textual():
             filled = ~kinds.CELL.cast(pl.String).str.strip_chars(SPACES).is_in(self.blanks())
@@ -159,6 +178,8 @@ class Column:
         """Among two-letter codes, NA is Namibia or North America."""
         if not self.is_textual():
             return ("",)
+        if self.plain() or not (as_text(self.sample()) == "NA").any():
+            return BLANKS
         text = tidy(self.sample(), BLANKS).drop_nulls()
         if (
             len(text)
@@ -178,6 +199,8 @@ class Column:
         empty = self.empty()
         if isinstance(empty, np.ndarray):
             return "vector" if empty.ndim > 1 else "boolean" if empty.dtype == bool else "number"
+        if self.plain():
+            return "number"
         if is_list(empty):
             return kinds.of_lists(self.sample())
         if kind := kinds.of_type(empty.dtype) or kinds.of_values(self.known()):
@@ -205,7 +228,7 @@ class Column:
 
     @trait
     def unit(self) -> str:
-        return kinds.unit(self.known())
+        return "" if self.plain() else kinds.unit(self.known())
 
     @trait
     def decimal(self) -> Mark | None:
@@ -236,7 +259,7 @@ class Column:
         cells = self.cells()
         if isinstance(cells, np.ndarray):
             return number_keys(cells) if cells.ndim == 1 else text_keys(self.labels())
-        if cells.dtype.is_float() or (cells.dtype.is_integer() and not cells.has_nulls()):
+        if cells.dtype.is_float() or (cells.dtype == pl.Int64 and not cells.has_nulls()):
             return number_keys(cells.to_numpy())
         return text_keys(parsing.respelled(self))
 
@@ -246,10 +269,8 @@ class Column:
 
     def split(self, marks: str) -> pl.Series:
         """Each cell's distinct values: a list's items, or the parts between any of `marks`."""
-        inner = inner_type(self.series())
-        if inner and not inner.is_nested():
-            lists = self.series().cast(pl.List(inner)).cast(pl.List(pl.String))
-        else:
+        lists = text_lists(self.series())
+        if lists is None:
             lists = kinds.split(self.labels(), marks)
         tag = pl.element().str.strip_chars(SPACES).str.normalize("NFC")
         lists = lists.list.eval(tag.filter(tag != "").unique(maintain_order=True))

@@ -187,8 +187,11 @@ def _read_large(
     are shown. That takes a third of the time of parsing text that is already split.
     """
     separator, ends = origin.separator or ",", _line_ends(data)
-    quoted = b'"' in data
-    if len(ends) <= skip or (quoted and f'{separator} "'.encode() in data[:_HEAD_BYTES]):
+    if (
+        len(ends) <= skip
+        or f'{separator} "'.encode() in data[:_HEAD_BYTES]
+        or _has_lone_returns(data, ends)
+    ):
         return None
     types = _plain_types([row for _, _, row in head], len(header), origin)
     grid = _try(data, separator, types, skip)
@@ -235,6 +238,12 @@ def _line_ends(data: bytes) -> Array:
     codes, step = np.frombuffer(data, np.uint8), 2**18
     found = [np.flatnonzero(codes[at : at + step] == 10) + at for at in range(0, len(data), step)]
     return np.concatenate(found if data.endswith(b"\n") else [*found, [len(data)]])
+
+
+def _has_lone_returns(data: bytes, ends: Array) -> bool:
+    """Polars takes a carriage return for a line's end only before a line feed."""
+    codes = np.frombuffer(data, np.uint8)
+    return b"\r" in data and data.count(b"\r") > np.count_nonzero(codes[ends - 1] == 13)
 
 
 def _plain_types(head: list[list[str]], width: int, origin: Origin) -> list[pl.DataType]:

@@ -8,7 +8,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -21,6 +21,9 @@ from ddpref.tables.decoding import check_size
 from ddpref.tables.origin import Origin
 from ddpref.tables.stores import Given, Pick, Store, of_frame
 
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
 log = logging.getLogger("ddpref")
 MOST_SHEET_CELLS = 100_000_000
 
@@ -31,21 +34,16 @@ def read_workbook(data: bytes, sheet: str | int | None, origin: Origin) -> Store
     try:
         _check_size(data, origin.name)
         book = fastexcel.read_excel(data)
-        for name in _sheets(book.sheet_names, sheet, origin.name):
-            grid, numbers = (
-                book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
-                for dtype in ("string", "float")
-            )
-            if grid.height:
-                break
+        name = _choose(book, sheet, origin.name)
+        grid, numbers = (
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+            for dtype in ("string", "float")
+        )
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
             f"Cannot read {origin.name} as a workbook ({cause}). Save it again."
         ) from None
-    if sheet is None and len(book.sheet_names) > 1:
-        others = listing(book.sheet_names)
-        log.info("%s: read sheet %r of %s; --sheet names another.", origin.name, name, others)
     grid = pl.DataFrame([_sheet_text(*pair) for pair in zip(grid, numbers, strict=True)])
     top = layout.header_row(grid.head(layout.HEAD_ROWS).rows(), origin.name)
     body = layout.body(
@@ -96,15 +94,26 @@ def _check_size(data: bytes, name: str) -> None:
                 )
 
 
-def _sheets(names: list[str], sheet: str | int | None, book: str) -> list[str]:
-    """A sheet goes by its name, or by its number from 1."""
-    if sheet is None:
-        return names
-    found = [name for name in names if fold(name) == fold(str(sheet))]
-    found = found or [name for number, name in enumerate(names, 1) if str(number) == str(sheet)]
-    if not found:
-        raise InputError(f"There is no sheet {sheet!r} in {book}. {suggest(sheet, names)}")
-    return found
+def _choose(book: "ExcelReader", sheet: str | int | None, file: str) -> str:
+    """The sheet of that name, or that number from 1. By default, the first that holds a table."""
+    names = book.sheet_names
+    if sheet is not None:
+        found = [name for name in names if fold(name) == fold(str(sheet))]
+        found += [name for number, name in enumerate(names, 1) if str(number) == str(sheet)]
+        if not found:
+            raise InputError(f"There is no sheet {sheet!r} in {file}. {suggest(sheet, names)}")
+        return found[0]
+    if len(names) == 1:
+        return names[0]
+
+    def fitness(name: str) -> tuple[bool, int]:
+        """Notes are one column wide, and a summary is a few rows."""
+        loaded = book.load_sheet(name, header_row=None, dtypes="string")
+        return loaded.visible == "visible", min(loaded.width, 3) * min(loaded.height, 4)
+
+    name = max(names, key=fitness)
+    log.info("%s: read sheet %r of %s; --sheet names another.", file, name, listing(names))
+    return name
 
 
 def read_json(data: bytes, origin: Origin) -> Store:

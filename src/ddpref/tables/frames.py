@@ -44,7 +44,7 @@ def _picker(source: Any) -> Pick:
 
 
 def _pick(source: Any, rows: Rows) -> Any:
-    if isinstance(source, np.ndarray | pl.Series | pl.DataFrame):
+    if isinstance(source, (np.ndarray, pl.Series, pl.DataFrame)):
         return source[rows]
     if isinstance(source, Mapping):
         return {name: _pick(cells, rows) for name, cells in source.items()}
@@ -67,7 +67,13 @@ def _of_pandas(frame: Any, origin: Origin) -> Store:
     names = frame.columns.tolist()
     levels = [name for name in frame.index.names if name is not None and name not in names]
 
+    # Asking pandas for a column is slow, so a small frame of floats gives all of them at once.
+    small = frame.size <= 2**17 and set(frame.dtypes.tolist()) == {np.dtype(float)}
+    block = frame.to_numpy() if small else None
+
     def fetch(index: int) -> Cells:
+        if index < len(names) and block is not None:
+            return cells_of(block[:, index])
         if index < len(names):
             return cells_of(frame.iloc[:, index])
         return cells_of(frame.index.get_level_values(levels[index - len(names)]).to_series())

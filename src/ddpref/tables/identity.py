@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from ddpref.language import fold
 from ddpref.tables.cells import SPACES, text_of
 from ddpref.tables.column import Column
 from ddpref.tables.kinds import CELL
@@ -28,9 +29,9 @@ def _last_word(name: str) -> str:
 
 
 def _mostly(column: Column, pattern: str) -> bool:
-    return column.is_textual() and column.known().str.contains(pattern).sum() > 0.9 * len(
-        column.known()
-    )
+    if column.kind() == "number" or not column.is_textual():
+        return False
+    return column.known().str.contains(pattern).sum() > 0.9 * len(column.known())
 
 
 def _likeness(column: Column) -> int:
@@ -64,11 +65,18 @@ def id_column(columns: Sequence[Column]) -> str | None:
 
 
 def is_feature(column: Column) -> bool:
-    if column.origin.kinds.get(column.name.lower()):
+    if fold(column.name) in column.origin.kinds:
         return True
     likeness = _likeness(column)
     if likeness >= 3 or (likeness and len(column.known()) > 1 and _distinct(column) >= 0.9):
         return False
+    return _varies(column)
+
+
+def _varies(column: Column) -> bool:
+    if isinstance(column.empty(), np.ndarray):
+        array = np.asarray(column.cells())
+        return bool(len(array) and (np.fmin.reduce(array) < np.fmax.reduce(array)).any())
     if column.kind() == "vector":
         return column.sample().drop_nulls().n_unique() > 1
     if column.known().str.to_lowercase().n_unique() > 1:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from ddpref.language import fold
-from ddpref.tables.cells import TRUTHS, text_of
+from ddpref.tables.cells import TRUTHS, by_distinct, text_of
 from ddpref.tables.origin import Array
 
 EXACT = 2**53  # floats hold every whole number up to here
@@ -45,11 +45,10 @@ def keys_of(values: Iterable[object]) -> Array:
 
 
 def text_keys(text: pl.Series) -> Array:
-    distinct = text.drop_nulls().unique()
-    if distinct.is_empty():
-        return np.full(len(text), np.nan)
-    keys = pl.Series(np.fromiter(map(_key, distinct.to_list()), np.float64, len(distinct)))
-    return text.replace_strict(distinct, keys, default=None, return_dtype=pl.Float64).to_numpy()
+    def keys(cells: pl.Series) -> Array:
+        return np.array([_key(cell or "") for cell in cells.to_list()], np.float64)
+
+    return by_distinct(keys, text)
 
 
 def number_keys(numbers: Array) -> Array:

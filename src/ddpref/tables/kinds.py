@@ -50,8 +50,6 @@ def of_values(known: pl.Series) -> Kind | None:
     """The kind of text that spells numbers, dates or the like, a few typos allowed."""
     if known.is_empty():
         return None
-    if known.str.contains(numerals.PLAIN).all():
-        return "number"
     cells = known.to_frame("cell").filter(~CELL.str.contains(NO_NUMBER))
 
     def count(test: pl.Expr) -> int:
@@ -84,7 +82,8 @@ def unit(known: pl.Series) -> str:
     """The unit, such as "kg", that follows the number in most cells; "" if there is none."""
     units = known.str.extract(_MEASURED).drop_nulls()
     common = min(units.mode().to_list(), default="")
-    return common if (units == common).sum() >= max(0.8 * len(known), 2) else ""
+    share = 1 if common.lower() in ("k", "m", "mn", "b", "bn") else 0.8  # 1.2k is more than 900
+    return common if (units == common).sum() >= max(share * len(known), 2) else ""
 
 
 def is_prose(known: pl.Series) -> bool:

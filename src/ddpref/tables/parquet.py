@@ -113,12 +113,6 @@ class Streamed(Stored):
     lazy = True
     source: Files
 
-    def select(self, indices: Sequence[int]) -> Store:
-        fields = {self.names[index]: self.fields[index] for index in indices}
-        store = Streamed(self.source, fields, self.height, self.origin)
-        store._built = {new: self.column(old) for new, old in enumerate(indices)}
-        return store
-
     def pieces(self) -> list[tuple[int, int, Callable[[], Store]]]:
         traits = {column.name: column.traits() for column in self.columns()}
         starts = self._starts()
@@ -152,7 +146,7 @@ class Streamed(Stored):
 def _load(
     files: Files, fields: list[int], start: int, stop: int, origin: Origin, traits: dict[str, Any]
 ) -> Store:
-    frame, origin = files.read(fields, start, stop), origin.take(slice(start, stop))
+    frame, origin = files.read(fields, start, stop).rechunk(), origin.take(slice(start, stop))
     pairs = zip(traits.items(), frame, strict=True)
     return of_columns(
         [settled(name, cells, origin, own) for (name, own), cells in pairs], stop - start

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -10,8 +11,8 @@ import polars as pl
 from ddpref.errors import InputError
 from ddpref.language import Kind
 from ddpref.tables import numerals, times
-from ddpref.tables.cells import NO_NUMBER, SPACES, TRUTHS, as_text, blank, floats
-from ddpref.tables.kinds import CELL, SCALARS, of_type
+from ddpref.tables.cells import NO_NUMBER, SPACES, TRUTHS, as_text, blank, by_distinct, floats
+from ddpref.tables.kinds import CELL, SAMPLE_ROWS, SCALARS, of_type
 from ddpref.tables.origin import Array, Mark, Order, ask
 from ddpref.tables.values import EXAMPLES
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("ddpref")
 Votes = Callable[[pl.Expr], list[pl.Expr]]
+_POINT = r"^-?0\.|\.(?:\d\d?|\d{4,})$"  # a point that cannot be grouping thousands
 _FLAGS = {
     **TRUTHS,
     **dict.fromkeys(("1", "1.0", "y", "t", "on", "x", "ja", "oui", "sí", "si"), 1.0),
@@ -37,8 +39,11 @@ def _winner(column: "Column", votes: Votes, cells: pl.LazyFrame | None = None) -
 
 def _spelling(column: "Column", votes: Votes, kind: Kind, doubtful: str) -> Any:
     """What the column's own cells show or, where they could be read either way, its neighbours'."""
-    if found := _winner(column, votes):
+    shows = column.known().str.contains(doubtful).any()
+    if found := shows and _winner(column, votes):
         return found
+    if not shows and len(column.sample()) < SAMPLE_ROWS:
+        return None
     open_cells = column.lazy().filter(CELL.cast(pl.String).str.contains(doubtful))
     if ask(open_cells.head(1), column.origin).is_empty():
         return None
@@ -54,6 +59,10 @@ def _spelling(column: "Column", votes: Votes, kind: Kind, doubtful: str) -> Any:
 def decimal_mark(column: "Column") -> Mark | None:
     """None if nothing shows whether 1,234 and 1.234 are near one or near a thousand."""
     origin = column.origin
+    if not column.is_textual():
+        return "."
+    if not origin.decimal and column.plain() and column.known().str.contains(_POINT).any():
+        return "."
     if origin.decimal or not column.known().str.contains(r"^\W*(?:[A-Z]{3})?\W*\d").any():
         return origin.decimal or "."
     found: Mark | None = _spelling(column, numerals.votes, "number", r"\d[.,]|[.,]\d")
@@ -63,6 +72,8 @@ def decimal_mark(column: "Column") -> Mark | None:
 
 
 def date_order(column: "Column") -> Order | None:
+    if not column.is_textual():
+        return None
     if column.origin.dates or not column.known().str.contains(r"\d[-/.] ?\d\d?[-/.]").any():
         return column.origin.dates
     found: Order | None = _spelling(column, times.votes, "date", r"^\D*\d\d?[-/.] ?\d\d?[-/.]")
@@ -85,10 +96,6 @@ def numbers(column: "Column", kind: Kind) -> Array:
         return column.numbers(column.kind())
     if kind == "number" and column.inferred() in SCALARS[1:]:
         return column.numbers(column.inferred())
-    if kind == "number" and series.dtype == pl.String and column.decimal() == ".":
-        quick = series.cast(pl.Float64, strict=False)
-        if quick.null_count() == series.null_count():
-            return floats(quick)
     return _from_text(column, kind)
 
 
@@ -102,6 +109,11 @@ def _plain(column: "Column", values: Array, kind: Kind) -> Array:
 
 
 def _from_text(column: "Column", kind: Kind) -> Array:
+    series = column.series()
+    if kind == "number" and series.dtype == pl.String and column.decimal() == ".":
+        quick = series.cast(pl.Float64, strict=False)
+        if quick.null_count() == series.null_count():
+            return floats(quick)
     text = column.labels()
     text = blank(text, text.str.contains(NO_NUMBER))
     if kind == "number" and column.unit():
@@ -125,17 +137,24 @@ def _readings(column: "Column", text: pl.Series, kind: Kind) -> tuple[Array, Arr
         )
         return flags.to_numpy(), None
     if kind == "date":
-        order = column.order()
-        values = times.dates(text, order or "day-first")
-        doubtful = not order and text.str.contains(r"^\D*\d\d?[-/.]").any()
-        if column.inferred() == "number":
-            values = times.dates_of_numbers(_numerals(text, "."))
-        return values, times.dates(text, "month-first") if doubtful else None
+        return _dates(column, text)
     mark = column.decimal()
     values = _numerals(text, mark or ".")
     if kind == "duration":
-        return np.where(np.isnan(values), times.durations(text), values), None
+        return np.where(np.isnan(values), by_distinct(times.durations, text), values), None
     return values, None if mark else _numerals(text, ",")
+
+
+def _dates(column: "Column", text: pl.Series) -> tuple[Array, Array | None]:
+    if column.inferred() == "number":
+        return times.dates_of_numbers(_numerals(text, column.decimal() or ".")), None
+    if not column.whole and text.str.contains(times.SHORT_YEAR).any():
+        log.warning("Column %r has two-digit years, taken as 1950 to 2049.", column.name)
+    order = column.order()
+    values = by_distinct(partial(times.dates, order=order or "day-first"), text)
+    if order or not text.str.contains(times.EITHER_ORDER).any():
+        return values, None
+    return values, by_distinct(partial(times.dates, order="month-first"), text)
 
 
 def _numerals(text: pl.Series, mark: Mark) -> Array:
@@ -198,7 +217,8 @@ def respelled(column: "Column") -> pl.Series:
             spelled.is_null() | text.str.contains(numerals.CODE).fill_null(True), spelled
         )
     if kind == "date" and (column.order() or not column.is_textual()):
-        micros = pl.Series(times.dates(text, column.order() or "day-first") * 1e6).fill_nan(None)
+        seconds = partial(times.dates, order=column.order() or "day-first")
+        micros = pl.Series(by_distinct(seconds, text) * 1e6).fill_nan(None)
         spelled = as_text(micros.round().cast(pl.Int64).cast(pl.Datetime("us")))
         return text.zip_with(
             spelled.is_null() | (text.str.len_bytes() < 6).fill_null(True), spelled
@@ -211,7 +231,10 @@ def typed(column: "Column") -> pl.Series:
     series = column.series()
     if series.dtype != pl.String or not column.origin.spelled or column.kind() != column.inferred():
         return series
-    text, kind, found = column.labels(), column.kind(), None
+    kind, found = column.kind(), None
+    if kind not in SCALARS:
+        return series
+    text = column.labels()
     if kind == "number":
         found = _typed_numbers(column)
     elif kind == "boolean" and text.str.contains("^(?i:true|false)$").all():

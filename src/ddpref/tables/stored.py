@@ -40,6 +40,12 @@ class Stored(Store):
     def fetcher(self, rows: Array) -> "Fetcher":
         return Fetcher(self.source, self.fields, rows)
 
+    def select(self, indices: Sequence[int]) -> Store:
+        fields = {self.names[index]: self.fields[index] for index in indices}
+        store = type(self)(self.source, fields, self.height, self.origin)
+        store._built = {new: self.column(old) for new, old in enumerate(indices)}
+        return store
+
     def take(self, rows: Rows) -> Store:
         at = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
         fetch, origin = self.fetcher(at), self.origin.take(rows)
@@ -87,4 +93,4 @@ class StoredColumn(Column):
         return self._store._sample(self._index)
 
     def take(self, rows: Rows) -> Column:
-        return self._store.take(rows).column(self._index)
+        return self._store.select([self._index]).take(rows).column(0)

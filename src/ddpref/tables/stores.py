@@ -1,12 +1,13 @@
 """What holds a table's columns. A column is built only when it is first asked for."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
-from ddpref.tables.cells import Cells
+from ddpref.tables.cells import Cells, cells_of
 from ddpref.tables.column import Column
 from ddpref.tables.layout import unique_names
 from ddpref.tables.origin import Array, Origin, Rows
@@ -20,7 +21,7 @@ class Store:
     """`array` is the caller's own 2-D array, if that is what the table is."""
 
     array: Array | None = None
-    plain = False  # every column is known to be a number
+    numeric = False  # whether every column is known to be a number
     lazy = False
 
     def __init__(self, names: tuple[str, ...], height: int, build: Callable[[int], Column]) -> None:
@@ -29,6 +30,10 @@ class Store:
 
     def column(self, index: int) -> Column:
         return self._built.get(index) or self._built.setdefault(index, self._build(index))
+
+    def plain(self, index: int) -> Array | None:
+        """The column if it is an array of floats already, which needs no typing at all."""
+        return None
 
     def columns(self) -> list[Column]:
         return [self.column(index) for index in range(len(self.names))]
@@ -69,10 +74,23 @@ class Given(Store):
         pick: Pick | None = None,
     ) -> None:
         def build(index: int) -> Column:
-            return Column(names[index], lambda: fetch(index), origin, neighbours=self.columns)
+            return Column(
+                names[index], partial(self._cells, index), origin, neighbours=self.columns
+            )
 
         super().__init__(names, height, build)
-        self._pick = pick
+        self._fetch, self._pick, self._kinds = fetch, pick, origin.kinds
+        self._fetched: dict[int, Cells] = {}
+
+    def _cells(self, index: int) -> Cells:
+        if index not in self._fetched:
+            self._fetched[index] = self._fetch(index)
+        return self._fetched[index]
+
+    def plain(self, index: int) -> Array | None:
+        cells = None if self._kinds else self._cells(index)
+        floats = type(cells) is np.ndarray and cells.ndim == 1 and cells.dtype.char in "fd"
+        return cast(Array, cells) if floats else None
 
     def native(self, rows: Rows | None = None) -> Any:
         return self._pick(rows) if self._pick else super().native(rows)
@@ -84,7 +102,7 @@ class Taken(Store):
         super().__init__(parent.names, height, lambda index: parent.column(index).take(rows))
         self._parent, self._rows = parent, rows
         if parent.array is not None:
-            self.array, self.plain = parent.array[rows], parent.plain
+            self.array, self.numeric = parent.array[rows], parent.numeric
 
     def native(self, rows: Rows | None = None) -> Any:
         own = self._rows
@@ -99,7 +117,16 @@ def of_columns(columns: Iterable[Column], height: int) -> Store:
 
 
 def of_frame(frame: pl.DataFrame, origin: Origin, pick: Pick | None = None) -> Store:
-    return Given(unique_names(frame.columns), frame.height, origin, frame.to_series, pick)
+    columns = frame.get_columns()
+
+    def fetch(index: int) -> Cells:
+        cells = columns[index]
+        if type(cells.dtype) is pl.Object:
+            return cells_of(cells)
+        view = type(cells.dtype) in (pl.Float32, pl.Float64) and cells.n_chunks() == 1
+        return cells.to_numpy() if view and not cells.has_nulls() else cells
+
+    return Given(unique_names(frame.columns), frame.height, origin, fetch, pick)
 
 
 def of_array(array: Array, names: tuple[str, ...], origin: Origin) -> Store:
@@ -107,5 +134,5 @@ def of_array(array: Array, names: tuple[str, ...], origin: Origin) -> Store:
         return array if rows is None else array[rows]
 
     store = Given(names, len(array), origin, lambda index: array[:, index], pick)
-    store.array, store.plain = array, array.dtype != bool and not origin.kinds
+    store.array, store.numeric = array, array.dtype != bool and not origin.kinds
     return store

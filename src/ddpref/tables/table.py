@@ -108,10 +108,14 @@ class Table:
 
     def kind(self, name: str) -> Kind:
         index, store = self._index(name), self._store
-        return "number" if store.plain else store.column(index).kind()
+        if store.numeric or store.plain(index) is not None:
+            return "number"
+        return store.column(index).kind()
 
     def numbers(self, name: str, kind: Kind = "number") -> Array:
         """Floats, NaN where unknown. Durations are seconds, and dates seconds since 1970 UTC."""
+        if kind == "number" and (plain := self._store.plain(self._index(name))) is not None:
+            return plain
         return self._column(name).numbers(kind if kind in SCALARS else "number")
 
     def matrix(self, names: Sequence[str]) -> Array | None:

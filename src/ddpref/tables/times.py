@@ -31,16 +31,18 @@ _MONTH = "|".join(_MONTHS)
 _DAYS = (
     r"(?P<y1>\d{4})(?:[-/.](?P<m1>\d\d?)(?:[-/.:](?P<d1>\d\d?))?)?",
     r"(?P<y2>\d{4}):?(?P<m2>\d\d):?(?P<d2>\d\d)",
-    r"(?P<a>\d\d?)(?P<gap>[-/.]) ?(?P<b>\d\d?)[-/.] ?(?P<y3>\d{4}|\d\d)",
+    r"(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<y3>\d{4}|\d\d)",
     r"(?P<m4>\d\d?)[-/.](?P<y4>\d{4})",
     rf"(?:(?P<d5>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?)?(?P<n5>{_MONTH})[-/., ]*(?P<y5>\d{{4}})",
     rf"(?P<d6>\d\d?)[-/ ]?(?P<n6>{_MONTH})[-/ ]?(?P<y6>\d\d)",
     rf"(?P<n7>{_MONTH})[-. ]+(?P<d7>\d\d?)(?:st|nd|rd|th)?[-, ]+(?P<y7>\d{{4}})",
 )
+_ROLES = ("y", "m", "d", "n", "a", "b", "H", "M", "S", "zh", "zm")
 _CLOCK = rf"(?:(?:t|,?\s+(?:at )?){_TIME}{_ZONE})?$"
 _DATE = rf"^(?:{'|'.join(_DAYS)}){_CLOCK}"
 _ISO = rf"^{_DAYS[0]}{_CLOCK}"
-_EITHER_ORDER = r"^(?:\pL+,? )?(\d\d?)[-/.] ?(\d\d?)[-/.] ?\d\d"
+EITHER_ORDER = r"^(?:\pL+,? )?(\d\d?)[-/.] ?(\d\d?)[-/.] ?\d\d"
+SHORT_YEAR = r"^\d\d?[-/. ]+\w+[-/. ]+\d\d(?: |$)"
 _DURATION = (
     r"^(?P<minus>-)?(?:(?P<days>\d+) days?,? )?(?P<a>\d+):(?P<b>[0-5]\d)(?::(?P<c>[0-5]\d))?"
     r"(?P<rest>[.,]\d+)?\s?(?:(?P<half>[ap])\.?m\.?)?$"
@@ -73,7 +75,7 @@ def is_duration(text: pl.Expr) -> pl.Expr:
 
 def votes(text: pl.Expr) -> list[pl.Expr]:
     """How many cells can only have the day first, and how many only the month."""
-    a, b = (text.str.extract(_EITHER_ORDER, n).cast(pl.Int32, strict=False) for n in (1, 2))
+    a, b = (text.str.extract(EITHER_ORDER, n).cast(pl.Int32, strict=False) for n in (1, 2))
     return [
         ((a > 12) & (b <= 12)).sum().alias("day-first"),
         ((b > 12) & (a <= 12)).sum().alias("month-first"),
@@ -86,14 +88,10 @@ def dates(text: pl.Series, order: Order, *, end: bool = False) -> Array:
     found = lower.str.extract_groups(_ISO if lower.str.contains(_ISO).all() else _DATE)
     parts = found.struct.unnest()
 
+    numbers = parts.select(_field(role, parts.columns) for role in _ROLES)
+
     def field(role: str) -> Array:
-        named = [name for name in parts.columns if name.rstrip("1234567") == role]
-        cell = pl.coalesce(named or pl.repeat(None, pl.len(), dtype=pl.String))
-        if role == "n":
-            cell = cell.replace_strict(_MONTHS, default=None)
-        elif role == "S":
-            cell = cell.str.replace(",", ".")
-        return parts.select(cell.cast(pl.Float64, strict=False)).to_series().to_numpy()
+        return numbers[role].to_numpy()
 
     first, second = (field(role) for role in ("ab" if order == "day-first" else "ba"))
     year, day = field("y"), np.fmax(field("d"), first)
@@ -107,6 +105,17 @@ def dates(text: pl.Series, order: Order, *, end: bool = False) -> Array:
     zone = np.where(parts["sign"].eq_missing("-").to_numpy(), -zone, zone)
     time = np.where((hour <= 24) & (minute < 60) & (second < 61), hour * 3600 + minute * 60, np.nan)
     return np.where(np.isnan(hour), stop - 1e-3 if end else start, start + time + second - zone)
+
+
+def _field(role: str, groups: list[str]) -> pl.Expr:
+    """The number in whichever group of that role matched."""
+    named = [name for name in groups if name.rstrip("1234567") == role]
+    cell = pl.coalesce(named or pl.repeat(None, pl.len(), dtype=pl.String))
+    if role == "n":
+        cell = cell.replace_strict(_MONTHS, default=None)
+    elif role == "S":
+        cell = cell.str.replace(",", ".")
+    return cell.cast(pl.Float64, strict=False).alias(role)
 
 
 def _hours(hour: Array, half: pl.Series) -> Array:
