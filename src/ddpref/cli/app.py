@@ -1,5 +1,7 @@
 """The commands, by name."""
 
+from collections.abc import Callable
+
 from cyclopts import App, CycloptsError, Parameter
 
 from ddpref import __version__
@@ -21,7 +23,7 @@ paper = App(name="paper", help="Rerun the paper's experiments.")
 paper.command(evaluating.blocks)
 paper.command(evaluating.playlists)
 
-_COMMANDS = (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     selecting.select,
     preferences.learn,
     preferences.show,

@@ -1,4 +1,5 @@
 """`ddpref evaluate`, `compare` and `paper`."""
+# ruff: noqa: B008  (the groups of options are frozen)
 
 from collections.abc import Callable
 from dataclasses import dataclass

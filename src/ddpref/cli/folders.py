@@ -1,4 +1,5 @@
 """`ddpref features` and `classes`: from folders of images and songs to tables."""
+# ruff: noqa: B008  (the groups of options are frozen)
 
 from typing import Annotated
 

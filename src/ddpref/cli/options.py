@@ -29,8 +29,9 @@ def _whole(_: Any, tokens: Sequence[Token]) -> int:
 
 
 def flag(group: Group, metavar: str | None = None, **settings: Any) -> Parameter:
-    whole = {"converter": _whole} if metavar == "N" else {}
-    return Parameter(group=group, metavar=metavar, **whole, **settings)
+    if metavar == "N":
+        settings["converter"] = _whole
+    return Parameter(group=group, metavar=metavar, **settings)
 
 
 Learner = Literal["auto", "choice", "kde"]

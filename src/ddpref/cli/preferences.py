@@ -1,4 +1,5 @@
 """`ddpref learn`, `show`, `score` and `studio`."""
+# ruff: noqa: B008  (the groups of options are frozen)
 
 from dataclasses import asdict
 from pathlib import Path
@@ -48,6 +49,7 @@ def learn(
         no_rules: Do not add, as wishes, the rules that every example obeys.
         output: Write the preference to this file. Default: print it.
     """
+    from ddpref import tables
     from ddpref.cli import outputs
     from ddpref.render import text
 
@@ -64,12 +66,14 @@ def learn(
     if output and saved:
         learned.save(output)
         outputs.wrote(output)
+    if saved or report:
+        explained = ddpref.explain(learned, tables.concat(sets) if catalogue is None else catalogue)
     if report:
-        outputs.write_report(ddpref.explain(learned, catalogue), None, report)
+        outputs.write_report(explained, None, report)
     if json:
         console.emit_json(learned.to_dict())
     elif saved:
-        console.show(text.sentences(ddpref.explain(learned)))
+        console.show(text.sentences(explained))
     else:
         console.emit(learned.to_toml())
 

@@ -108,9 +108,9 @@ def _value(given: str) -> int | float | str:
     )
 
 
-def _inline(given: str) -> Any:
+def _inline(given: str) -> Stated:
     table = given if given.lstrip().startswith("{") else f"{{ {given} }}"
     try:
-        return tomllib.loads(f"rule = {table}")["rule"]
+        return dict(tomllib.loads(f"rule = {table}")["rule"])
     except tomllib.TOMLDecodeError:
         raise malformed(given, "--rule", """'where = { genre = "jazz" }, min = 3'""") from None

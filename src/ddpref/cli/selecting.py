@@ -1,4 +1,5 @@
 """`ddpref select`: its flags."""
+# ruff: noqa: B008  (the groups of options are frozen)
 
 from dataclasses import dataclass
 from typing import Annotated, Literal

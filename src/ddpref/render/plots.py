@@ -8,6 +8,7 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
+from ddpref.render import words
 from ddpref.selection.explanation import FeatureNote
 from ddpref.selection.naming import date_of, rounded
 from ddpref.selection.profiles import Bar, Bars, Curve
@@ -53,11 +54,10 @@ def diversity(feature: FeatureNote) -> Markup:
         _text("varied" if feature.measure != "skew" else "even", RIGHT, 28, "end"),
         _tag("line", "wanted", x1=wanted, x2=wanted, y1=1, y2=17),
     ]
-    words = f"diversity {feature.wanted:.2f} wanted"
     if feature.score:
         marks.append(_tag("circle", "pick", cx=_along(feature.score.diversity), cy=9, r=4))
-        words += f", {feature.score.diversity:.2f} achieved"
-    return _svg(words, 32, [*marks, _text(words, (LEFT + RIGHT) / 2, 28, "middle", "label")])
+    marks.append(_text(words.wanted(feature), (LEFT + RIGHT) / 2, 28, "middle", "label"))
+    return _svg(f"Diversity: {words.wanted(feature)}", 32, marks)
 
 
 def _curve(curve: Curve) -> list[Markup]:
@@ -94,11 +94,11 @@ def _curve(curve: Curve) -> list[Markup]:
         marks.append(_tag("polyline", "curve", points=points))
     elif curve.of_quality:
         marks.append(_text("quality", RIGHT, TOP + 6, "end"))
-    piled: Counter[int] = Counter()  # with no curve to lie on, picks pile up from the axis
-    for value, share in curve.picks:
-        piled[spot := round(x(value) / 7)] += 1
-        height = y(share) if curve.quality else max(BOTTOM + 2 - 7 * piled[spot], TOP)
-        marks.append(_tag("circle", "pick", cx=x(value), cy=height, r=3.6))
+    spots = Counter(
+        (x(value), y(share) if curve.quality else BOTTOM) for value, share in curve.picks
+    )
+    for (across, down), count in spots.most_common():  # a dot's area counts equal picks
+        marks.append(_tag("circle", "pick", cx=across, cy=down, r=min(3.6 * count**0.5, 9)))
     return marks
 
 
@@ -114,6 +114,7 @@ def _ticks(low: float, high: float, curve: Curve) -> list[tuple[float, str]]:
         step = months * _YEAR / 12
     else:
         step = _round_step(rough * (1.6 if abs(high) >= 1e6 else 1))
+        step = max(step, 1) if curve.seen and curve.seen.whole else step
         if curve.unit != "number" and rough >= 1:
             rough *= 2.5 if curve.unit == "date" else 1
             step = next((s for s in _CLOCK_STEPS if s >= rough), math.ceil(rough / _DAY) * _DAY)
@@ -129,7 +130,7 @@ def _round_step(rough: float) -> float:
 def _bar(bar: Bar, at: int, every: Bars) -> Markup:
     """The pool's share as a bar, the quality as a line across it, and a dot a pick."""
     top, start, length = _ROW * at + 2, 118, 140
-    label = bar.label if len(bar.label) <= 20 else f"{bar.label[:19].rstrip()}…"
+    label = bar.label if len(bar.label) <= 19 else f"{bar.label[:18].rstrip()}…"
     marks = [_text(label, start - 6, top + 10, "end", "label")]
     if bar.pool:
         share = bar.pool / max(one.pool or 0 for one in every.bars)

@@ -21,9 +21,12 @@ _MOST_THUMBNAILS = 200
 
 def page(explanation: Explanation, pool: Table | None = None) -> str:
     """The report. If `pool` holds images, the picks appear as thumbnails."""
-    pictured = pool is not None and media.has_images(pool)
-    rows = [item.row for item in explanation.items[:_MOST_THUMBNAILS]]
-    thumbnails = {row: _thumbnail(pool, row) for row in rows if pool is not None and pictured}
+    if pool is None or not media.has_images(pool):
+        return _rendered("page.html", explanation, {})
+    items = explanation.items[:_MOST_THUMBNAILS]
+    stand_ins = {item.why.stand_in.row for item in items if item.why and item.why.stand_in}
+    sizes = dict.fromkeys(stand_ins, 96) | {item.row: 400 for item in items}
+    thumbnails = {row: _thumbnail(pool, row, size) for row, size in sizes.items()}
     return _rendered("page.html", explanation, thumbnails)
 
 
@@ -51,11 +54,10 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _thumbnail(pool: Table, row: int) -> str:
+def _thumbnail(pool: Table, row: int, size: int) -> str:
     try:
-        return (
-            "data:image/jpeg;base64," + base64.b64encode(media.thumbnail(pool, row, 400)).decode()
-        )
+        picture = media.thumbnail(pool, row, size)
     except InputError as error:
         logging.getLogger("ddpref").warning("The report lacks a picture. %s", error)
         return ""
+    return f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}"

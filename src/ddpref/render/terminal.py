@@ -56,8 +56,9 @@ def _widths(columns: list[list[str]], flush: list[bool], width: int, keep: int) 
     spare = width - sum(least) - _GAP * (len(least) - 1)
     if spare >= sum(whole[: len(least)]) - sum(least):
         return whole[: len(least)]
-    for _ in range(spare):  # the narrowest of the columns that are cut grows first
-        least[min((size, at) for at, size in enumerate(least) if size < whole[at])[1]] += 1
+    for _ in range(spare):  # the narrowest of the cut columns grows, and a kept one twice as far
+        cut = (at for at, size in enumerate(least) if size < whole[at])
+        least[min(cut, key=lambda at: least[at] / (1 + (at < keep)))] += 1
     for _ in range(-spare):
         least[least.index(max(least))] -= max(least) > 1
     return least

@@ -31,10 +31,11 @@ def sections(explanation: Explanation, width: int) -> Iterator[RenderableType]:
     for at, feature in enumerate(f for f in explanation.features if f.share >= words.SLIGHT):
         yield ""
         yield line(feature.sentence)
-        wanted = "" if feature.wanted is None else f" · diversity {feature.wanted:.2g}"
-        yield _indented(line(words.facts(feature) + wanted, "dim"))
+        yield _indented(line(words.facts(feature), "dim"))
         if at < _DRAWN:
             yield from map(_indented, _plot(feature, width - 2))
+        if feature.wanted is not None:
+            yield _indented(line(f"diversity {words.wanted(feature)}", "dim"))
     if slight := words.slight(explanation):
         yield from ("", line(slight, "dim"))
     if explanation.rules:
@@ -71,7 +72,7 @@ def _parts(explanation: Explanation, width: int) -> RenderableType:
             split = (score.from_depth, score.from_diversity)
             wanted = "" if one.wanted is None else f"{one.wanted:.2f}"
             figures = [f"{figure:.4f}" for figure in (*split, sum(split), one.share)]
-            rows.append([one.name, *figures, wanted, f"{score.diversity:.2f}" if one.kind else ""])
+            rows.append([one.name, *figures, wanted, wanted and f"{score.diversity:.2f}"])
     for rule in explanation.rules:
         if rule.share is not None:
             rows.append([rule.rule, "", "", f"{rule.from_wish:.4f}", f"{rule.share:.4f}", "", ""])

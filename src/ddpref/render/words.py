@@ -2,18 +2,16 @@
 
 from ddpref.selection.baselines import Baseline
 from ddpref.selection.explanation import Explanation, FeatureNote, Item, RuleNote
-from ddpref.selection.naming import counted, joined
+from ddpref.selection.naming import amount, counted, joined
 
 SLIGHT = 0.005  # a feature with a smaller share of the weight is only named
 
 
 def title(explanation: Explanation) -> str:
-    pool = (
-        explanation.pool and f"{counted(explanation.pool_size or 0, 'row')} of {explanation.pool}"
-    )
+    pool = f"{explanation.pool} ({counted(explanation.pool_size or 0, 'row')})"
     if explanation.value is None:
-        return f"The preference, over the {pool}" if pool else "The preference"
-    return f"{counted(len(explanation.items), 'pick')} from the {pool}"
+        return f"The preference over {pool}" if explanation.pool else "The preference"
+    return f"{counted(len(explanation.items), 'pick')} from {pool}"
 
 
 def share(fraction: float) -> str:
@@ -22,10 +20,8 @@ def share(fraction: float) -> str:
 
 def facts(feature: FeatureNote) -> str:
     known = [feature.kind or "", f"weight {share(feature.share)}", f"alpha {feature.alpha:.2g}"]
-    if feature.wanted is not None and feature.measure != "spread":
-        known.append(f"measure {feature.measure}")
     if feature.unknown:
-        known.append(f"{feature.unknown:,} unknown")
+        known.append(f"{feature.unknown:,}\N{NO-BREAK SPACE}unknown")
     return " · ".join(filter(None, known))
 
 
@@ -45,14 +41,28 @@ def verdict(rule: RuleNote) -> str:
         return "holds at no cost"
     if rule.cost is None:
         return "binds: it decides how many items fit"
-    return f"binds: V would be {rule.cost:.2g} higher without it"
+    return f"binds: V would be {amount(rule.cost)} higher without it"
 
 
 def stand_in(item: Item, value: float) -> str:
     if item.why is None or item.why.stand_in is None:
         return "none within the rules"
-    change = round(item.why.stand_in.value - value, 9)
-    return f"{item.why.stand_in.label} ({f'V {change:+.2g}' if change else 'as good'})"
+    return f"{item.why.stand_in.label} ({change(item.why.stand_in.value - value)})"
+
+
+def change(in_value: float) -> str:
+    if abs(in_value) < 1e-4:
+        return "as good" if abs(in_value) < 1e-9 else "about as good"
+    return f"V {'+' if in_value > 0 else '−'}{amount(in_value)}"
+
+
+def wanted(feature: FeatureNote) -> str:
+    """The diversity that is wanted and, in a selection, achieved."""
+    if feature.wanted is None:
+        return ""
+    achieved = f", {feature.score.diversity:.2f} achieved" if feature.score else ""
+    measure = "" if feature.measure == "spread" else f" ({feature.measure})"
+    return f"{feature.wanted:.2f} wanted{achieved}{measure}"
 
 
 def baseline(one: Baseline) -> tuple[str, str]:
@@ -61,4 +71,4 @@ def baseline(one: Baseline) -> tuple[str, str]:
     if one.sets == 1:
         return "Top k by depth", "breaks a rule" if breaking else ""
     remark = f"mean of {one.sets}, from {one.low:.3f} to {one.high:.3f}"
-    return "Random sets", f"{remark}; {breaking} against the rules" if breaking else remark
+    return "Random sets", f"{remark}; {breaking} with a rule broken" if breaking else remark

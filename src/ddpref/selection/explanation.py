@@ -12,11 +12,13 @@ from ddpref.selection import reasons
 from ddpref.selection.arguments import PreferenceLike, as_alpha, as_preference
 from ddpref.selection.baselines import Baseline, baselines, rule_costs
 from ddpref.selection.naming import naming_columns, texts
-from ddpref.selection.profiles import Profile, profile_alone, profiles
+from ddpref.selection.profiles import Curve, Profile, profile_alone, profiles
 from ddpref.selection.reasons import Reason, WhyNot
 from ddpref.selection.result import Selection
-from ddpref.selection.scores import FeatureScore
+from ddpref.selection.scores import FeatureScore, score_rows
 from ddpref.selection.sentences import named_values, sentence, spelling
+
+_FEW = 4  # features that any table of picks has room for
 
 
 @dataclass(frozen=True)
@@ -131,10 +133,10 @@ def of_selection(
 
 
 def shown_columns(selection: Selection) -> list[str]:
-    """The columns worth a person's look: those that name a row, features by weight, and rules'."""
+    """The columns worth a person's look: those that name a row, features, and rules'."""
     pool, preference = selection._pool, selection.preference
     used: list[str] = []
-    for name in _by_importance(preference):
+    for name in _most_telling(selection):
         feature = preference.features[name]
         joint = feature.quality.joint if isinstance(feature.quality, Shape) else ()
         parts = [part for product in joint for part in product] or feature.of or [name]
@@ -143,6 +145,17 @@ def shown_columns(selection: Selection) -> list[str]:
     table = pool.table
     columns = [table.find(n) for n in used if table.has(n) and table.kind(n) != "vector"]
     return list(dict.fromkeys([*naming_columns(table), *columns]))
+
+
+def _most_telling(selection: Selection) -> list[str]:
+    """Of many features, first those in which the set is deepest beside typical rows of the pool."""
+    pool, own = selection._pool, selection.score.features
+    if len(own) <= _FEW:
+        return _by_importance(pool.preference)
+    size = len(pool.sample.positions)
+    rows = pool.sample.take(np.arange(0, size, size // reasons.TYPICAL + 1))
+    typical = score_rows(selection._goal, pool, rows).features
+    return sorted(own, key=lambda name: typical[name].from_depth - own[name].from_depth)
 
 
 def _over(pool: Pool, picks: Rows, alpha: float | None) -> Explanation:
@@ -167,11 +180,10 @@ def _of_preference(
     notes = []
     for name in _by_importance(preference):
         feature, kind, own = preference.features[name], kinds[name], alphas[name]
-        words, share = sentence(name, feature, kind, own), feature.weight / total
+        seen = profile.seen if isinstance(profile := drawn[name], Curve) else None
+        words, share = sentence(name, feature, kind, own, seen), feature.weight / total
         notes.append(
-            FeatureNote(
-                name, kind, words, share, own, feature.diversity, feature.measure, drawn[name]
-            )
+            FeatureNote(name, kind, words, share, own, feature.diversity, feature.measure, profile)
         )
     rules = [
         RuleNote(str(rule), None if rule.weight is None else rule.weight / total)

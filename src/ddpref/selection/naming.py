@@ -90,3 +90,8 @@ def counted(count: int, noun: str) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def amount(change: float) -> str:
+    """The size of a change in V."""
+    return f"{abs(change):.4f}" if abs(change) >= 1e-4 else "under 0.0001"

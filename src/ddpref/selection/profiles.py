@@ -16,9 +16,9 @@ from ddpref.columns.rarity import Rarity
 from ddpref.columns.rows import Cells, Ragged, Slabs
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Preference, Shape
-from ddpref.selection.sentences import named_values, spelling
+from ddpref.selection.sentences import Seen, named_values, spelling
 
-_STEPS, _BINS, _BARS = 96, 24, 10
+_STEPS, _BINS, _BARS = 96, 24, 12
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Curve:
     edges: list[float]  # of the pool's histogram
     pool: list[float]  # the share of the pool between each two edges
     picks: list[tuple[float, float]]  # x and quality, for the picks whose value is known
+    seen: Seen | None = None
     of_quality: bool = False
 
 
@@ -96,7 +97,7 @@ def profile_alone(name: str, feature: Feature) -> Profile:
         profile = profiles(pool, pool.sample.take(np.empty(0, np.int64)))[name]
         if isinstance(profile, Bars):
             return Bars([replace(bar, pool=None) for bar in profile.bars])
-        return profile and replace(profile, edges=[], pool=[])
+        return profile and replace(profile, edges=[], pool=[], seen=None)
     return None
 
 
@@ -117,9 +118,10 @@ def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
             values, marks = (np.where(np.isfinite(x), x, np.nan) % period for x in (values, marks))
         unit = getattr(block, "spelled_as", column.kind)
         quality = on_grids[f].tolist() if column.constant is None else []
-        shares = _histogram(values, grids[0, f], grids[-1, f])
+        seen = _seen(values[np.isfinite(values)], unit)
+        shares = _histogram(values, grids[0, f], grids[-1, f], bool(seen and seen.whole))
         curves.append(
-            Curve(unit, grids[:, f].tolist(), quality, *shares, _dots(marks, of_picks[f]))
+            Curve(unit, grids[:, f].tolist(), quality, *shares, _dots(marks, of_picks[f]), seen)
         )
     return curves
 
@@ -154,10 +156,18 @@ def _window(column: Column, sample: Floats, picked: Floats, marks: Floats) -> tu
     return low - margin, high + margin
 
 
-def _histogram(values: Floats, low: float, high: float) -> tuple[list[float], list[float]]:
+def _seen(known: Floats, unit: Kind) -> Seen | None:
+    if not len(known):
+        return None
+    return Seen(unit, float(known.min()), float(known.max()), bool((known == known.round()).all()))
+
+
+def _histogram(
+    values: Floats, low: float, high: float, whole: bool
+) -> tuple[list[float], list[float]]:
     edges = np.linspace(low, high, _BINS + 1)
     inside = values[(low <= values) & (values <= high)]
-    if high - low < 4 * _BINS and (inside == inside.round()).all():  # as many integers in each
+    if whole and high - low < 4 * _BINS and abs(low) < 2**50:  # as many whole numbers in each bin
         width = np.ceil((high - low + 1) / _BINS / 1.5)
         edges = np.arange(np.ceil(low) - 0.5, high + width, width)
     return edges.tolist(), (np.histogram(inside, edges)[0] / max(len(values), 1)).tolist()
@@ -174,7 +184,9 @@ def _of_quality(block: Block, sample: Cells, picked: Cells) -> Profile:
     pool, picks = (block.encode(cells).quality[0] for cells in (sample, picked))
     edges = np.linspace(0, 1, _BINS + 1)
     shares = np.histogram(pool.clip(0, 1), edges)[0] / max(len(pool), 1)
-    return Curve("number", [0, 1], [], edges.tolist(), shares.tolist(), _dots(picks, picks), True)
+    return Curve(
+        "number", [0, 1], [], edges.tolist(), shares.tolist(), _dots(picks, picks), of_quality=True
+    )
 
 
 def _levels(block: Numbers, sample: Floats, picked: Floats) -> Bars:
@@ -200,11 +212,11 @@ def _values(block: Block, sample: Cells, picked: Cells, names: dict[float, str])
     cells = Ragged.of(np.ones(len(keys)), keys) if tagged else keys
     quality = dict(zip(names, block.encode(cells).quality[0].tolist(), strict=True))
     best = sorted(names, key=lambda key: (-quality[key], -in_set[key], -in_pool[key]))
-    wanted = [*best[:3], *dict(in_set.most_common(_BARS - 3)), *dict(in_pool.most_common(3)), *best]
+    asked = block.columns[0].constant is None
+    wanted = [*best[:3], *dict(in_set.most_common(_BARS)), *dict(in_pool.most_common(3)), *best]
     shown = set(list(dict.fromkeys(wanted))[:_BARS])
     order = [key for key in best if key in shown]
     size = max(len(sample), 1)
-    asked = block.columns[0].constant is None
     return Bars(
         [Bar(names[k], quality[k] if asked else None, in_pool[k] / size, in_set[k]) for k in order],
         len(names) - len(order),

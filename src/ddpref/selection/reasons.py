@@ -8,15 +8,15 @@ import numpy as np
 
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Ints
-from ddpref.search.candidates import new_state, state_for, trials
+from ddpref.search.candidates import linear_miss, new_state, state_for, trials
 from ddpref.search.goal import stacked
 from ddpref.selection.arguments import as_positions, rows_named
-from ddpref.selection.naming import capital, joined, labels
+from ddpref.selection.naming import amount, capital, joined, labels
 from ddpref.selection.result import Selection
 from ddpref.selection.scores import Score, score_rows
 
 TIE = 1e-9  # values closer than this are the same
-_TYPICAL = 128  # rows of the pool that a pick is compared with
+TYPICAL = 128  # rows of the pool that a pick is compared with
 _CELLS = 1 << 22  # of trials held at once
 
 
@@ -55,10 +55,11 @@ def why(selection: Selection) -> list[Reason]:
     found = []
     for row, strengths, (swap, needs) in zip(picks, _strengths(selection), swaps, strict=True):
         clauses = ["was asked for"] if row in selection._request.include else []
-        clauses += [
-            *strengths,
-            *([f"a better row in its place would break {_rules(needs)}"] if needs else []),
-        ]
+        clauses += strengths
+        if quotas := _counted_toward(selection, row):
+            clauses.append(f"is needed for {joined([f'“{rule}”' for rule in quotas])}")
+        if needs := [rule for rule in needs if rule not in quotas]:
+            clauses.append(f"a better row in its place would break {_rules(needs)}")
         text = "; ".join(clauses) or "is no better than a typical row here"
         stand_in = swap and Swap(swap[0], names[swap[0]], swap[1])
         found.append(Reason(names[row], capital(text) + ".", stand_in))
@@ -88,6 +89,16 @@ def _upheld(selection: Selection, rows: Rows, others: Ints, better: int) -> list
     return broken(_score(selection, rows, np.append(others, better)))
 
 
+def _counted_toward(selection: Selection, row: int) -> list[str]:
+    """The quotas and coverage, wished for or not, that would fall short without this pick."""
+    rules, found = selection.preference.rules, selection._found
+    quotas = [r for r, rule in enumerate(rules) if rule.min and (rule.where or rule.per)]
+    if not quotas:
+        return []
+    rest, now = found.rows.take(found.members[found.positions != row]), selection.score.rules
+    return [now[r].rule for r in quotas if linear_miss(selection._goal, rest, r) > now[r].miss]
+
+
 def _strengths(selection: Selection) -> Iterator[list[str]]:
     """The parts of V in which each pick does most better than typical rows would in its place."""
     goal, pool, found = selection._goal, selection._pool, selection._found
@@ -95,7 +106,7 @@ def _strengths(selection: Selection) -> Iterator[list[str]]:
     picks = picks.take(np.argsort(picks.positions))
     picks = picks.take(picks.positions.searchsorted(selection.indices))
     others = np.flatnonzero(~np.isin(pool.sample.positions, picks.positions))
-    rows = Rows.concat([picks, pool.sample.take(others[:: len(others) // _TYPICAL + 1])])
+    rows = Rows.concat([picks, pool.sample.take(others[:: len(others) // TYPICAL + 1])])
     k, n, m = len(picks.positions), len(rows.positions), len(pool.names)
     typical = slice(k if n > k else 0, n)
     encoded = goal.encoder.encode(rows)
@@ -115,6 +126,7 @@ def _strengths(selection: Selection) -> Iterator[list[str]]:
             wider = diversity[:, own] > (diversity * peers).sum(axis=1)
             verbs = np.where(wider, "adds variety in", "is like the others in")
             deep = zip(depth[:, own], ["does well on"] * m, pool.names, strict=True)
+            gain[~wider & (depth[:, own] > gain / 4)] = 0  # alike only by being as good as the rest
             yield _phrases([*deep, *zip(gain, verbs, pool.names, strict=True)])
 
 
@@ -151,7 +163,7 @@ def _why_not(selection: Selection, rows: Rows, row: int, names: dict[int, str]) 
 
     swap, score = exchanged(value.argmax())
     if not allowed.any():
-        text = f"The rules leave it no place: in that of {swap.label}, it would break "
+        text = f"No single swap lets it in. In the place of {swap.label}, it would break "
         text += f"{_rules(broken(score))}."
         return WhyNot(row, names[row], text)
     text = ""
@@ -167,9 +179,11 @@ def _outcome(selection: Selection, swap: Swap, after: Score) -> str:
         return f"It is just as good as {swap.label}, which won the tie."
     if change > 0:
         cause = "A fresh set gives up" if selection._request.fresh else "The search missed"
-        return f"In the place of {swap.label} it would raise V by {change:.2g}. {cause} that gain."
+        return (
+            f"In the place of {swap.label} it would raise V by {amount(change)}. {cause} that gain."
+        )
     causes = "; ".join(_phrases(_losses(selection.score, after))) or "it does a little worse"
-    return f"At best, in the place of {swap.label}, it lowers V by {-change:.2g}: {causes}."
+    return f"At best, in the place of {swap.label}, it lowers V by {amount(change)}: {causes}."
 
 
 def _losses(before: Score, after: Score) -> Iterator[tuple[float, str, str]]:

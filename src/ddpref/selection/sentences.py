@@ -3,14 +3,18 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ddpref import tables
+from ddpref.columns.compiled import Floats
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Quality, Shape
 from ddpref.selection.naming import capital, joined, rounded
+
+Ranges = list[tuple[float, float]]
 
 _SLIGHT = 0.02  # a part of a feature, or a rise in quality, that is too small to speak of
 _GOOD = 0.75  # a value is preferred from this share of the way between the worst and the best
@@ -32,11 +36,23 @@ _VARIETY = (
 _EVENNESS = ((0.8, "spaces {} evenly"), (0.5, "spaces {} fairly evenly"), (0.0, "bunches {} up"))
 
 
-def sentence(name: str, feature: Feature, kind: Kind | None, alpha: float) -> str:
+@dataclass(frozen=True)
+class Seen:
+    """The values of a column in a pool's sample."""
+
+    unit: Kind
+    low: float
+    high: float
+    whole: bool  # whether all are whole numbers
+
+
+def sentence(
+    name: str, feature: Feature, kind: Kind | None, alpha: float, seen: Seen | None
+) -> str:
     """What the feature asks for at its trade-off `alpha`. `kind` is None if no pool has told it."""
     clauses = []
     if feature.weight and alpha < 1 - _SLIGHT and feature.quality is not None:
-        clauses = _liking(name, feature.quality, feature, kind)
+        clauses = _liking(name, feature.quality, feature, kind, seen)
     if feature.weight and alpha > _SLIGHT and feature.diversity is not None:
         subject = "it" if clauses and kind != "rarity" else name
         clauses.append(_variety(feature, kind).format(subject))
@@ -78,20 +94,24 @@ def _variety(feature: Feature, kind: Kind | None) -> str:
     return words[kind not in _ON_A_SCALE]
 
 
-def _liking(name: str, quality: Quality, feature: Feature, kind: Kind | None) -> list[str]:
+def _liking(
+    name: str, quality: Quality, feature: Feature, kind: Kind | None, seen: Seen | None
+) -> list[str]:
     if isinstance(quality, Shape) and quality.values is not None:
         liked, avoided = _ranked(quality)
         if kind == "boolean" or set(map(str.lower, quality.values)) <= {"true", "false"}:
             said = [f"prefers {name} to be {value}" for value in liked[:1]]
             return said or [f"prefers {name} not to be {value}" for value in avoided[:1]]
-        verbs = (("prefers", liked), ("avoids", avoided))
-        parts = [f"{verb} {_quoted(values)}" for verb, values in verbs if values]
+        verbs, noun = (("prefers", liked), ("avoids", avoided)), "words like " * (kind == "text")
+        parts = [f"{verb} {noun}{_quoted(values)}" for verb, values in verbs if values]
         return [", and ".join([f"{parts[0]} in {name}", *parts[1:]])] if parts else []
-    wish = _wish(name, quality, feature, kind)
+    wish = _wish(name, quality, feature, kind, seen)
     return [f"prefers {wish}"] if wish else []
 
 
-def _wish(name: str, quality: Quality, feature: Feature, kind: Kind | None) -> str:
+def _wish(
+    name: str, quality: Quality, feature: Feature, kind: Kind | None, seen: Seen | None
+) -> str:
     """What is preferred, as the object of a sentence; "" if all values are as good."""
     if kind == "rarity":
         among = f" in {joined(feature.of)}" if feature.of else ""
@@ -116,12 +136,12 @@ def _wish(name: str, quality: Quality, feature: Feature, kind: Kind | None) -> s
         ends = (None if _is_open(end) else _spelled(end) for end in quality.between)
         span = _span(*ends, dated=kind == "date")
     else:
-        span = _peaks(quality, feature)
+        span = _peaks(quality, feature, seen)
     return span and f"{name} {span}"
 
 
 def _together(product: dict[str, Quality]) -> str:
-    wishes = [_wish(name, quality, Feature(), None) for name, quality in product.items()]
+    wishes = [_wish(name, quality, Feature(), None, None) for name, quality in product.items()]
     return " together with ".join(filter(None, wishes))
 
 
@@ -144,7 +164,7 @@ def _targets(shape: Shape) -> str:
     return "an example's" if len(like) == 1 else f"that of one of {len(like):,} examples"
 
 
-def _peaks(shape: Shape, feature: Feature) -> str:
+def _peaks(shape: Shape, feature: Feature, seen: Seen | None) -> str:
     """Where a curve is near its best."""
     values, heights = zip(*shape.points or (), strict=True)
     ys, levels = np.array(heights), feature.levels
@@ -161,23 +181,44 @@ def _peaks(shape: Shape, feature: Feature) -> str:
     if kind == "category":
         return f"near {_spelled(values[ys.argmax()])}"
     xs = tables.numbers_of(values, kind, "")
-    if feature.period:  # start and end at the worst point, so that no peak is cut in two
+    ranges, step = _above(xs, ys, bar, feature.period)
+    if seen and kind == seen.unit and not feature.period:
+        ranges, step = _held(ranges, seen) or ranges, max(step, seen.whole)
+    if len(ranges) > 3:
+        return f"in {len(ranges)} ranges, above all near {rounded(xs[ys.argmax()], kind, step)}"
+    spans = []
+    for ends in ranges:
+        low, high = (None if math.isinf(end) else rounded(end, kind, step) for end in ends)
+        blurred = low == high and ends[0] != ends[1]
+        spans.append(f"around {low}" if blurred else _span(low, high, dated=kind == "date"))
+    return joined(spans, "or")
+
+
+def _above(xs: Floats, ys: Floats, bar: float, period: float | None) -> tuple[Ranges, float]:
+    """The ranges in which a curve reaches `bar`, and how finely their ends are worth stating."""
+    if period:  # start and end at the worst point, so that no peak is cut in two
         worst = ys.argmin()
-        xs = np.concatenate([xs[worst:], xs[: worst + 1] + feature.period])
+        xs = np.concatenate([xs[worst:], xs[: worst + 1] + period])
         ys = np.concatenate([ys[worst:], ys[: worst + 1]])
     at = np.flatnonzero(np.diff(ys >= bar))
     crossings = xs[at] + (bar - ys[at]) / (ys[at + 1] - ys[at]) * (xs[at + 1] - xs[at])
     gaps = np.diff([xs[0], *crossings, xs[-1]])
-    step = min(gaps[gaps > 0], default=1.0) / (3 if kind == "date" else 5)
-    crossings = crossings % feature.period if feature.period else crossings
-    ends: list[str | None] = [rounded(x, kind, step) for x in crossings]
-    ends = [None] * bool(ys[0] >= bar) + ends + [None] * bool(ys[-1] >= bar)
-    spans = [_span(*ends[i : i + 2], dated=kind == "date") for i in range(0, len(ends), 2)]
-    if len(spans) > 3:
-        return f"in {len(spans)} separate ranges, above all near " + rounded(
-            xs[ys.argmax()], kind, step
-        )
-    return joined(spans, "or")
+    ends = (crossings % period if period else crossings).tolist()
+    ends = [-math.inf] * bool(ys[0] >= bar) + ends + [math.inf] * bool(ys[-1] >= bar)
+    return list(zip(ends[::2], ends[1::2], strict=True)), min(gaps[gaps > 0], default=1.0) / 4
+
+
+def _held(ranges: Ranges, seen: Seen) -> Ranges:
+    """The ranges, narrowed to values that the column can hold: a count is not "from -0.2 to 3.2"."""
+    held = []
+    for low, high in ranges:
+        first, last = max(low, seen.low), min(high, seen.high)
+        first, last = (math.ceil(first), math.floor(last)) if seen.whole else (first, last)
+        if first == last:
+            held.append((first, last))
+        elif first < last:
+            held.append((low if math.isinf(low) else first, high if math.isinf(high) else last))
+    return held
 
 
 def _span(low: str | None, high: str | None, *, dated: bool) -> str:
@@ -193,13 +234,7 @@ def _quoted(values: Sequence[str], last: str = "and") -> str:
 
 
 def _spelled(value: Any) -> str:
-    return (
-        rounded(value, "number", 0)
-        if isinstance(value, int)
-        else f"{value:.12g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def _is_open(end: Any) -> bool:
