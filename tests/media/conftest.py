@@ -73,10 +73,12 @@ def ffmpeg():
     if not (shutil.which("ffmpeg") and shutil.which("ffprobe")):
         pytest.skip("needs the programs ffmpeg and ffprobe")
 
-    def encode(source, target, **tags):
+    def encode(source, target, *flags, **tags):
         options = [word for tag in tags.items() for word in ("-metadata", "=".join(tag))]
         target.parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["ffmpeg", "-v", "error", "-i", source, *options, target], check=True)
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-i", source, *flags, *options, target], check=True
+        )
         return target
 
     return encode

@@ -27,6 +27,19 @@ def test_tags_and_sound_of_each_format(tmp_path, record, ffmpeg, suffix, bpm):
     assert (len(bare["bark"]), np.argmax(bare["bark"])) == (24, 8)  # 920 to 1,080 Hz
 
 
+def test_a_song_is_as_long_as_it_plays(tmp_path, record, ffmpeg):
+    source, songs = record(tmp_path / "source.wav", seconds=8, tempo=20), tmp_path / "songs"
+    whole = ffmpeg(source, songs / "a.mp3").read_bytes()
+    ffmpeg(source, songs / "b no header.mp3", "-q:a", "4", "-write_xing", "0")
+    (songs / "c half.mp3").write_bytes(whole[: len(whole) // 2])
+    (songs / "d joined.mp3").write_bytes(whole + whole)
+    flac = ffmpeg(record(source, seconds=8), songs / "e cut.flac", "-metadata_header_padding", "0")
+    flac.write_bytes(flac.read_bytes()[: flac.stat().st_size // 2])
+    ffmpeg(record(source, seconds=30, tempo=300), songs / "f short and long blocks.ogg")
+    durations = media.read(songs).numbers("duration")
+    np.testing.assert_allclose(durations, [8, 8, 4, 16, 4, 30], atol=0.2)
+
+
 def test_tempo_is_heard_only_where_there_is_a_pulse(tmp_path, record):
     for number, tempo in enumerate([66, 93, 128, 160, None]):
         record(tmp_path / f"{number}.wav", seconds=12, tempo=tempo)

@@ -1,6 +1,8 @@
 """The features of one song: its tags, and the tempo and loudness of its sound."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +34,8 @@ def measure(file: Path) -> dict[str, Any]:
         size = file.stat().st_size
         if size > MOST_BYTES:
             raise ValueError(f"it is larger than {MOST_BYTES // 2**30} GB")
-        sound, duration = _excerpt(file)
+        duration = _duration(file)
+        sound = _excerpt(file, (duration - EXCERPT) / 2)
         tags = TinyTag.get(file, duration=False).as_dict()
     except Exception as error:  # a damaged file can make a decoder raise nearly anything
         reason = getattr(error, "strerror", None) or error
@@ -61,29 +64,42 @@ def _text(values: Any) -> str | None:
     return ";".join(dict.fromkeys(filter(None, (str(v).strip() for v in values or ())))) or None
 
 
-def _excerpt(file: Path) -> tuple[Signal, float]:
-    """The middle of the song in mono, and the length of the whole in seconds."""
+@contextmanager
+def _opened(file: Path) -> Iterator["av.container.InputContainer"]:
     with (
         file.open("rb") as stream,
         av.open(stream, "r", container_options=_CONTAINERS, metadata_errors="replace") as song,
     ):
         if not song.streams.audio:
             raise ValueError("it holds no sound")
+        yield song
+
+
+def _duration(file: Path) -> float:
+    """The seconds that it plays. A header may be missing, or describe a file that was cut short."""
+    with _opened(file) as song:
         audio = song.streams.audio[0]
-        duration = (song.duration or 0) / av.time_base
-        if duration > EXCERPT:
-            song.seek(int((duration - EXCERPT) / 2 * av.time_base))
-        mono = av.AudioResampler("flt", "mono", RATE, frame_size=RATE)
-        seconds = []
-        for frame in song.decode(audio):
-            seconds += mono.resample(frame)
+        ends = ((packet.pts or 0) + (packet.duration or 0) for packet in song.demux(audio))
+        ticks = max(ends, default=0) - (audio.start_time or 0)
+        counted, stated = float(ticks * (audio.time_base or 0)), (song.duration or 0) / av.time_base
+    return stated if abs(counted - stated) < 0.2 else counted  # the count includes padding
+
+
+def _excerpt(file: Path, start: float) -> Signal:
+    mono, seconds = av.AudioResampler("flt", "mono", RATE, frame_size=RATE), []
+    with _opened(file) as song:
+        if start > 1:
+            song.seek(int(start * av.time_base))
+        for packet in song.demux(song.streams.audio[0]):
+            with suppress(ValueError):  # a player passes over a damaged frame too
+                for frame in packet.decode():
+                    seconds += mono.resample(frame)
             if len(seconds) >= EXCERPT:
                 break
-        seconds += mono.resample(None)
-    if not seconds:
-        raise ValueError("it holds no sound")
-    sound = np.concatenate([second.to_ndarray()[0] for second in seconds])
-    return np.nan_to_num(sound), duration
+    if not (seconds := seconds + mono.resample(None)):
+        raise ValueError("its sound is damaged")
+    sound: Signal = np.concatenate([second.to_ndarray()[0] for second in seconds])
+    return np.nan_to_num(sound)
 
 
 def _band_power(sound: Signal) -> Signal:
