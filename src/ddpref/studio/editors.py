@@ -12,7 +12,7 @@ from ddpref.selection.explanation import FeatureNote
 from ddpref.selection.naming import capital, date_of, rounded
 from ddpref.selection.profiles import Bars, Curve
 
-_MOST_STEPS = 10  # between a curve's handles
+_MOST_STEPS = 12  # between a curve's handles
 _TOLERANCE = 0.015  # of quality, within which a curve counts as straight
 _DAY, _YEAR = 86_400, 31_556_952
 _CLOCK = (_DAY, 3600, 60)

@@ -41,7 +41,7 @@ class Ledger:
         """Returns once the edited table is on disk, whole."""
         real = self.path.resolve()
         try:
-            with FileLock(real.with_name(f".{real.name}.lock"), _PATIENCE):
+            with FileLock(real.with_name(f".{real.name}.lock"), _PATIENCE, mode=0o600):
                 cells = edit(self.read())
                 with whole_file(real) as draft:
                     if not real.exists():
@@ -58,5 +58,5 @@ def appended(cells: pl.DataFrame, rows: tables.Table) -> pl.DataFrame:
     """`rows` go through the CSV writer, which guards formulas."""
     new = pl.read_csv(tables.dumps(rows, "csv").encode(), infer_schema=False)
     spelled = {fold(name): name for name in cells.columns if name not in new.columns}
-    new = new.rename(lambda name: name if name in cells else spelled.pop(fold(name), name))
-    return pl.concat([cells, new], how="diagonal")
+    respelled = {name: spelled.pop(fold(name), name) for name in new.columns if name not in cells}
+    return pl.concat([cells, new.rename(respelled)], how="diagonal")

@@ -2,6 +2,18 @@
 
 import { h } from "./dom.js";
 
+let open = 0;
+
+async function waiting(work) {
+  document.body.ariaBusy = "true";
+  open += 1;
+  try {
+    return await work();
+  } finally {
+    if (--open === 0) document.body.ariaBusy = null;
+  }
+}
+
 async function post(name, body) {
   const headers = { "Content-Type": "application/json" };
   const request = { method: "POST", headers, body: JSON.stringify(body) };
@@ -14,12 +26,12 @@ async function post(name, body) {
 }
 
 /** The answer, and the warnings that came with it. */
-export const askWithNotes = async (name, body = {}) => (await post(name, body)).json();
+export const askWithNotes = (name, body = {}) => waiting(async () => (await post(name, body)).json());
 
 export const ask = async (name, body) => (await askWithNotes(name, body)).answer;
 
 export async function download(steering, format, file) {
-  const href = URL.createObjectURL(await (await post("export", { steering, format })).blob());
+  const href = URL.createObjectURL(await waiting(async () => (await post("export", { steering, format })).blob()));
   h("a", { href, download: file }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -2,6 +2,7 @@
 
 import { fill, h, svg } from "./dom.js";
 
+const AXIS_ROOM = 44; // characters
 const KEYS = { ArrowUp: 0.05, ArrowDown: -0.05, PageUp: 0.25, PageDown: -0.25, End: 1, Home: -1 };
 
 /** `onchange` gets the whole curve as [value, quality] pairs, spelled as a preference spells them. */
@@ -73,7 +74,9 @@ export function curveEditor(name, onchange) {
     const edge = (i) => plot.edges[i] * 100;
     const column = (height, i) => `M${edge(i) + 0.2},100v${-height * 80}H${edge(i + 1) - 0.2}V100z`;
     bars.setAttribute("d", plot.bars.map(column).join(""));
-    const ticks = handles().filter((_, i, all) => all.length <= 5 || (i % 2 && i < all.length - 1));
+    const inner = handles().length > 4 ? handles().slice(1, -1) : handles();
+    const every = Math.ceil(inner.map(({ label }) => `${label}   `).join("").length / AXIS_ROOM);
+    const ticks = inner.filter((_, i) => i % every === 0);
     fill(axis, ticks.map(({ at, label }) => placed(h("span", {}, label), at)));
     draw();
   }

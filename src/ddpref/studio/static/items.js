@@ -18,8 +18,8 @@ export const spaced = (text, kind) => (kind === "tags" ? text.replace(/([;|,])(?
 
 export const title = (item) => cell(item, state.pool.title) || `Row ${item.row + 1}`;
 
-export const picture = (item) =>
-  h("img", { src: `thumbnail/${item.row}`, alt: title(item), loading: "lazy" });
+export const picture = (item, loading = "eager") =>
+  h("img", { src: `thumbnail/${item.row}`, alt: title(item), loading });
 
 /** An item as an entry of `itemList`. `facts` names columns to show with it. */
 export function entry(item, { facts = [], actions } = {}) {
@@ -31,7 +31,7 @@ export function entry(item, { facts = [], actions } = {}) {
     "div",
     { class: "words" },
     h("div", { title: title(item) }, h("b", {}, title(item)), second && h("span", {}, second)),
-    !images && shown.length > 0 && h("div", { class: "facts" }, shown.slice(0, 3).map(fact)),
+    !images && shown.length > 0 && h("div", { class: "facts" }, shown.slice(0, 4).map(fact)),
   );
   const buttons = actions && h("div", { class: "actions" }, actions);
   return h("li", { "data-row": item.row }, images && picture(item), words, buttons);

@@ -53,7 +53,7 @@ export function poolBrowser(isChosen, toggle, ...tools) {
   }
 
   function grid() {
-    const tile = ([item, box]) => h("label", { title: title(item) }, picture(item), box);
+    const tile = ([item, box]) => h("label", { title: title(item) }, picture(item, "lazy"), box);
     return h("div", { class: "grid" }, boxes.map(tile));
   }
 

@@ -25,7 +25,7 @@ export function rulesCard() {
     fill(list, (await ask("rules", { rules: shown })).map(line));
   });
   on("steering", draw);
-  return h("section", { class: "card" }, h("h2", {}, "Rules"), list, ruleForm());
+  return h("section", { class: "card ruling" }, h("h2", {}, "Rules"), h("div", {}, list, ruleForm()));
 }
 
 function ruleForm() {

@@ -54,7 +54,7 @@ function member(item) {
   return entry(item, { facts: weightiest(), actions });
 }
 
-function problemBox({ message, conflict, relaxations }) {
+export function problemBox({ message, conflict, relaxations }) {
   const list = (lines) => h("ul", {}, lines.map((line) => h("li", {}, line)));
   const together = conflict?.length > 1 ? "these together" : "this rule";
   const words = conflict?.length
@@ -116,7 +116,7 @@ export function setPanel() {
       problem && problemBox(problem),
       set && h("div", { inert: Boolean(problem) }, meters(set), itemList(set.items.map(member))),
       !set && !problem && hint(features().size ? "Selecting…" : "The set appears here once you add a feature."),
-      notes.map(hint),
+      notes.map((note) => h("details", { class: "note hint" }, h("summary", {}, note))),
     );
   }
   on("set", draw);

@@ -65,7 +65,6 @@ export function go(steering) {
 
 const findSet = coalesced(async () => {
   const steering = state.steering;
-  document.body.setAttribute("aria-busy", true);
   try {
     const found = features().size ? await askWithNotes("select", { steering }) : null;
     state.set = found && { ...found.answer, notes: found.notes };
@@ -74,9 +73,7 @@ const findSet = coalesced(async () => {
     state.problem = problem;
   }
   emit("set");
-  if (steering !== state.steering) return;
-  document.body.removeAttribute("aria-busy");
-  describe();
+  if (steering === state.steering) describe();
 });
 
 addEventListener("pagehide", () => sessionStorage.setItem(STORED, JSON.stringify(state.steering)));

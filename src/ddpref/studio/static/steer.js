@@ -10,7 +10,7 @@ import { change, changeFeature, features, on, state } from "./state.js";
 const OPEN_AT_FIRST = 4;
 
 export function steerView() {
-  const controls = h("div", { class: "controls" }, overall(), featureCards(), adder(), rulesCard());
+  const controls = h("div", { class: "controls" }, overall(), rulesCard(), featureCards(), adder());
   return { node: h("div", { class: "steer" }, controls, setPanel()) };
 }
 
@@ -53,7 +53,7 @@ function featureCards() {
 }
 
 function adder() {
-  const node = h("section", { class: "card" });
+  const node = h("section", { class: "card adder" });
   on("steering", () => {
     const used = [...features().keys()].map((name) => name.toLowerCase());
     const unused = state.pool.columns.filter(({ name, feature }) => feature && !used.includes(name.toLowerCase()));

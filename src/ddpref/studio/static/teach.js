@@ -2,8 +2,9 @@
 
 import { ask } from "./api.js";
 import { button, count, dialog, fill, h, hint, toast } from "./dom.js";
-import { entry, itemList, title } from "./items.js";
+import { entry, itemList, picture, title } from "./items.js";
 import { poolBrowser } from "./pool.js";
+import { problemBox } from "./set.js";
 import { change, on, state } from "./state.js";
 
 /** Put what the examples teach in place of the features. The user's rules, pins and bans stay. */
@@ -20,7 +21,8 @@ export async function relearn() {
 }
 
 export function teachView() {
-  const chosen = new Map();
+  const fromPool = new Map(); // kept while a batch is shown
+  let chosen = fromPool;
   let batch = null;
   let busy = null;
   const [modes, tray, suggested, saved] = ["segments", "card tray", "card", "card"].map((name) =>
@@ -36,15 +38,16 @@ export function teachView() {
   /** A set is picked from one batch, so a new batch starts a new set. */
   async function pickFrom(batched) {
     batch = batched ? await ask("batch") : null;
-    if (batched) chosen.clear();
+    chosen = batched ? new Map() : fromPool;
     browser.show(batch);
     drawTray();
   }
 
   async function save() {
     const rows = { chosen: [...chosen.keys()], batch: batch?.map((item) => item.row) ?? null };
+    const saving = chosen;
     await whileBusy("Saving…", () => ask("add_example", rows));
-    chosen.clear();
+    rows.chosen.forEach((row) => saving.delete(row));
     toast(`Saved a set of ${rows.chosen.length}.`);
     await Promise.all([drawSaved(), pickFrom(Boolean(batch)), whileBusy("Learning…", relearn)]);
   }
@@ -92,7 +95,7 @@ export function teachView() {
     fill(
       suggested,
       h("div", { class: "heading" }, h("h2", {}, "Suggested set"), edit, h("a", { href: "#steer" }, "Steer it")),
-      problem ? h("p", { class: "problem" }, problem.message) : set && itemList(set.items.map((item) => entry(item)), "small suggested"),
+      problem ? problemBox(problem) : set && itemList(set.items.map((item) => entry(item)), "small suggested"),
     );
   }
 
@@ -100,7 +103,8 @@ export function teachView() {
     const { sets, file } = await ask("examples");
     const line = (set) => {
       const from = set.batch ? `${set.chosen.length} of ${set.batch.length}` : count(set.chosen.length, "item");
-      const words = [h("b", {}, `Set ${set.label}`), h("span", {}, `${from}: ${set.items.map(title).join(", ")}`)];
+      const preview = state.pool.images ? set.items.map((item) => picture(item)) : `: ${set.items.map(title).join(", ")}`;
+      const words = [h("b", {}, `Set ${set.label}`), h("span", {}, from, preview)];
       return h("li", {}, button(words, () => review(set), { class: "quiet", "data-key": set.key }));
     };
     const again = button("Learn again", () => whileBusy("Learning…", relearn), { class: "quiet", "data-key": "learn" });

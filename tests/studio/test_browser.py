@@ -1,0 +1,274 @@
+"""The page itself, in the Chromium that is on PATH."""
+
+import csv
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import ddpref
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+WAIT = 120_000  # milliseconds; a first run compiles the search
+expect.set_options(timeout=WAIT)
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", *OFFLINE])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser, launch):
+    """Opens a studio. Any fault, breach of policy or request elsewhere fails the test."""
+    context, faults = browser.new_context(viewport={"width": 1300, "height": 900}), []
+    context.set_default_timeout(WAIT)
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    context.on("console", lambda line: "422" in line.text or faults.append(line.text))
+
+    def visit(*arguments):
+        _, address = launch(*arguments)
+        own = (address, "blob:")
+        context.on("request", lambda one: one.url.startswith(own) or faults.append(one.url))
+        page = context.new_page()
+        page.goto(address)
+        page.locator(".rows input").first.wait_for(state="attached")
+        return page
+
+    yield visit
+    context.close()
+    assert faults == []
+
+
+def settled(page):
+    expect(page.locator("body[aria-busy]")).to_have_count(0)
+    return page
+
+
+def press(page, name, within="body"):
+    page.locator(within).get_by_role("button", name=name).first.click()
+    settled(page)
+
+
+def go(page, view):
+    page.get_by_role("link", name=view, exact=True).click()
+    expect(page.locator("[aria-current]")).to_have_text(view)
+    settled(page)
+
+
+def teach(page, *places):
+    for place in places:
+        settled(page).locator(".rows input").nth(place).check()
+    press(page, f"Save {len(places)} items")
+
+
+def shown(page):
+    return (
+        settled(page)
+        .locator(".set [data-row]")
+        .evaluate_all("all => all.map(li => +li.dataset.row)")
+    )
+
+
+def download(page, name):
+    with page.expect_download() as event:
+        page.get_by_role("dialog").get_by_role("button", name=name).click()
+    event.value.save_as(path := Path(event.value.suggested_filename))
+    return path
+
+
+def run(command):
+    return subprocess.check_output([sys.executable, "-m", *shlex.split(command)])
+
+
+def rows_of(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_teach_steer_export_and_the_command_agrees(songs, visit):
+    page = visit(songs.name)
+    for words in ("jazz", "soul"):
+        page.get_by_label("Search").fill(words)
+        teach(page, 0, 1, 2, 3, 4)
+    press(page, "Batch of 20")
+    expect(page.locator(".rows input")).to_have_count(20)
+    teach(page, 0, 4, 8, 12, 16)
+    expect(page.get_by_text("3 saved examples")).to_be_visible()
+    expect(page.locator(".suggested li")).to_have_count(10)
+
+    press(page, "Export")
+    run(page.locator("pre.learn").inner_text() + " -o learned.toml")
+    assert ddpref.load(download(page, "songs.toml")) == ddpref.load("learned.toml")
+    press(page, "Close")
+
+    go(page, "Steer")
+    page.get_by_label("Set size").fill("7")
+    page.get_by_label("Alpha", exact=True).fill("0.3")
+    page.get_by_label("Weight of").first.fill("2")
+    page.get_by_label("Diversity of").first.fill("0")
+    press(page, "Add rule")
+    before = shown(page)
+    press(page, "Pin", ".set li:nth-child(2)")
+    banned = next(row for row in shown(page) if row != before[1])
+    press(page, "Ban", f'.set [data-row="{banned}"]')
+    before_swap = shown(page)
+    press(page, "Swap", '.set li:not(:has([aria-pressed="true"]))')
+    press(page, "Use this")
+    rows = shown(page)
+    assert len(rows) == 7 and before[1] in rows and banned not in rows
+    assert len(set(rows) - set(before_swap)) == 1
+
+    press(page, "Export")
+    preference = ddpref.load(download(page, "songs.toml"))
+    assert preference.alpha == 0.3 and "at most 1 per artist" in map(str, preference.rules)
+    assert any((one.weight, one.diversity) == (2, 0) for one in preference.features.values())
+    assert (
+        page.locator("pre.select").inner_text() == "ddpref select songs.csv --pref songs.toml -k 7"
+    )
+    assert (
+        json.loads(run("ddpref select songs.csv --pref songs.toml -k 7 --json"))["indices"] == rows
+    )
+    assert rows_of(download(page, "CSV")) == [rows_of(songs)[row] for row in rows]
+    press(page, "Close")
+
+    go(page, "Compare")
+    for number in range(1, 10):
+        expect(page.get_by_text(f"Pair {number} of 9")).to_be_visible()
+        page.keyboard.press("3")
+    expect(page.locator(".summary b")).to_have_text(["1.00"] * 3)
+
+
+def test_from_nothing_by_pointer_and_keyboard(songs, visit):
+    page, pool = visit(songs.name), rows_of(songs)
+    tempos = sorted(float(row["tempo"]) for row in pool)
+
+    def picked():
+        return sorted(float(pool[row]["tempo"]) for row in shown(page))
+
+    page.locator(".rows input").first.focus()
+    for key in ("Space", "ArrowDown", "ArrowDown", "Space"):
+        page.keyboard.press(key)
+    expect(page.locator(".tray b")).to_have_text([pool[0]["title"], pool[2]["title"]])
+
+    go(page, "Steer")
+    press(page, "Add tempo")
+    assert picked() == tempos[-10:]
+    handles = page.get_by_role("slider", name="Quality of tempo")
+    handles.first.focus()
+    page.keyboard.press("End")
+    expect(handles.first).to_have_attribute("aria-valuenow", "1.00")
+    assert picked()[0] == tempos[0]
+    page.keyboard.press("Control+z")
+    assert picked() == tempos[-10:]
+
+    press(page, "Any")
+    middle = handles.nth(handles.count() // 2)
+    middle.hover()
+    page.mouse.down()
+    page.mouse.move(middle.bounding_box()["x"], 0, steps=4)
+    page.mouse.up()
+    peak = float(middle.get_attribute("aria-label").split()[-1])
+    assert max(abs(t - peak) for t in picked()) == sorted(abs(t - peak) for t in tempos)[9]
+
+    press(page, "Add genres")
+    page.get_by_label("Diversity of genres").fill("0")
+    page.get_by_label("Favour a value of genres").fill("JAZZ")
+    page.keyboard.press("Enter")
+    press(page, "Remove tempo")
+    rows = shown(page)
+    assert all("jazz" in pool[row]["genres"] for row in rows)
+    page.reload()
+    expect(page.locator(".set li")).to_have_count(10)
+    assert shown(page) == rows
+
+    page.get_by_label("Bound").select_option("At least")
+    page.get_by_label("Amount").fill("many")
+    press(page, "Add rule")
+    expect(page.locator("form .problem")).to_contain_text("'many'")
+    page.get_by_label("Amount").fill("1")
+    press(page, "Add rule")
+    expect(page.locator(".set .problem")).to_contain_text("No set of 10 can obey this rule")
+    expect(page.get_by_role("button", name="Export")).to_be_disabled()
+    press(page, "Undo the last change")
+    assert shown(page) == rows
+    expect(page.locator(".rules li")).to_have_count(0)
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    for view in ("Teach", "Steer", "Compare"):
+        go(page, view)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    paper = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(paper)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(paper) != light
+
+
+def test_text_stays_text_everywhere(tmp_path, monkeypatch, visit):
+    monkeypatch.chdir(tmp_path)
+    titles = ["<script>alert(1)</script>", "=1+1", '"><img src=x onerror=alert(2)>', "@SUM(1)"]
+    column, group = "<u>kind", "<u>rock"
+    with Path("<u>.csv").open("w", newline="") as file:
+        rows = [[title, [group, "=2+2"][n % 2], n] for n, title in enumerate([*titles, "a", "b"])]
+        csv.writer(file).writerows([["title", column, "__proto__"], *rows])
+    page = visit("<u>.csv")
+
+    def is_text(where, texts=titles):
+        for text in texts:
+            expect(page.locator(where).first).to_contain_text(text)
+        expect(page.locator("body :is(script, u), img[onerror]")).to_have_count(0)
+
+    is_text("h1", ["<u>.csv"])
+    is_text(".rows", [*titles, column, group])
+    for _ in range(2):
+        teach(page, 0, 1, 2, 3)
+    is_text(".suggested")
+    is_text(".examples")
+    go(page, "Compare")
+    is_text(".pair")
+    go(page, "Steer")
+    while page.locator(".chips button").count():
+        press(page, "Add", ".chips")
+    is_text(".set")
+    is_text(".features", [column, group, "__proto__"])
+    press(page, "Export")
+    for path in (download(page, "CSV"), "<u>.examples.csv"):
+        assert {"'=1+1", "'@SUM(1)", titles[0]} <= {row["title"] for row in rows_of(path)}
+        assert set(titles) <= set(ddpref.read(path).labels("title"))
+    with zipfile.ZipFile(download(page, "Excel")) as book:
+        assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
+        assert b"=1+1" in book.read("xl/sharedStrings.xml")
+    assert {column, "__proto__"} <= set(
+        tomllib.loads(download(page, ".toml").read_text())["features"]
+    )
+    report = download(page, "Report").read_text(encoding="utf-8")
+    assert "&lt;script&gt;" in report and "<script>alert" not in report and "<u>" not in report
+
+
+def test_two_tabs_teach_from_thumbnails(photos, visit):
+    first = visit(photos, "-k", "3")
+    second = first.context.new_page()
+    second.goto(first.url)
+    for page, places in ((first, (0, 1)), (second, (4, 5, 6))):
+        go(page, "Teach")
+        teach(page, *places)
+    expect(second.get_by_text("2 saved examples")).to_be_visible()
+    expect(second.locator(".grid img").first).to_have_js_property("naturalWidth", 64)
+    assert [row["file"] for row in rows_of(f"{photos}.examples.csv")] == [
+        f"{n}.png" for n in (0, 1, 4, 5, 6)
+    ]

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+POOL = {
+    "title": ["Zoë (live)", "apple", "Émile", "Zebra.*", None],
+    "size": ["10", "9", "", "100", "-1"],
+}
+
+
+@pytest.fixture
+def found(studio, tmp_path):
+    def found(words="", sort=None, descending=False, page=0, pool=POOL):
+        opened = studio(pool, examples=tmp_path / "e.csv")
+        answer = opened.ask("rows", words=words, sort=sort, descending=descending, page=page)
+        return [item["row"] for item in answer["items"]]
+
+    return found
+
+
+@pytest.mark.parametrize(
+    ("words", "rows"),
+    [("zoe", [0]), ("LIVE zoë", [0]), ("z", [0, 3]), (".*", [3]), ("(", [0]), ("zoe apple", [])],
+)
+def test_a_search_takes_words_literally_in_any_case_or_accent(found, words, rows):
+    assert found(words) == rows
+
+
+def test_numbers_sort_as_numbers_and_blanks_come_last(found):
+    assert found(sort="size") == [4, 1, 0, 3, 2]
+    assert found(sort="size", descending=True) == [3, 0, 1, 4, 2]
+    assert found(sort="title") == [1, 2, 3, 0, 4]
+    assert found("z", sort="size", descending=True) == [3, 0]
+
+
+def test_pages_cover_the_pool_once(found):
+    pool = {"x": np.arange(150) % 7}
+    rows = [row for page in range(3) for row in found(sort="x", page=page, pool=pool)]
+    assert rows == np.argsort(pool["x"], kind="stable").tolist()
+    assert found(page=99, pool=pool) == list(range(120, 150))
+
+
+def test_a_batch_is_twenty_different_rows_or_the_whole_of_a_small_pool(studio, songs):
+    assert len({item["row"] for item in studio(songs).ask("batch")}) == 20
+    assert sorted(item["row"] for item in studio(POOL).ask("batch")) == [0, 1, 2, 3, 4]
