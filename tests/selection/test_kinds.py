@@ -261,8 +261,15 @@ def test_a_feature_that_does_not_suit_its_column(cells, feature, message):
 
 
 def test_the_sentence_model_knows_meaning():
-    feature = {"quality": {"query": "a young dog"}, "model": "all-MiniLM-L6-v2"}
-    pool = {"c": ["Quarterly tax returns", "Puppies at play", None, "A young company"]}
+    feature = {"quality": {"query": "a small dog"}, "model": "all-MiniLM-L6-v2"}
+    pool = {
+        "c": [
+            "Quarterly tax returns",
+            "Puppies at play",
+            None,
+            "A small increase in interest rates",
+        ]
+    }
     try:
         pick = ddpref.select({"features": {"c": feature}}, pool, 1)
     except ddpref.InputError as error:

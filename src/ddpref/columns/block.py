@@ -74,6 +74,11 @@ class Survey(NamedTuple):
     def of(cls, parts: list["Survey"]) -> "Survey":
         return cls(np.array([sum(part.unknown.sum() for part in parts)]), parts=tuple(parts))
 
+    def doubted(self) -> "Survey":
+        """What a survey of only some rows can say: any column may hold blanks, and other values."""
+        parts = tuple(part.doubted() for part in self.parts)
+        return self._replace(unknown=self.unknown + 1, values=None, parts=parts)
+
     def merged(self, other: "Survey") -> "Survey":
         def both(merge: Callable[..., Floats], a: Floats | None, b: Floats | None) -> Floats | None:
             return None if a is None else merge(a, b)
@@ -152,13 +157,15 @@ class Block(ABC):
 
     def fit(self, sample: Cells, survey: Survey) -> None:
         self._fit(sample, survey)
-        if not survey.unknown.any():
+        counts, self.mean_quality = survey.unknown.tolist(), None
+        for term, count in zip(self.terms, counts, strict=True):
+            term.has_unknown = count > 0
+        if not any(counts):
             return
         quality, place, _ = self._encode(sample)
         known = ~np.isnan(place)
         means = np.where(known, quality, 0).sum(axis=1) / np.maximum(known.sum(axis=1), 1)
-        for f, (column, term) in enumerate(zip(self.columns, self.terms, strict=True)):
-            term.has_unknown = bool(survey.unknown[f])
+        for f, column in enumerate(self.columns):
             means[f] = means[f] if column.constant is None else column.constant
         self.mean_quality = means
 

@@ -36,8 +36,7 @@ class Categories(Block):
         return Survey(np.array([unknown.sum()]), values=values[: MOST_LEVELS + 1])
 
     def _fit(self, sample: Floats, survey: Survey) -> None:
-        assert survey.values is not None
-        if len(survey.values) <= MOST_LEVELS:
+        if survey.values is not None and len(survey.values) <= MOST_LEVELS:
             self.terms[0].levels = len(survey.values)
             warn_if_unmatched(self.columns[0], self.keys, survey.values)
 

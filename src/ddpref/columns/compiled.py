@@ -3,6 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -92,3 +93,12 @@ def draws(numbers: Ints, seed: int) -> Floats:
     out = np.empty(len(numbers))
     _draw_each(numbers, seed, out)
     return out
+
+
+@lru_cache(maxsize=32)
+def scattered(size: int, count: int) -> Ints:
+    """A row from each of `count` even stretches of a pool, so that its order cannot mislead."""
+    if size <= count:
+        return np.arange(size)
+    edges = np.arange(count + 1) * size // count
+    return edges[:-1] + (draws(edges[:-1], 0) * np.diff(edges)).astype(np.int64)

@@ -133,14 +133,13 @@ class Bins:
         """Add to `out` what `table`, which has a column for each of `values`, gives each row."""
         first = 0
         for slab in cells.matrices:
-            own = slice(first, first := first + slab.shape[1])
-            rows = max(scale.TILE, 1024 // slab.shape[1])
-            centre, stretch = (
-                np.tile(setting[own].astype(slab.dtype), rows)
-                for setting in (self.centre, self.stretch)
-            )
-            bins = np.empty(len(centre), np.int32)
-            scale.add_binned(_flat(slab), centre, stretch, table[own], bins, out)
+            width = slab.shape[1]
+            own = slice(first, first := first + width)
+            slots = np.empty((3, max(1, 1024 // width), width), slab.dtype)
+            slots[0], slots[1] = self.centre[own], self.stretch[own]
+            slots[2] = np.arange(width) * table.shape[1]
+            bins = np.empty(slots[0].size, np.int32)
+            scale.add_binned(_flat(slab), slots.reshape(3, -1), table[own], bins, out)
 
 
 class _Lines:
@@ -165,7 +164,7 @@ class _Lines:
 
     def at(self, values: Floats) -> Floats:
         out = np.empty(values.shape[::-1])
-        scale.interpolate(values, *self.arrays, out)
+        scale.interpolate(values, *self.arrays, np.empty(256, np.int64), out)
         return out
 
 

@@ -1,14 +1,15 @@
 """A table, read as chunks of rows for one preference. Every pass over all rows goes through here."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ddpref.columns.block import Block, Encoded, Survey
-from ddpref.columns.compiled import Ints, draws
+from ddpref.columns.compiled import Ints, scattered
 from ddpref.columns.ids import Ids
 from ddpref.columns.kinds import blocks_of
 from ddpref.columns.rows import Rows
@@ -22,6 +23,7 @@ T = TypeVar("T")
 
 WHOLE = 2048  # a pool of up to this many rows is its own sample
 SAMPLE = 1024
+_RUN = 32
 LARGE_SAMPLE = 65_536  # for word statistics, and where unknown cells thin a column out
 
 
@@ -42,12 +44,28 @@ class Encoder:
     def read_part(self, part: Any) -> Rows:
         return self.read(part.load(), np.arange(part.start, part.start + part.height))
 
+    def survey(self, rows: Rows) -> list[Survey]:
+        """The blocks' surveys, then the rules'."""
+        blocks = zip(self.blocks, rows.blocks, strict=True)
+        rules = zip(self.rules, rows.rules, strict=True)
+        return [
+            *(block.survey(cells) for block, cells in blocks),
+            *(rule.survey(cells, len(rows.positions)) for rule, cells in rules),
+        ]
+
+    def fit(self, sample: Rows, surveys: list[Survey]) -> None:
+        readers: list[Block | RuleReader] = [*self.blocks, *self.rules]
+        for reader, cells, survey in zip(
+            readers, sample.blocks + sample.rules, surveys, strict=True
+        ):
+            reader.fit(cells, survey)
+
     def encode(self, rows: Rows) -> list[Encoded]:
         return [block.encode(cells) for block, cells in zip(self.blocks, rows.blocks, strict=True)]
 
 
 class Pool:
-    """Surveys a table on creation. Nothing here depends on how the table is split into parts."""
+    """A table and its scales. Nothing here depends on how the table is split into parts."""
 
     def __init__(
         self,
@@ -56,7 +74,10 @@ class Pool:
         ids: Ids | None = None,
         extra: Sequence[RuleReader] = (),
         client: Any = None,
+        *,
+        survey: bool = True,
     ) -> None:
+        """Without `survey`, the caller must call it, perhaps after a `glance`."""
         self.preference, self.table, self.client = preference, table, client
         self.size = table.height
         self.ids = ids or Ids(table, preference.id_column)
@@ -65,11 +86,14 @@ class Pool:
         blocks += [rule.block for rule in rules if rule.block]
         self.encoder = Encoder(blocks, [*rules, *extra])
         needs = [name for reader in (*blocks, *rules) for name in reader.needs]
-        self._parts = table.parts(list(dict.fromkeys(needs)) or table.columns[:1])
+        needs = list(dict.fromkeys(needs)) or list(table.columns[:1])
+        self._parts = table.parts(needs)
+        self._narrow = table.select(needs) if table.lazy else table
         self._chunks: list[Rows] | None = None
         if client is None and not table.lazy:
             self._chunks = list(on_threads(self.encoder.read_part, self._parts))
-        self._fit(any(block.needs_large_sample for block in blocks))
+        if survey:
+            self.survey()
 
     def map(self, work: Callable[[Rows], T], description: str) -> Iterator[T]:
         """The results of `work` on each chunk, in any order."""
@@ -83,7 +107,7 @@ class Pool:
         """The rows at these positions, each once, in the pool's order."""
         positions = np.unique(positions)
         if self._chunks is None:
-            return self.encoder.read(self.table.take(positions), positions)
+            return self.encoder.read(self._narrow.take(positions), positions)
         return Rows.concat([_within(chunk, positions) for chunk in self._chunks])
 
     def everything(self, but: Ints) -> Rows:
@@ -91,41 +115,46 @@ class Pool:
             return self.sample
         return self.rows(np.delete(np.arange(self.size), but))
 
-    def _fit(self, large: bool) -> None:
-        encoder = self.encoder
+    def survey(self) -> None:
+        """Fit the scales to every row."""
+        deque(self.surveying(len, "Surveying the pool"), maxlen=0)
+
+    def surveying(self, work: Callable[[Rows], T], description: str) -> Iterator[T]:
+        """`map`, and once it ends, `survey`: the pool is read once for both."""
+        encoder, samples, surveys = self.encoder, [], list[Survey]()
+        large = any(block.needs_large_sample for block in encoder.blocks)
         positions = _sample(self.size, LARGE_SAMPLE if large else SAMPLE)
-        samples, surveys = [], list[Survey]()
-        for sample, found in self.map(partial(_survey, encoder, positions), "Surveying the pool"):
+        job = partial(_surveyed, encoder, positions, work)
+        for sample, found, result in self.map(job, description):
             samples.append(sample)
             surveys = list(map(Survey.merged, surveys, found)) if surveys else found
-        self.sample = fitting = samples[0] if len(samples) == 1 else Rows.union(samples)
-        of_blocks, of_rules = surveys[: len(encoder.blocks)], surveys[len(encoder.blocks) :]
-        unknown = [count for survey in of_blocks for count in survey.unknown.tolist()]
+            yield result
+        fitting = samples[0] if len(samples) == 1 else Rows.union(samples)
+        unknown = [n for survey in surveys[: len(encoder.blocks)] for n in survey.unknown.tolist()]
+        self.sample = fitting
         if large and self.size > WHOLE:
-            self.sample = self.rows(_sample(self.size, SAMPLE))
+            self.sample = fitting.take(scattered(len(positions), SAMPLE))
         elif len(positions) < self.size and any(unknown):
             fitting = self.rows(_sample(self.size, LARGE_SAMPLE))
-        for block, cells, survey in zip(encoder.blocks, fitting.blocks, of_blocks, strict=True):
-            block.fit(cells, survey)
-        for rule, cells, survey in zip(encoder.rules, self.sample.rules, of_rules, strict=True):
-            rule.fit(cells, survey)
+        encoder.fit(fitting, surveys)
         self.unknown = {n: count for n, count in zip(self.names, unknown, strict=False) if count}
         self.unknown |= {r.sum.name: r.unknown for r in encoder.rules if r.sum and r.unknown}
+
+    def glance(self) -> None:
+        """Fit rough scales to a few runs of rows, which a file gives far sooner than a sample."""
+        starts = np.linspace(0, self.size - _RUN, SAMPLE // _RUN).astype(np.int64)
+        self.sample = self.rows((starts[:, None] + np.arange(_RUN)).ravel())
+        self.encoder.fit(self.sample, [one.doubted() for one in self.encoder.survey(self.sample)])
 
 
 def _on_part(encoder: Encoder, work: Callable[[Rows], T], part: Any) -> T:
     return work(encoder.read_part(part))
 
 
-def _survey(encoder: Encoder, sample: Ints, chunk: Rows) -> tuple[Rows, list[Survey]]:
-    size = len(chunk.positions)
-    blocks = [
-        block.survey(cells) for block, cells in zip(encoder.blocks, chunk.blocks, strict=True)
-    ]
-    rules = [
-        rule.survey(cells, size) for rule, cells in zip(encoder.rules, chunk.rules, strict=True)
-    ]
-    return _within(chunk, sample), blocks + rules
+def _surveyed(
+    encoder: Encoder, sample: Ints, work: Callable[[Rows], T], chunk: Rows
+) -> tuple[Rows, list[Survey], T]:
+    return _within(chunk, sample), encoder.survey(chunk), work(chunk)
 
 
 def _within(chunk: Rows, positions: Ints) -> Rows:
@@ -137,10 +166,5 @@ def _within(chunk: Rows, positions: Ints) -> Rows:
     return chunk if last - first == size else chunk.take(positions[first:last] - start)
 
 
-@lru_cache(maxsize=16)
 def _sample(size: int, count: int) -> Ints:
-    """A row from each of `count` even stretches of the pool, so that its order cannot mislead."""
-    if size <= max(count, WHOLE):
-        return np.arange(size)
-    edges = np.arange(count + 1) * size // count
-    return edges[:-1] + (draws(edges[:-1], 0) * np.diff(edges)).astype(np.int64)
+    return scattered(size, size if size <= WHOLE else count)

@@ -15,11 +15,11 @@ def bounds(cells: Array, low: Array, high: Array, unknown: Array) -> None:
     for start in range(0, len(cells), len(low)):
         tile = cells[start : start + len(low)]
         for i in range(len(tile)):
-            x = tile[i]
-            known = x - x == 0
-            low[i] = x if known & (x < low[i]) else low[i]
-            high[i] = x if known & (x > high[i]) else high[i]
-            unknown[i] += not known
+            x = tile[i] + (tile[i] - tile[i])  # NaN for an infinity too
+            # Adding zero keeps these from becoming masked stores, which are ten times as slow.
+            low[i] = (x if x < low[i] else low[i]) + np.float32(0)
+            high[i] = (x if x > high[i] else high[i]) + np.float32(0)
+            unknown[i] += x != x
 
 
 @kernel()
@@ -95,41 +95,63 @@ def _count_below(values: Floats, n: int, x: float) -> int:
 
 
 @kernel()
-def interpolate(values: Floats, knots: Floats, sizes: Ints, out: Floats) -> None:
-    """`out[f, i]` is feature f's line at `values[i, f]`: flat past its ends, NaN if unknown."""
-    for f in range(len(sizes)):
-        xs, ys, last = knots[f, 0], knots[f, 1], sizes[f] - 1
-        for i in range(len(values)):
-            x = values[i, f]
-            right = np.uint64(_count_below(xs, last, x))
-            left = np.uint64(max(np.int64(right) - 1, 0))
-            along = (x - xs[left]) / (xs[right] - xs[left])
-            along = along if along < 1.0 else 1.0
-            along = along if along > 0.0 else 0.0
-            out[f, i] = ys[left] + along * (ys[right] - ys[left]) + (x - x)
+def interpolate(values: Floats, knots: Floats, sizes: Ints, below: Ints, out: Floats) -> None:
+    """`out[f, i]` is feature f's line at `values[i, f]`: flat past its ends, NaN if unknown.
+
+    `below` is room for a tile of rows, whose binary searches advance in step so that they overlap.
+    """
+    for start in range(0, len(values), len(below)):
+        tile = values[start : start + len(below)]
+        for f in range(len(sizes)):
+            xs, ys, line = knots[f, 0], knots[f, 1], out[f][start : start + len(tile)]
+            for i in range(len(tile)):
+                line[i], below[i] = tile[i, f], 0
+            span = sizes[f] - 1
+            step = np.uint64(min(span, 1))
+            while span > 1:
+                half = span >> 1
+                for i in range(len(line)):
+                    below[i] += half if xs[np.uint64(below[i] + half)] < line[i] else 0
+                span -= half
+            for i in range(len(line)):
+                x, left = line[i], np.uint64(below[i])
+                along = (x - xs[left]) / (xs[left + step] - xs[left])
+                along = along if along > 0.0 else 0.0
+                along = along if along < 1.0 else 1.0
+                line[i] = ys[left] + along * (ys[left + step] - ys[left]) + (x - x)
 
 
 @kernel()
-def add_binned(
-    cells: Array, centre: Array, stretch: Array, table: Array, bins: Array, out: Floats
-) -> None:
+def add_binned(cells: Array, slots: Array, table: Array, bins: Array, out: Floats) -> None:
     """Add `table[f, bin of the cell]` over a row's features to `out`. The last bin is for unknown.
 
     Bins are even in t / (1 + |t|), for t = (x - centre) * stretch, so that they reach any tail.
-    `centre`, `stretch` and `bins` have a slot for each cell of a tile.
+    For each cell of a tile, `slots` has its centre, its stretch and where its row of `table` starts.
     """
     features, width = table.shape
     half, flat = np.float32((width - 1) / 2), table.reshape(-1)
-    top, one = np.float32(width - 1.5), np.float32(1)
+    top, unknown, one = np.float32(width - 1.5), np.float32(width - 1), np.float32(1)
+    centre, stretch, first = slots[0], slots[1], slots[2]
     for start in range(0, len(cells), len(bins)):
         tile = cells[start : start + len(bins)]
         for i in range(len(tile)):
             t = np.float32((tile[i] - centre[i]) * stretch[i])
             at = (t / (one + abs(t)) + one) * half
             at = top if at > top else at
-            bins[i] = np.int32(at if at == at else np.float32(width - 1))
+            bins[i] = np.int32(at if at < unknown else unknown) + np.int32(first[i])
         rows = out[start // features : (start + len(tile)) // features]
-        for f in range(features):
-            offset = np.uint64(f * width)
+        whole = features - features % 4
+        for f in range(0, whole, 4):  # four at a time, to save on loads and stores of `rows`
             for i in range(len(rows)):
-                rows[i] += flat[offset + np.uint64(bins[np.uint64(i * features + f)])]
+                cell = i * features + f
+                pair = _entry(flat, bins, cell) + _entry(flat, bins, cell + 1)
+                rows[i] += pair + (_entry(flat, bins, cell + 2) + _entry(flat, bins, cell + 3))
+        for f in range(whole, features):
+            for i in range(len(rows)):
+                rows[i] += _entry(flat, bins, i * features + f)
+
+
+@inner()
+def _entry(table: Array, bins: Array, cell: int) -> np.float32:
+    """Unsigned indices spare the test for a negative one."""
+    return np.float32(table[np.uint32(bins[np.uint64(cell)])])

@@ -27,8 +27,8 @@ class Tags(Block):
         return Survey(np.array([(cells.sizes() == 0).sum()]), values=np.unique(stated))
 
     def _fit(self, sample: Ragged, survey: Survey) -> None:
-        assert survey.values is not None
-        warn_if_unmatched(self.columns[0], self.keys, survey.values)
+        if survey.values is not None:
+            warn_if_unmatched(self.columns[0], self.keys, survey.values)
 
     def _encode(self, cells: Ragged) -> Encoded:
         weights = Ragged(cells.offsets, self._weights(cells.values))

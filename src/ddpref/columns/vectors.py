@@ -3,16 +3,17 @@
 import numpy as np
 
 from ddpref.columns.block import Block, Column, Encoded, Geometry, Survey, Term
-from ddpref.columns.compiled import Array, Floats, inner, kernel
+from ddpref.columns.compiled import Array, Floats, inner, kernel, scattered
 from ddpref.errors import InputError
 from ddpref.tables import Table
 
-_REACH_ROWS = 256  # enough rows for a mean over their pairs
+POWER = 3
+_REACH_ROWS = 96  # enough rows for a mean over their pairs
 
 
 class Vectors(Block):
     def __init__(self, column: Column, targets: Array | None) -> None:
-        super().__init__([column], [Term(Geometry.DENSE, power=3)])
+        super().__init__([column], [Term(Geometry.DENSE, POWER)])
         if column.constant is None and targets is None:
             raise column.refuse_quality("{ query = [...] } or { like = [ids or vectors] }")
         self.targets = None if targets is None else unit(targets)
@@ -45,7 +46,7 @@ class Vectors(Block):
 
 def mean_gap(vectors: Array) -> float:
     """The mean cosine distance between two rows, from the length of their sum."""
-    some = vectors[:: max(1, len(vectors) // _REACH_ROWS)]
+    some = vectors[scattered(len(vectors), _REACH_ROWS)]
     scale = inverse_lengths(some)
     if (unknown := np.isnan(scale)).any():
         some, scale = some[~unknown], scale[~unknown]

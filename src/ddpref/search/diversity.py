@@ -37,10 +37,6 @@ def shift(s: State, f: int, row: int, sign: float, out: Floats) -> None:
         for i in range(n):
             gap = abs(place[i] - x)
             out[i] = sums[i] + (sign * gap if gap == gap else 0.0)
-    elif term.geometry == LINE and term.measure != APART and not term.has_unknown:
-        steep = term.power == 8  # the common case, without the tests that it does not need
-        for i in range(n):
-            out[i] = sums[i] + sign * _saturated(abs(place[i] - x), steep)
     else:
         turn = 1.0 if term.geometry == CIRCLE else np.inf
         apart, steep, stretch = term.measure == APART, term.power == 8, 1 / term.reach
@@ -138,7 +134,7 @@ def trial(s: State, f: int, leaving: int) -> int:
         _entropy(term, place, sums, entropy, known, size, low, high)
         return upper
     pairs = max(size * (size - 1) / 2, 1.0)
-    scale = 1 / (pairs * (term.divisor or most(term, size)))
+    scale = _scale(term, size)
     if term.has_unknown:
         if_known = (size * (size - 1) - (known + 1) * known) / 2
         if_unknown = pairs - known * (known - 1) / 2
@@ -147,6 +143,43 @@ def trial(s: State, f: int, leaving: int) -> int:
         _from_distances(term.measure, high, total, scale, size, high)
     _from_distances(term.measure, sums, total, scale, size, low)
     return upper
+
+
+@inner()
+def is_plain(term: Array) -> bool:
+    """Whether this is the commonest term, known numbers under `spread`, which has short cuts."""
+    return bool(term.geometry == LINE and term.measure == SPREAD and not term.has_unknown)
+
+
+@inner(**FUSED)
+def shift_plain(place: Floats, row: int, sign: float, sums: Floats) -> None:
+    x = place[row]
+    for i in range(len(sums)):
+        sums[i] += sign * _saturated(abs(place[i] - x), True)
+
+
+@inner(**FUSED)
+def add_plain_match(s: State, f: int, leaving: int, size: int) -> None:
+    """`trial` and its match, added to `gain`.
+
+    In one loop, the rest of the work hides behind the square root.
+    """
+    term, gain = s.terms[f], s.gain
+    place, sums, total = s.place[term.place], s.sums[f], term.total
+    x, out = 0.0, 0.0
+    if leaving >= 0:
+        x, out, total = place[leaving], 1.0, total - sums[leaving]
+    scale, stake, wanted = _scale(term, size), term.stake, 1.0 - term.target
+    for i in range(len(gain)):
+        own = sums[i] - out * _saturated(abs(place[i] - x), True)
+        error = np.sqrt(_shortfall(own, total, scale)) - wanted
+        gain[i] += stake * (1.0 - error * error)
+
+
+@inner()
+def _scale(term: Array, size: int) -> float:
+    """What turns a sum over pairs into D."""
+    return float(1 / (max(size * (size - 1) / 2, 1.0) * (term.divisor or most(term, size))))
 
 
 @inner(**FUSED)

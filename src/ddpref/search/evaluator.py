@@ -3,7 +3,15 @@
 import numpy as np
 
 from ddpref.columns.compiled import Array, Floats, Ints, inner, kernel, pasted
-from ddpref.search.diversity import APART, FUSED, shift, trial
+from ddpref.search.diversity import (
+    APART,
+    FUSED,
+    add_plain_match,
+    is_plain,
+    shift,
+    shift_plain,
+    trial,
+)
 from ddpref.search.state import State
 
 TIE = 1e-12  # values closer than this differ by rounding alone
@@ -29,6 +37,9 @@ def move(s: State, row: int, slot: int, sign: float) -> None:
     tally = s.tally[0]
     for f in range(len(s.terms)):
         s.terms[f].total += sign * s.sums[f, row]
+        if is_plain(s.terms[f]):
+            shift_plain(s.place[s.terms[f].place], row, sign, s.sums[f])
+            continue
         shift(s, f, row, sign, s.scratch[0])
         for i in range(len(s.depth)):  # a loop that read and wrote one array would not vectorise
             s.sums[f, i] = s.scratch[0, i]
@@ -81,10 +92,14 @@ def gains(s: State, leaving: int) -> None:
         if leaving >= 0:
             _load(s, leaving, 1.0)
     for f in range(len(s.terms)):
-        stake, low, upper = s.terms[f].stake, s.scratch[1], trial(s, f, leaving)
-        if s.terms[f].measure != APART:
+        term = s.terms[f]
+        if is_plain(term):
+            add_plain_match(s, f, leaving, size)
+            continue
+        stake, low, upper = term.stake, s.scratch[1], trial(s, f, leaving)
+        if term.measure != APART:
             _add_match(s, f, upper, stake, gain)
-        elif s.terms[f].rule:
+        elif term.rule:
             for i in range(n):
                 gain[i] += stake / (1 + low[i])
         else:

@@ -38,7 +38,7 @@ def find(goal: Goal, pool: Pool, request: Request, k: int | None, up_to: bool) -
 
 
 def _search(goal: Goal, pool: Pool, request: Request, k: int, start: Ints | None = None) -> Found:
-    if len(goal.terms()) or goal.wish or request.method != "auto":
+    if len(goal.active) or goal.wish or request.method != "auto":
         n = pool.size - len(request.exclude)
         check_work(goal, request.method, n, k, k - len(request.include))
     return search(goal, pool, request, k, start)

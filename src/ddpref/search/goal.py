@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ddpref.columns import Encoded, Term
-from ddpref.columns.compiled import Array, Floats
+from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.pool import Encoder
 from ddpref.errors import InputError
 from ddpref.language import Feature, Preference
@@ -25,6 +25,7 @@ class Goal:
     stake: Floats  # wα
     constant: float  # the stakes of features with no wanted diversity, which count as 1
     every_term: Array  # a term for each feature, then for each least distance
+    active: Ints
     wish: list[int]  # for each rule, its place in `wish_stakes`; 0 if it must hold
     wish_stakes: list[float]
 
@@ -59,12 +60,14 @@ class Goal:
         free = sum(s for s, f in zip(stake.tolist(), features, strict=True) if f.diversity is None)
         merit = weight * [(1 - alphas[name]) / total for name in names]
         table = np.array(terms, TERM)
-        return cls(encoder, weight / (of_features or 1), merit, stake, free, table, wish, stakes)
+        active = np.flatnonzero((table["stake"] > 0) | (table["measure"] == _MEASURES["apart"]))
+        return cls(
+            encoder, weight / (of_features or 1), merit, stake, free, table, active, wish, stakes
+        )
 
     def terms(self) -> Array:
-        """Those that can change V, or bar a set."""
-        terms = self.every_term
-        return terms[(terms["stake"] > 0) | (terms["measure"] == Measure.APART)]
+        """A copy of those that can change V, or bar a set."""
+        return self.every_term.take(self.active)
 
     def qualities(self, encoded: Sequence[Encoded], size: int) -> Floats:
         """[feature, row]"""

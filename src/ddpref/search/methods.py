@@ -43,7 +43,11 @@ def _settle(s: State, first: int, penalty: float) -> tuple[float, float]:
             gains(s, leaving)
             row = best_row(s, penalty)
             rise = s.scratch[3, row] - s.scratch[3, leaving]
-            row, quiet = (row, 1) if rise > 2 * TIE else (leaving, quiet + 1)
+            row, quiet = (
+                (row, 1)
+                if rise > 2 * TIE + tally.least_rise * (s.miss[leaving] == 0)
+                else (leaving, quiet + 1)
+            )
             value, miss = s.gain[row], s.miss[row]
             if row != leaving:
                 move(s, leaving, slot, -1.0)
@@ -121,9 +125,8 @@ def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: 
         value, miss = _complete(s, k, penalty)
         if attempt == 0 and len(start) == k:
             _keep(s, value, miss, best, record)
-        for stage in range(
-            int(held == fixed), 2
-        ):  # rows that were forced in stay for the first stage
+        # Rows that were forced in stay for the first stage. A rough set needs no swaps at all.
+        for stage in range(int(held == fixed), 2 if tally.least_rise < 1 else 0):
             value, miss = _settle(s, fixed if stage else held, penalty)
         _keep(s, value, miss, best, record)
         record[2] = record[2] if attempt else _lead(s, value)

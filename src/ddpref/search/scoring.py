@@ -37,8 +37,9 @@ class Scorer:
             self.merits.append(merit[first:end])
             first = end
         self.bins: Bins | None = None
-        numbers = self.blocks[0] if self.blocks else None
-        if type(numbers) is Numbers and len(self.merits[0]) > _FEW and len(terms):
+        if is_binned(goal):
+            numbers = self.blocks[0]
+            assert isinstance(numbers, Numbers)
             self.bins = numbers.bins(bins)
             encoded = numbers.encode(self.bins.values)
             table = self.merits[0][:, None] * encoded.quality
@@ -69,6 +70,12 @@ class Scorer:
             live = np.flatnonzero(score >= self.floor)
             score[live] += gains(terms, members, encoded, live) - most
         return score
+
+
+def is_binned(goal: Goal) -> bool:
+    """Whether numbers are scored from quantised values. Top k by depth alone must be exact."""
+    first = goal.encoder.blocks[0] if len(goal.active) else None
+    return type(first) is Numbers and len(first.terms) > _FEW
 
 
 def gains(terms: Array, members: Encoded, encoded: Encoded, rows: Ints) -> Floats:

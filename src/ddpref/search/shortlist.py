@@ -5,18 +5,17 @@ genre. So the shortlist also keeps the best of each stratum that a rule or a str
 Each list is the same whether taken from the whole pool or from its chunks' lists.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ddpref.columns import Geometry, Pool, Rows
+from ddpref.columns import Geometry, Rows
 from ddpref.columns.compiled import Array, Floats, Ints, draw, draws, inner, kernel
 from ddpref.columns.numbers import Numbers
 from ddpref.columns.rows import Ragged
 from ddpref.search.goal import Goal
 from ddpref.search.scoring import Scorer
-from ddpref.search.solve import Request
 
 _BUCKETS = 4096  # groups are hashed into these, afresh on each pass
 _STRONG = 0.15  # the share of all diversity stakes from which a feature gets strata
@@ -67,18 +66,18 @@ class Shortlister:
     def __init__(
         self,
         goal: Goal,
-        pool: Pool,
-        request: Request,
+        sample: Rows,
+        exclude: Ints,
         scorer: Scorer,
         k: int,
         count: int,
-        turn: int,
+        seed: int,
+        copies: bool,
     ) -> None:
-        self.scorer, self.k, self.count = scorer, max(k, 1), count
-        self.rules, self.exclude = goal.encoder.rules, request.exclude
-        self.seed = request.seed + 1_000_003 * turn
-        self.least = -np.inf  # for the overall list
-        self.cost_edges = [_edges(cells.cost) for cells in pool.sample.rules]
+        """It lists the best `count` rows and, if `copies` crowd those, as many that differ."""
+        self.rules, self.exclude, self.scorer = goal.encoder.rules, exclude, scorer
+        self.k, self.count, self.seed, self.copies = k, count, seed, copies
+        self.cost_edges = [_edges(cells.cost) for cells in sample.rules]
         terms = goal.terms()
         stakes = terms["stake"] * (terms["geometry"] < Geometry.DENSE)
         strong = (stakes > _STRONG * terms["stake"].sum()) | (
@@ -88,16 +87,16 @@ class Shortlister:
         self.features = []
         for term in terms[strong]:
             b, f = owners[term["place"]]
-            values = self._values(pool.sample, b, f)
+            values = self._values(sample, b, f)
             if values is not None:
                 on_line = term["geometry"] != Geometry.EQUAL
                 self.features.append((b, f, _edges(values, max(32, 4 * k)) if on_line else None))
 
-    def run(self, pool: Pool) -> Shortlist:
+    def run(self, over: Callable[["Shortlister", str], Iterable[Shortlist]]) -> Shortlist:
         pieces: list[Shortlist] = []
-        for piece in pool.map(self, "Scoring the pool"):
+        for piece in over(self, "Scoring the pool"):
             pieces.append(piece)
-            pieces = pieces if len(pieces) < 64 else [Shortlist.merged(pieces, self.seed)]
+            pieces = pieces if len(pieces) < 32 else [Shortlist.merged(pieces, self.seed)]
         return Shortlist.merged(pieces, self.seed)
 
     def __call__(self, chunk: Rows) -> Shortlist:
@@ -108,12 +107,13 @@ class Shortlister:
         for reader, cells in zip(self.rules, chunk.rules, strict=True):
             if not reader.rule.is_wish and reader.high == 0 and not (reader.sum or reader.per):
                 score[slice(None) if cells.counts is None else cells.counts] = -np.inf
-            elif not reader.rule.is_wish and reader.unknown:
+            elif not reader.rule.is_wish and reader.sum and reader.unknown:
                 score[~np.isfinite(cells.cost) & (cells.counts is None or cells.counts)] = -np.inf
-        good = slice(None) if self.least == -np.inf else score >= self.least
-        lists = [Winners(positions[good], score[good], None, 0, self.count)]
+        lists = [Winners(positions, score, None, 0, self.count)]
         for rows, buckets, each, most in self._strata(chunk):
             lists.append(Winners(positions[rows], score[rows], buckets, each, most))
+        if self.copies:  # which have equal scores
+            lists.append(Winners(positions, score, score, 1, self.count))
         lists = [winners.trimmed(self.seed) for winners in lists]
         return Shortlist(chunk.take(_positions(lists) - start), lists)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Request:
     exclude: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     seed: int = 0
     fresh: bool = False
+    scouted: Any = None  # the shortlist of a first pass that has been made already
     diagnose: bool = True  # whether to work out why rules cannot hold, which takes a while
 
     def open(self, rows: Rows) -> Rows:
@@ -40,6 +41,14 @@ class Request:
         if not len(self.exclude):
             return rows
         return rows.take(np.flatnonzero(~np.isin(rows.positions, self.exclude)))
+
+
+class Effort(NamedTuple):
+    """How hard `auto` tries. With no work to spend, it tries once."""
+
+    least: float = 0.0  # work
+    most: float = 0.0
+    least_rise: float = 0.0  # a swap must add more than this to V
 
 
 class Found(NamedTuple):
@@ -61,7 +70,7 @@ def check_work(goal: Goal, method: Method, n: int, k: int, free: int) -> None:
     """Refuse at once what would take many minutes, or more memory than a machine has."""
     if not k:
         return
-    features = len(goal.terms()) + 1
+    features = len(goal.active) + 1
     work = _work(method, n, k, free) * features
     if work > MOST_WORK:
         seconds = math.log10(work) - math.log10(CELLS_A_SECOND)
@@ -100,13 +109,13 @@ def solve(
     rows: Rows,
     request: Request,
     k: int,
-    effort: tuple[float, float],
+    effort: Effort,
     start: Ints | None = None,
 ) -> Found:
     """Pick k of `rows`, which are in the pool's order and hold the included and `start`."""
     n, fixed = len(rows.positions), len(request.include)
     method = request.method if start is None else "auto"
-    if method == "auto" and _few_sets(goal, n, k, k - fixed, 2 * effort[0]):
+    if method == "auto" and _few_sets(goal, n, k, k - fixed, 2 * effort.least):
         method = "exhaustive"
     included = rows.positions.searchsorted(request.include)
     in_order = request.method != "auto" and request.seed == 0  # the paper's argmax takes the first
@@ -117,7 +126,7 @@ def solve(
         rows, ties, included = rows.take(order), ties[order], np.arange(fixed)
     encoded = goal.encoder.encode(rows)
     state = state_for(goal, rows, k, encoded)
-    state.tally["fixed"] = fixed
+    state.tally["fixed"], state.tally["least_rise"] = fixed, effort.least_rise
     state.ties[:] = ties
     if request.fresh:
         # A random half of the rows sit out, unless nothing comes near to taking their place.
@@ -133,8 +142,8 @@ def solve(
     elif method == "auto":
         first = included if start is None else rows.positions.searchsorted(start)
         first = np.concatenate([included, first[~np.isin(first, included)]]) if fixed else first
-        seed, work = request.seed * 1_000_003 % 2**62, np.array(effort)
-        size = max(effort[1], 8 * k * n * (len(state.terms) + 1))
+        seed, work = request.seed * 1_000_003 % 2**62, np.array(effort[:2])
+        size = max(effort.most, 8 * k * n * (len(state.terms) + 1))
         _run(state, size, size, lambda: climb(state, first, seed, work, best, record))
     else:
         _as_published(method, state, best, record)

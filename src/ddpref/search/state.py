@@ -30,7 +30,7 @@ TERM = _record(
 )
 CONSTRAINT = _record("low high load", "rule summed")
 WISH = _record("stake miss", "")  # the first stands for all the rules that must hold
-TALLY = _record("constant depth", "size fixed k work steps stop")
+TALLY = _record("constant depth least_rise", "size fixed k work steps stop")
 
 
 class State(NamedTuple):

@@ -8,15 +8,15 @@ from ddpref.columns import Pool, Rows
 from ddpref.columns.compiled import Ints, draws
 from ddpref.columns.pool import WHOLE
 from ddpref.search.candidates import linear_miss, state_for, trials
-from ddpref.search.goal import Goal
-from ddpref.search.scoring import Scorer
+from ddpref.search.goal import Goal, weighted
+from ddpref.search.scoring import Scorer, is_binned
 from ddpref.search.shortlist import Shortlist, Shortlister, top
-from ddpref.search.solve import Found, Request, solve
+from ddpref.search.solve import Effort, Found, Request, solve
 
 _MOST_PASSES = 8
-_HUGE = 1 << 24  # from this many rows on, a pool is scored once, and a large reserve is kept
-_SETTLED = 0.01  # a round that adds less than this share of the set's lead is the last
-_ONCE = (0.0, 0.0)
+_HUGE = 1 << 24  # from this many rows on, passes are few, and each keeps a reserve of rows
+_RESERVE = 8192
+_SETTLED = 0.005  # a round that adds less than this share of the set's lead is the last
 
 
 def search(goal: Goal, pool: Pool, request: Request, k: int, start: Ints | None = None) -> Found:
@@ -25,95 +25,152 @@ def search(goal: Goal, pool: Pool, request: Request, k: int, start: Ints | None 
         rows = pool.rows(request.include)
         miss = sum(linear_miss(goal, rows, r) for r, wish in enumerate(goal.wish) if not wish)
         return Found(rows, [], rows.positions, 0.0, miss)
-    width = max(384, 6 * k)
-    least, most = effort(goal)
-    if request.method != "auto" or pool.size - len(request.exclude) <= max(WHOLE, 2 * width):
-        rows = pool.everything(request.exclude)
-        return solve(goal, rows, request, k, (least, most), start)
-    steady, coherent = replace(request, fresh=False), _coherent(goal)
-    first = [pool.rows(one) for one in (request.include, start) if one is not None and len(one)]
-    first.append(_first_rows(pool, request, 2 * width if coherent else width))
-    if coherent:  # a set of like items draws in only more of the same, so it must start out well
-        nobody = first[-1].take(np.empty(0, np.int64))
-        empty = Found(nobody, goal.encoder.encode(nobody), nobody.positions, 0.0, 0.0)
-        first.append(_pass(goal, pool, request, empty, width, 0).rows)
-    found = solve(goal, Rows.union(first), steady, k, (least, most) if coherent else _ONCE, start)
-    for turn in range(1 + 2 * coherent if pool.size >= _HUGE else _MOST_PASSES):
-        shortlist = _pass(goal, pool, request, found, width, turn)
-        before, found = found, _admit(goal, steady, found, shortlist, width)
-        if found.miss > 0 or not (len(goal.terms()) or goal.wish) or _settled(before, found):
-            break
-    if request.fresh or goal.wish:
-        found = solve(
-            goal, Rows.union([found.rows]), request, k, (least / 8, least / 8), found.positions
-        )
+    rounds = _Rounds(goal, pool, request, k)
+    if rounds.needless():
+        return solve(goal, pool.everything(request.exclude), request, k, rounds.effort, start)
+    found = rounds.first_set(start)
+    work = rounds.effort.least / 4
+    if flat := not rounds.coherent and _flat(goal, found):
+        # No row stands out by itself, so it takes more of them, and more tries.
+        rounds.width, work = max(rounds.width, min(10**6 // (k * len(goal.active)), 8192)), 4e7
+    found = rounds.improved(found, wary=flat or rounds.coherent or bool(goal.wish))
+    if request.fresh or goal.wish or flat:
+        effort = Effort(work, work, _SETTLED * found.lead / k)
+        found = solve(goal, Rows.union([found.rows]), request, k, effort, found.positions)
     return found
+
+
+def survey(pool: Pool, request: Request, k: int | None, alpha: float | None) -> Request:
+    """Survey the pool. A huge one is scored in the same pass, on rough scales, to read it once."""
+    if k and pool.size >= _HUGE:
+        pool.glance()
+        rounds = _Rounds(
+            Goal.of(pool.encoder, pool.preference, pool.names, alpha), pool, request, k
+        )
+        if is_binned(rounds.goal) and not (rounds.coherent or rounds.needless()):
+            job = rounds.shortlister(rounds.first_set(None), 0)
+            return replace(request, scouted=job.run(pool.surveying))
+    pool.survey()
+    return request
 
 
 def around(goal: Goal, pool: Pool, request: Request, found: Found, leaving: int) -> Rows:
     """The set's rows and the likeliest to take the place of one, which is at position `leaving`."""
     if len(found.rows.positions) + len(request.exclude) == pool.size:
         return Rows.union([found.rows])
+    rounds = _Rounds(goal, pool, request, len(found.members))
+    rounds.width = max(rounds.width, WHOLE)
     rest = found._replace(members=found.members[found.positions != leaving])
-    shortlist = _pass(goal, pool, request, rest, WHOLE, 1)
-    return Rows.union([shortlist.rows, found.rows])
+    return Rows.union([rounds.shortlister(rest, 1).run(pool.map).rows, found.rows])
 
 
-def effort(goal: Goal) -> tuple[float, float]:
-    """The least and the most work for a search. Rules and coherent sets have more dead ends."""
-    least = 6e7 if goal.wish else 1.2e7 if _coherent(goal) else 1.5e6
-    return least, max(2 * least, 3e7)
+class _Rounds:
+    def __init__(self, goal: Goal, pool: Pool, request: Request, k: int) -> None:
+        self.goal, self.pool, self.k = goal, pool, k
+        self.request = replace(request, fresh=False) if request.fresh else request
+        self.width = max(384, 4 * k)  # of a working set
+        terms = goal.every_term
+        learned = terms["divisor"] > 0
+        # Whether most targets ask for items that are alike, which a pool offers in many places.
+        self.coherent = bool(terms["stake"] @ (((terms["target"] < 0.4) | learned) - 0.5) > 0)
+        # Effort follows the dead ends: most where single swaps are barred or optima lie far apart.
+        if any(reader.sum or reader.rule.together for reader in goal.encoder.rules):
+            self.effort = Effort(4e7, 6e7)
+        elif learned.any():
+            self.effort = Effort(1.2e7, 3e7)
+        elif goal.wish:
+            self.effort = Effort(6e6, 3e7)
+        else:
+            self.effort = Effort(2e6, 1.2e7) if self.coherent else Effort(1e6, 1e6)
+
+    def needless(self) -> bool:
+        """Whether to search all rows at once."""
+        rows = self.pool.size - len(self.request.exclude)
+        return self.request.method != "auto" or rows <= max(WHOLE, 2 * self.width)
+
+    def first_set(self, start: Ints | None) -> Found:
+        goal, pool, request = self.goal, self.pool, self.request
+        rows = [pool.rows(one) for one in (request.include, start) if one is not None and len(one)]
+        rows.append(self._varied(2 * self.width if self.coherent else self.width * 2 // 3))
+        effort = Effort(least_rise=1e-3 / self.k if goal.wish else 1.0)
+        if self.coherent:  # such a set draws in only more of the same, so it must start out well
+            nobody = rows[-1].take(np.empty(0, np.int64))
+            empty = Found(nobody, goal.encoder.encode(nobody), nobody.positions, 0.0, 0.0)
+            rows.append(self.shortlister(empty, 0, reserve=False).run(pool.map).rows)
+            effort = self.effort
+        return solve(goal, Rows.union(rows), request, self.k, effort, start)
+
+    def improved(self, found: Found, wary: bool) -> Found:
+        """The set, once another pass would not help. Unless `wary`, one may be enough to tell."""
+        goal, copies = self.goal, False
+        for turn in range(1 + 2 * self.coherent if self.pool.size >= _HUGE else _MOST_PASSES):
+            job = self.shortlister(found, turn, copies=copies)
+            shortlist: Shortlist = self.request.scouted or job.run(self.pool.map)
+            before, found = found, self._admit(found, shortlist)
+            if found.miss > 0 or not (len(goal.active) or goal.wish):
+                break
+            best = shortlist.lists[0]
+            if not copies and 2 * len(np.unique(best.scores)) < len(best.scores):
+                copies = wary = True
+                continue
+            # If the set took only from the head of the list, rows past its end would not help.
+            new = set(found.positions.tolist()).difference(before.positions.tolist())
+            head = best.positions[np.argsort(-best.scores)[: self.width * 2 // 3]].tolist()
+            if _settled(before, found) or (new.issubset(head) and not wary):
+                break
+        return found
+
+    def shortlister(
+        self, found: Found, turn: int, *, copies: bool = False, reserve: bool = True
+    ) -> Shortlister:
+        goal, pool, request, count = self.goal, self.pool, self.request, self.width
+        if reserve and pool.size >= _HUGE and len(goal.active):
+            count = max(4 * count, _RESERVE)
+        scorer = Scorer(
+            goal, found, min(max(pool.size // 512, 128), 2048), keep_apart=turn % 2 == 1
+        )
+        if any(one.vectors is not None for one in found.encoded):
+            sampled = np.sort(scorer(request.open(pool.sample)))[::-1]
+            if (rank := 3 + 2 * count * len(sampled) // pool.size) < len(sampled):
+                scorer.floor = sampled[rank]
+        seed = request.seed + 1_000_003 * turn
+        return Shortlister(goal, pool.sample, request.exclude, scorer, self.k, count, seed, copies)
+
+    def _varied(self, count: int) -> Rows:
+        """Rows from all over the pool."""
+        pool, exclude = self.pool, self.request.exclude
+        rows = self.request.open(pool.sample)
+        if len(rows.positions) >= count:
+            order = np.argpartition(draws(rows.positions, self.request.seed), count - 1)
+            return rows.take(order[:count])
+        steps = np.arange(count) * (pool.size - len(exclude)) // count
+        return pool.rows(steps + np.searchsorted(exclude - np.arange(len(exclude)), steps, "right"))
+
+    def _admit(self, found: Found, shortlist: Shortlist) -> Found:
+        """Search the shortlist, a working set at a time if it is a reserve."""
+        goal, request, k = self.goal, self.request, self.k
+        once = Effort(least_rise=_SETTLED * found.lead / k)
+        rows = Rows.union([shortlist.rows, found.rows.take(found.members)])
+        if len(shortlist.lists[0].positions) <= self.width:
+            return solve(goal, rows, request, k, once, found.positions)
+        state = state_for(goal, rows, k)
+        strata = [winners.positions for winners in shortlist.lists[1:]]
+        for _ in range(_MOST_PASSES):
+            worth = trials(state, rows.positions.searchsorted(found.positions)).value[0]
+            best = rows.positions[top(worth, rows.positions, 2 * self.width, request.seed)]
+            working = rows.only(np.unique(np.concatenate([best, found.positions, *strata])))
+            before, found = found, solve(goal, working, request, k, once, found.positions)
+            if _settled(before, found):
+                break
+        return found
 
 
-def _coherent(goal: Goal) -> bool:
-    """Whether most diversity targets ask for items alike, which a pool offers in many places."""
-    terms = goal.every_term
-    alike = (terms["target"] < 0.4) | (terms["divisor"] > 0)
-    return bool(terms["stake"][alike].sum() > 0.5 * terms["stake"].sum())
-
-
-def _first_rows(pool: Pool, request: Request, width: int) -> Rows:
-    rows = request.open(pool.sample)
-    if len(rows.positions) < width:  # many are wanted, or most are excluded
-        steps = np.arange(width) * (pool.size - len(request.exclude)) // width
-        skipped = np.searchsorted(request.exclude - np.arange(len(request.exclude)), steps, "right")
-        return pool.rows(steps + skipped)
-    return rows.take(np.argpartition(draws(rows.positions, request.seed), width - 1)[:width])
-
-
-def _pass(
-    goal: Goal, pool: Pool, request: Request, found: Found, width: int, turn: int
-) -> Shortlist:
-    huge = pool.size >= _HUGE and len(goal.terms()) > 0
-    count = max(width, 1 << 16) if huge else width
-    scorer = Scorer(
-        goal, found, int(np.clip(pool.size // 512, 128, 2048)), keep_apart=turn % 2 == 1
-    )
-    job = Shortlister(goal, pool, request, scorer, len(found.members), count, turn)
-    if huge or any(one.vectors is not None for one in found.encoded):
-        sampled = np.sort(scorer(request.open(pool.sample)))[::-1]
-        if (rank := 3 + 2 * count * len(sampled) // pool.size) < len(sampled):
-            scorer.floor = sampled[rank]
-            job.least = scorer.floor if huge else job.least
-    return job.run(pool)
-
-
-def _admit(goal: Goal, request: Request, found: Found, shortlist: Shortlist, width: int) -> Found:
-    """Search the shortlist, a working set at a time if it is a large reserve."""
-    k = len(found.members)
-    rows = Rows.union([shortlist.rows, found.rows.take(found.members)])
-    if len(shortlist.lists[0].positions) <= width:
-        return solve(goal, rows, request, k, _ONCE, found.positions)
-    state = state_for(goal, rows, k)
-    strata = [winners.positions for winners in shortlist.lists[1:]]
-    for _ in range(_MOST_PASSES):
-        worth = trials(state, rows.positions.searchsorted(found.positions)).value[0]
-        best = rows.positions[top(worth, rows.positions, 4 * width, request.seed)]
-        working = rows.only(np.unique(np.concatenate([best, found.positions, *strata])))
-        before, found = found, solve(goal, working, request, k, _ONCE, found.positions)
-        if _settled(before, found):
-            break
-    return found
+def _flat(goal: Goal, found: Found) -> bool:
+    """Whether the set owes its lead to many features' diversity, rather than to depth."""
+    if len(goal.active) < 4:
+        return False
+    depth = weighted(goal.merit, goal.qualities(found.encoded, len(found.rows.positions)))
+    return bool(depth[found.members].mean() - depth.mean() < found.lead / 4)
 
 
 def _settled(before: Found, found: Found) -> bool:

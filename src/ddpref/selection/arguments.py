@@ -42,6 +42,10 @@ def whole_number(value: Any, name: str, least: float = 0) -> int:
     return operator.index(value)
 
 
+def as_seed(seed: Any) -> int:
+    return whole_number(seed, "seed", -np.inf) % 2**61
+
+
 def as_alpha(alpha: Any) -> float | None:
     if alpha is not None and not (isinstance(alpha, Real) and 0 <= float(alpha) <= 1):
         raise InputError(

@@ -1,5 +1,6 @@
 """A selected set, and what can be asked of it."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -35,7 +36,7 @@ class Selection:
         self, pool: Pool, request: Request, alpha: float | None, k: int | None, up_to: bool = False
     ) -> None:
         self._pool, self._request, self._alpha, self._k = pool, request, alpha, k
-        self._goal = goal = Goal.of(pool.encoder, pool.preference, pool.names, alpha)
+        goal = self._goal
         self._found: Found = find(goal, pool, request, k, up_to)
         members = np.sort(self._found.members)
         self.indices: list[int] = []
@@ -46,7 +47,15 @@ class Selection:
             positions = self._found.rows.positions[members]
             self.indices = positions[np.lexsort((positions, -depth))].tolist()
         self.seed = request.seed
-        self.unknown = pool.unknown  # how many cells of each column that was used are unknown
+
+    @cached_property
+    def _goal(self) -> Goal:
+        return Goal.of(self._pool.encoder, self.preference, self._pool.names, self._alpha)
+
+    @property
+    def unknown(self) -> dict[str, int]:
+        """How many cells are unknown, for each column that was used and has any."""
+        return self._pool.unknown
 
     def __repr__(self) -> str:
         return f"Selection(indices={self.indices}, value={self.value:.4f})"
@@ -133,10 +142,20 @@ class Selection:
             capped = Pool(pool.preference, pool.table, pool.ids, caps, pool.client)
             k = None if self._k is None else len(self)
             try:
-                return Selection(capped, replace(self._request, diagnose=False), self._alpha, k)
+                return Selection(
+                    capped, replace(self._request, scouted=None, diagnose=False), self._alpha, k
+                )
             except InfeasibleError:
                 continue
         return None
+
+
+def told(pool: Pool) -> Pool:
+    """The pool, once the user knows of its unknown cells."""
+    if pool.unknown:
+        counts = ", ".join(f"{count:,} in {name}" for name, count in pool.unknown.items())
+        logging.getLogger("ddpref").warning("Unknown cells in %s: %s.", pool.table.name, counts)
+    return pool
 
 
 def _loosening(least: int, most: int) -> Iterator[int]:

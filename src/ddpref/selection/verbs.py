@@ -1,29 +1,28 @@
-"""`select`, `score` and `rerank`: each checks its arguments, then delegates."""
+"""`select` and `score`: each checks its arguments, then delegates."""
 
-import logging
 import secrets
 from typing import Any
 
 import numpy as np
 
-from ddpref import media, tables
+from ddpref import media
 from ddpref.columns import Pool
 from ddpref.columns.ids import Ids
 from ddpref.errors import InputError, listing, suggest
-from ddpref.language import Feature, Preference, parse_rules
-from ddpref.search import METHODS, Goal, Method, Request
+from ddpref.language import parse_rules
+from ddpref.search import METHODS, Goal, Method, Request, survey
 from ddpref.selection.arguments import (
     PreferenceLike,
     as_alpha,
     as_positions,
     as_preference,
+    as_seed,
     held_and_barred,
     whole_number,
 )
-from ddpref.selection.result import Selection
+from ddpref.selection.result import Selection, told
 from ddpref.selection.scores import Score, score_rows
 
-log = logging.getLogger("ddpref")
 _MOST_SCORED = 50_000  # diversity compares every pair
 
 
@@ -69,7 +68,7 @@ def select(
     k, alpha = None if k is None else whole_number(k, "k"), as_alpha(alpha)
     if seed is None:
         seed = secrets.randbelow(1_000_000) if fresh else 0
-    seed = whole_number(seed, "seed", -np.inf) % 2**61
+    seed = as_seed(seed)
     if client is not None and not hasattr(client, "scheduler_info"):
         raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")
     table = media.read(pool)
@@ -87,9 +86,10 @@ def select(
         )
     if k is not None and k < len(held):
         raise InputError(f"k is {k}, and it counts the included rows, which are {len(held)}.")
-    request = Request(method, held, barred, seed, fresh)
-    read = _told(Pool(preference, table, ids, client=client))
-    return Selection(read, request, alpha, None if k is None else min(k, available), up_to)
+    k = None if k is None else min(k, available)
+    read = Pool(preference, table, ids, client=client, survey=False)
+    request = survey(read, Request(method, held, barred, seed, fresh), k, alpha)
+    return Selection(told(read), request, alpha, k, up_to)
 
 
 def score(
@@ -106,48 +106,6 @@ def score(
         raise InputError(
             f"A set to score has at most {_MOST_SCORED:,} rows, not {len(distinct):,}."
         )
-    read = _told(Pool(as_preference(preference, table), table))
+    read = told(Pool(as_preference(preference, table), table))
     goal = Goal.of(read.encoder, read.preference, read.names, as_alpha(alpha))
     return score_rows(goal, read, read.rows(distinct))
-
-
-def rerank(
-    vectors: Any, scores: Any, k: int = 10, *, alpha: float = 0.5, seed: int = 0
-) -> Selection:
-    """Pick `k` search results that score well and differ: alpha 0 is top k, 1 the most varied.
-
-    `vectors` has an embedding for each result. `scores` may be on any scale, with higher better.
-    """
-    try:
-        vectors, scores = np.asarray(vectors, np.float32), np.asarray(scores, float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"vectors and scores must be arrays of numbers: {error}.") from error
-    vectors = vectors if vectors.size or len(scores.flat) else np.empty((0, 1), np.float32)
-    if vectors.ndim != 2 or scores.shape != vectors.shape[:1]:
-        raise InputError(
-            f"vectors must have the shape (n, d) and scores (n,), not {vectors.shape} and "
-            f"{scores.shape}."
-        )
-    known = scores[np.isfinite(scores)]
-    ends = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
-    trade = as_alpha(alpha) or 0.0
-    features = {
-        "score": Feature(
-            quality="high", weight=1 - trade, alpha=0.0, range=ends if ends[0] < ends[1] else None
-        ),
-        "vector": Feature(
-            diversity=1.0, weight=trade, alpha=1.0, measure="distinct", kind="vector"
-        ),
-    }
-    table = tables.read({"score": scores, "vector": vectors})
-    selection = select(Preference(features=features), table, k, up_to=True, seed=seed)
-    order = np.nan_to_num(scores[selection.indices], nan=-np.inf)  # also where alpha is 1
-    selection.indices = [selection.indices[i] for i in np.argsort(-order, kind="stable")]
-    return selection
-
-
-def _told(pool: Pool) -> Pool:
-    if pool.unknown:
-        counts = ", ".join(f"{count:,} in {name}" for name, count in pool.unknown.items())
-        log.warning("Unknown cells in %s: %s.", pool.table.name, counts)
-    return pool
