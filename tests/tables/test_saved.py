@@ -75,6 +75,7 @@ SAME = {
     "empty first column": "".join(f",{line}\n" for line in [HEADER, *LINES]),
     "totals": CLEAN + "Total,,,,1312.65,4178,\n",
     "note": CLEAN + "Thanks for listening\n",
+    "note with a comma": CLEAN + "\nMade by Ada, in spring\nPage 1 of 1\n",
     "fenced": f"```csv\n{CLEAN}```\n",
     "units": "\n".join([HEADER, ",,,,bpm,s,", *LINES]),
     "two files joined": "\n".join([HEADER, *LINES[:5], HEADER, *LINES[5:]]),

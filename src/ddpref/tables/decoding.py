@@ -1,16 +1,18 @@
 """The bytes of a file, and its text as UTF-8."""
 
 import codecs
+import logging
 import sys
 from pathlib import Path
 from typing import IO
 
 from ddpref.errors import InputError
 
+log = logging.getLogger("ddpref")
 MOST_BYTES = 4 * 2**30
 _ENCODINGS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
-    "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "mac-roman",
+    "cp1252", "cp1250", "cp1251", "cp932", "gb18030",
 )  # fmt: skip
 
 
@@ -52,6 +54,8 @@ def as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
     )
     if encoding is None:
         raise InputError(f"{name} is not a table of text. Save it as CSV, Excel or Parquet.")
+    if not encoding.lower().startswith("utf"):
+        log.info("%s: read as %s; --encoding names another.", name, encoding)
     try:
         return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except (UnicodeError, LookupError) as error:

@@ -243,7 +243,7 @@ def _line_ends(data: bytes) -> Array:
 def _has_lone_returns(data: bytes, ends: Array) -> bool:
     """Polars takes a carriage return for a line's end only before a line feed."""
     codes = np.frombuffer(data, np.uint8)
-    return b"\r" in data and data.count(b"\r") > np.count_nonzero(codes[ends - 1] == 13)
+    return b"\r" in data and data.count(b"\r") > int((codes[ends - 1] == 13).sum())
 
 
 def _plain_types(head: list[list[str]], width: int, origin: Origin) -> list[pl.DataType]:

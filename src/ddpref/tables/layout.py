@@ -175,14 +175,18 @@ def _rows_like(grid: pl.DataFrame, row: Row) -> Array:
 def _footer(grid: pl.DataFrame, filled: Array) -> int:
     """Where the totals and notes below the table start."""
     start, rows = grid.height, np.flatnonzero(filled)[1:][-10:].tolist()
-    spaced = sum(" " in cell for cell in _filled(grid[:HEAD_ROWS, 0].to_list())[:-1])
+    spaced = any(
+        " " in cell for cell in _filled(grid[:HEAD_ROWS, 0].to_list())[: max(filled.sum() - 3, 2)]
+    )
+    double_spaced = filled.sum() * 1.5 < len(filled) and len(filled) > 6
     for row in reversed(rows if grid.width > 1 else []):
         cells = _filled(grid.row(row))
-        lone = len(cells) == 1 and bool(_filled(grid.row(row)[:1]))
-        note = _NOTE.match(cells[0]) or not filled[row - 1] or (" " in cells[0] and not spaced)
-        if (lone and note) or (_TOTAL.fullmatch(cells[0]) and _is_total(grid, row)):
+        few = len(cells) <= grid.width / 2 and bool(_filled(grid.row(row)[:1]))
+        apart, unlike = not filled[row - 1] and not double_spaced, " " in cells[0] and not spaced
+        note = _NOTE.match(cells[0]) or (apart or unlike if len(cells) == 1 else apart and unlike)
+        if (few and note) or (_TOTAL.fullmatch(cells[0]) and _is_total(grid, row)):
             start = row
-        elif not lone:
+        elif not few or len(cells) > 1:
             break
     return start
 

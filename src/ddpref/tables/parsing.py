@@ -109,11 +109,25 @@ def _plain(column: "Column", values: Array, kind: Kind) -> Array:
 
 
 def _from_text(column: "Column", kind: Kind) -> Array:
+    """Most numbers need no more than a cast, so only the other cells are looked at closely."""
     series = column.series()
-    if kind == "number" and series.dtype == pl.String and column.decimal() == ".":
-        quick = series.cast(pl.Float64, strict=False)
-        if quick.null_count() == series.null_count():
-            return floats(quick)
+    mark = column.decimal() if kind == "number" and series.dtype == pl.String else None
+    if not mark:
+        return _closely(column, kind)
+    values = _cast(series, mark)
+    if values.null_count() > series.null_count():
+        rest = (values.is_null() & series.is_not_null()).arg_true().to_numpy().astype(np.int64)
+        values = values.scatter(rest, _closely(column.take(rest), kind))
+    return floats(values)
+
+
+def _cast(text: pl.Series, mark: Mark) -> pl.Series:
+    if mark == ",":
+        text = blank(text, text.str.contains(".", literal=True)).str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False)
+
+
+def _closely(column: "Column", kind: Kind) -> Array:
     text = column.labels()
     text = blank(text, text.str.contains(NO_NUMBER))
     if kind == "number" and column.unit():
@@ -158,9 +172,7 @@ def _dates(column: "Column", text: pl.Series) -> tuple[Array, Array | None]:
 
 
 def _numerals(text: pl.Series, mark: Mark) -> Array:
-    """Most cells need no more than a cast; only the others are searched."""
-    plain = text if mark == "." else text.str.replace_many([".", ","], ["?", "."])
-    values = plain.cast(pl.Float64, strict=False)
+    values = _cast(text, mark)
     rest = (values.is_null() & text.is_not_null()).arg_true()
     if len(rest):
         parsed = text.gather(rest).to_frame("cell").select(numerals.parse(CELL, mark))

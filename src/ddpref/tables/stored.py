@@ -93,4 +93,6 @@ class StoredColumn(Column):
         return self._store._sample(self._index)
 
     def take(self, rows: Rows) -> Column:
+        if ("cells",) in self.memo and not self._store.lazy:
+            return super().take(rows)
         return self._store.select([self._index]).take(rows).column(0)

@@ -16,15 +16,15 @@ from ddpref.tables.delimited import FORMULA
 from ddpref.tables.table import Table
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
-_FORMATS = ("csv", "tsv", "xlsx", "parquet", "jsonl")
+FORMATS = ("csv", "tsv", "xlsx", "parquet", "jsonl")
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_575, 16_384, 32_767
 
 
 def write(table: Table, path: str | os.PathLike[str]) -> None:
     """Write the table, whole or not at all, in the format that the suffix names."""
     format = Path(path).suffix.lower().removeprefix(".")
-    if format not in _FORMATS:
-        suffixes = listing(f".{name}" for name in _FORMATS)
+    if format not in FORMATS:
+        suffixes = listing(f".{name}" for name in FORMATS)
         raise InputError(f"Cannot tell a format from {path}. End it in one of {suffixes}.")
     with whole_file(path) as draft:
         if format == "parquet":
