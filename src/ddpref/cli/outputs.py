@@ -13,9 +13,8 @@ from ddpref.files import whole_file
 from ddpref.media.medium import is_media, paths_of
 from ddpref.selection import Explanation
 from ddpref.tables import Table
-from ddpref.tables.writing import _FORMATS as FORMATS
 
-TABLES = tuple(f".{name}" for name in FORMATS)
+TABLES = tuple(f".{name}" for name in tables.FORMATS)
 ROWS = (*TABLES, *media.EXPORTS)
 REPORTS = (".html", ".htm")
 
@@ -37,10 +36,7 @@ class Outputs:
         path = self._claim(given)
         for source in self.inputs:
             if _is_input(path, source):
-                name = "standard input" if source == "-" else source
-                raise InputError(
-                    f"Cannot write {given}: it is read as (part of) {name}. Name another file."
-                )
+                raise InputError(f"Cannot write {given}: {_harm(source)}. Name another file.")
         if path.exists() and not path.is_file():
             raise InputError(f"Cannot write {given}: it is a folder or a device. Name a file.")
         if suffixes and Path(given).suffix.lower() not in suffixes:
@@ -79,6 +75,8 @@ class Outputs:
                     )
 
     def _claim(self, given: str) -> Path:
+        if not given:
+            raise InputError("The name of an output is empty.")
         path = Path(os.path.realpath(given))
         if path in self.claimed:
             raise InputError(f"Two outputs are named {given}. Give each its own name.")
@@ -116,6 +114,14 @@ def _is_input(path: Path, source: str) -> bool:
         return False
     inside = path.is_relative_to(given.resolve())
     return inside or (path.exists() and _among(path, given.rglob("*")))
+
+
+def _harm(source: str) -> str:
+    if source == "-":
+        return "it is being read as standard input"
+    if os.path.isdir(source):  # noqa: PTH112
+        return f"it would change the input folder {source}"
+    return f"that would overwrite the input {source}"
 
 
 def _among(path: Path, others: Iterable[Path]) -> bool:

@@ -22,7 +22,7 @@ from ddpref.errors import InputError, needs_extra
 from ddpref.language import Preference, fold
 from ddpref.selection import Selection
 from ddpref.selection.arguments import as_alpha, whole_number
-from ddpref.selection.naming import labels
+from ddpref.selection.naming import counted, labels
 from ddpref.selection.reasons import why_not
 from ddpref.tables import Table, keys_of
 
@@ -39,7 +39,7 @@ def pick(source: str, job: Job, rules: Rules, learning: Learning, reading: Readi
     planned.spare(pool, *sets)
     if sets:
         arguments = learning.arguments(pool, reading)
-        preference = ddpref.learn(sets, pool, method=job.learner, seed=job.seed or 0, **arguments)
+        preference = ddpref.learn(sets, pool, method=job.learner, **arguments)
     else:
         preference = stated_for(pool, stated)
     items = Items(pool, reading.id_column or preference.id_column, reading)
@@ -160,7 +160,7 @@ def _examined(selection: Selection, job: Job, items: Items) -> Result:
     asked = _picks(selection, items, job.stand_ins, job.stand_ins_rows, "--stand-ins")
     others = selection.alternatives(job.alternatives)
     if len(others) < job.alternatives:
-        log.warning("The pool and the rules allow only %s other sets.", len(others))
+        log.warning("The pool and the rules allow %s.", counted(len(others), "other set"))
     if job.order_by is not None:
         for one in (selection, *others):
             one.indices = _ordered(one, pool, job.order_by, job.descending)
@@ -186,9 +186,10 @@ def _picks(
     asked = items.rows(items.named(named), option)
     for rows in [*asked, *([row] for row in positions(at, f"{option}-rows"))]:
         if not (picked := [row for row in rows if row in selection.indices]):
+            name = labels(items.pool, rows[:1])[0] if rows[0] < items.pool.height else rows[0]
             raise InputError(
-                f"{option} takes items of the set, and row {rows[0]} was not picked. To start from "
-                "an earlier set, give its file to --include."
+                f"{option} takes items of the set, and {name!r} was not picked. To start from an "
+                "earlier set, give its file to --include."
             )
         found.append(picked[0])
     return list(dict.fromkeys(found))

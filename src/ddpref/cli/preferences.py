@@ -54,7 +54,7 @@ def learn(
     from ddpref.render import text
 
     planned = outputs.Outputs(*examples, pool, *reading.files)
-    planned.file(output, [".toml"])
+    planned.file(output)
     planned.report(report)
     catalogue = None if pool is None else reading.pool(pool)
     sets = learning.sets(examples, catalogue, reading)
@@ -98,7 +98,7 @@ def show(
     from ddpref.render import summaries, text
 
     outputs.Outputs(file, pool, *reading.files).report(report)
-    if not (file.lower().endswith(".toml") or pool or report or alpha is not None):
+    if not (_is_preference(file) or pool or report or alpha is not None):
         table = reading.pool(file)
         if json:
             return console.emit_json({"rows": table.height, "columns": summaries.columns(table)})
@@ -112,6 +112,14 @@ def show(
     if json:
         return console.emit_json(explained.to_dict())
     return console.show(text.sections(explained, console.width()))
+
+
+def _is_preference(file: str) -> bool:
+    """By its suffix or, under any other name, by the line with which a saved one starts."""
+    if file.lower().endswith(".toml") or not Path(file).is_file():
+        return file.lower().endswith(".toml")
+    with Path(file).open("rb") as stream:
+        return stream.read(9) == b"format = "
 
 
 def score(

@@ -107,7 +107,7 @@ def _sum_up(result: Result, job: Job) -> None:
         timed = selection.table.kind(name) == "duration"
         total = np.nansum(selection.table.numbers(name, "duration" if timed else "number"))
         facts.append(f"{name} {rounded(total, 'duration' if timed else 'number', 1e-4)} in total")
-    again = f" --seed {selection.seed} picks this set again." if job.fresh else ""
+    again = f" For this set again: --fresh --seed {selection.seed}" if job.fresh else ""
     log.info("%s; V = %.4f.%s", ", ".join(facts), selection.value, again)
 
 
@@ -118,7 +118,7 @@ def _more(result: Result, job: Job) -> Iterator[RenderableType]:
     for row, found in result.stand_ins.items():
         yield from text.heading(f"Stand-ins for {labels(result.pool, [row])[0]}")
         rows, values = [one.row for one in found], [one.value for one in found]
-        yield _table(result, rows, job, values) if found else line("None, within the rules.")
+        yield _table(result, rows, job, values) if found else line("No row can take its place.")
     if job.explain and result.explanation:
         yield ""
         yield from text.sections(result.explanation, console.width())

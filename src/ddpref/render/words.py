@@ -46,7 +46,7 @@ def verdict(rule: RuleNote) -> str:
 
 def stand_in(item: Item, value: float) -> str:
     if item.why is None or item.why.stand_in is None:
-        return "none within the rules"
+        return "none"
     return f"{item.why.stand_in.label} ({change(item.why.stand_in.value - value)})"
 
 

@@ -136,7 +136,7 @@ def _wish(
         ends = (None if _is_open(end) else _spelled(end) for end in quality.between)
         span = _span(*ends, dated=kind == "date")
     else:
-        span = _peaks(quality, feature, seen)
+        span = _peaks(quality, feature, kind, seen)
     return span and f"{name} {span}"
 
 
@@ -164,7 +164,7 @@ def _targets(shape: Shape) -> str:
     return "an example's" if len(like) == 1 else f"that of one of {len(like):,} examples"
 
 
-def _peaks(shape: Shape, feature: Feature, seen: Seen | None) -> str:
+def _peaks(shape: Shape, feature: Feature, kind: Kind | None, seen: Seen | None) -> str:
     """Where a curve is near its best."""
     values, heights = zip(*shape.points or (), strict=True)
     ys, levels = np.array(heights), feature.levels
@@ -177,8 +177,8 @@ def _peaks(shape: Shape, feature: Feature, seen: Seen | None) -> str:
         period = len(levels) if feature.stated_kind == "cyclic" else None
         good = np.interp(range(len(levels)), steps, ys, period=period) >= bar
         return "to be " + _quoted([str(levels[at]) for at in np.flatnonzero(good)], "or")
-    kind = spelling(values)
-    if kind == "category":
+    kind = kind if kind in ("duration", "date") else spelling(values)
+    if spelling(values) == "category":
         return f"near {_spelled(values[ys.argmax()])}"
     xs = tables.numbers_of(values, kind, "")
     ranges, step = _above(xs, ys, bar, feature.period)
@@ -209,7 +209,7 @@ def _above(xs: Floats, ys: Floats, bar: float, period: float | None) -> tuple[Ra
 
 
 def _held(ranges: Ranges, seen: Seen) -> Ranges:
-    """The ranges, narrowed to values that the column can hold: a count is not "from -0.2 to 3.2"."""
+    """The ranges, narrowed to what the column holds: a count is not "from -0.2 to 3.2"."""
     held = []
     for low, high in ranges:
         first, last = max(low, seen.low), min(high, seen.high)
