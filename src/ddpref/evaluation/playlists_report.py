@@ -21,6 +21,7 @@ from ddpref.progress import track
 from ddpref.selection.arguments import whole_number
 from ddpref.tables import Table
 
+_ALPHAS = ALPHAS[::2]
 _DRAWN_TASKS, _DRAWN_FEATURES = 3, 4
 
 
@@ -39,7 +40,7 @@ class PlaylistsReport(Result):
 def playlists_experiment(
     table: Any, *, trials: int = 5, tasks: Sequence[str] | None = None, seed: int = 0
 ) -> PlaylistsReport:
-    """Cross-validate each task of a long table at every alpha, in `trials` folds.
+    """Cross-validate each task of a long table over a range of alphas, in `trials` folds.
 
     The table has the columns `task`, `set` and `chosen`, and features. If it has `split` too,
     only the rows marked "train" are used.
@@ -52,7 +53,7 @@ def playlists_experiment(
     for task in track(names, "Cross-validating each task", len(names)):
         try:
             with quietly():
-                done[task] = evaluate(own[task], folds=trials, alphas=True, seed=seed)
+                done[task] = evaluate(own[task], folds=trials, alphas=_ALPHAS, seed=seed)
         except InputError as error:
             raise InputError(f"Task {task!r}: {error}") from None
     folds = min(len(one.preferences) for one in done.values())
@@ -66,7 +67,7 @@ def playlists_experiment(
         folds,
         done,
         _means([{"learned": one.overlap, "paper": one.paper} for one in done.values()]),
-        {alpha: _means([one.by_alpha[alpha] for one in done.values()]) for alpha in ALPHAS},
+        {alpha: _means([one.by_alpha[alpha] for one in done.values()]) for alpha in _ALPHAS},
         _curves(learned, done, songs),
         {name: similarity_matrix(each, songs, k, seed=seed) for name, each in compared.items()},
     )

@@ -76,7 +76,7 @@ def _evaluation(result: Evaluation) -> Figures:
     colors = [_STYLES[name]["color"] for name in ("choice", "choice", "kde")]
     means, errors = _arrays(bars)
     axes.barh(list(bars), means, xerr=errors, color=colors)
-    axes.axvline(result.chance, color="black", linestyle=":", label="Chance")
+    axes.axvline(result.chance, color="black", linestyle=":", label="chance")
     axes.set(xlim=(0, 1), xlabel="Overlap with held-out sets")
     axes.invert_yaxis()
     yield "overlap", _finished(figure)
