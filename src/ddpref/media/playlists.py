@@ -42,7 +42,9 @@ def resolve(
             raise InputError(
                 f"{told}, such as {lost[0]}. Name the songs' folder as the pool, or with --folder."
             )
-        log.warning("\n  ".join([f"{told}. Left out:", *lost]))
+        log.warning(f"{told}. They are left out:")
+        for entry in lost:
+            log.warning(entry)
     return list(items.values())
 
 

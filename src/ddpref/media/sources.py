@@ -49,7 +49,7 @@ def read(
     `folder`: where the files are that a table or a playlist names, if not beside it.
     The other options settle what a table's file leaves open; `kinds` overrides what is inferred.
     """
-    named = (isinstance(source, str) or hasattr(source, "__fspath__")) and source != "-"
+    named = isinstance(source, (str, os.PathLike)) and source != "-"
     path = absolute(source) if named else None
 
     def as_table(rows: Any, kinds: Mapping[str, Kind] | None) -> Table:
