@@ -43,7 +43,7 @@ def contents(folder):
         (f"{SONGS} -k 2 --order-by temp", 1, "Did you mean 'tempo'"),
         (f"{SONGS} -k 2 -o next.m3u", 1, "`file` column"),
         (f"{SONGS} -k 2 -o a.csv --why-not nothing", 1, "'nothing'"),
-        ("evaluate history.csv --plots plots", 1, "--sweep-alpha"),
+        ("evaluate history.csv --plots songs.csv", 1, "Name a folder"),
         ("paper blocks --task castel", 1, "Did you mean 'castle'"),
         ("studio songs.csv --port 70000", 1, "65535"),
     ],

@@ -169,7 +169,7 @@ def points(*pairs, **more):
         ({"quality": {"near": "3:30", "within": 20}}, "Prefers f near 3:30."),
         (points([0, 0], [100, 1], [200, 0]), "Prefers f from 75 to 125."),
         (points([0, 1], [40, 0], [80, 1]), "Prefers f up to 10 or from 70 up."),
-        (points(["1980", 0], ["2020", 1], kind="date"), "Prefers f from 2010 on."),
+        (points(["1980", 0], ["2022", 1], kind="date"), "Prefers f from 2011 on."),
         (points(["2:00", 1], ["6:00", 0]), "Prefers f up to 3:00."),
         (points([0, 1], [8, 0], [16, 0], period=24), "Prefers f from 22 to 2."),
         (points(["S", 0], ["M", 1], levels=["S", "M", "L"]), "Prefers f to be “M” or “L”."),

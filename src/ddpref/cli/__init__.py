@@ -3,10 +3,12 @@
 import gc
 import os
 import sys
+import threading
 from collections.abc import Sequence
 
 from ddpref.errors import Error, InfeasibleError, UndecidedError
 
+_SHORT = 2.0  # seconds
 _STATUS = {InfeasibleError: 3, UndecidedError: 4}
 _BAD_INPUT, _BAD_USAGE, _FAULT, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 70, 130, 141
 
@@ -14,8 +16,11 @@ _BAD_INPUT, _BAD_USAGE, _FAULT, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 70, 130, 141
 def main() -> int:
     """Run the command as a process of its own."""
     # Numba and Polars make a great many lasting objects, which the collector would walk again and
-    # again while they load, and once more at the exit.
-    gc.set_threshold(200_000)
+    # again while they load, and once more at the exit. Only a long command needs it at all.
+    gc.disable()
+    later = threading.Timer(_SHORT, gc.enable)
+    later.daemon = True
+    later.start()
     for stream in (sys.stdout, sys.stderr):
         if stream and hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

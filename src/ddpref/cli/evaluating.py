@@ -23,7 +23,7 @@ from ddpref.cli.options import (
 )
 from ddpref.errors import InputError
 
-Trials = Annotated[int, flag(MAIN, "N", help="How often to repeat each task. Default: 5.")]
+Trials = Annotated[int, flag(MAIN, "N", help="Repeats, or folds, of each task. Default: 5.")]
 Tasks = Annotated[tuple[str, ...], flag(MAIN, "NAME", help="Run only this task. May be repeated.")]
 
 
@@ -79,8 +79,6 @@ def evaluate(
         sweep_alpha: Also measure overlap at each alpha.
         sweep_size: Also measure it by the number of example sets.
     """
-    if figures.plots is not None and not (sweep_alpha or sweep_size):
-        raise InputError("--plots draws the sweeps. Add --sweep-alpha or --sweep-size.")
 
     def work() -> Any:
         catalogue = None if pool is None else reading.pool(pool)

@@ -105,7 +105,7 @@ def _curve(curve: Curve) -> list[Markup]:
 def _ticks(low: float, high: float, curve: Curve) -> list[tuple[float, str]]:
     """Up to six round values."""
     rough = (high - low) / 5 or 1
-    if curve.unit == "date" and rough > 20 * _DAY:
+    if curve.unit == "date" and rough > 8 * _DAY:
         months = next((n for n in (1, 2, 3, 6) if n * _YEAR >= 10 * rough), 0)
         months = months or 12 * math.ceil(_round_step(rough / _YEAR))
         first, last = (12 * date.year + date.month for date in map(date_of, (low, high)))
