@@ -1,5 +1,6 @@
 import datetime as dt
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -129,3 +130,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
     with pytest.raises(InputError, match="Cannot write"):
         Preference().save(tmp_path / "no folder" / "taste.toml")
+
+
+def test_a_file_of_format_1_keeps_its_meaning():
+    taste = ddpref.load(Path(__file__).with_name("format-1.toml"))
+    pool = {"id": ["a", "b"], "tempo": [120, 180], "genres": ["jazz;soul", "jazz"]}
+    tempo = 0.5 * 0.75 + 0.5 * (1 - (0.5 - 1) ** 2)
+    genres = 0.75 * 0.875 + 0.25
+    assert ddpref.score(taste, pool, [0, 1]).value == pytest.approx(
+        (2 * tempo + genres + 1 / 2) / 4
+    )

@@ -14,7 +14,7 @@ OFFSETS = pytest.mark.parametrize("offset", [0, 10**9])
 
 
 def problem(seed, offset, n=8):
-    """A pool, a preference and the oracle's form of it. Whole numbers give ties and equal values."""
+    """A pool, a preference and the oracle's form of it. Whole numbers bring ties."""
     rng = np.random.default_rng(seed)
     m = rng.integers(1, 4)
     whole = offset or rng.random() < 0.5

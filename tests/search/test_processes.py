@@ -56,7 +56,8 @@ def refuse(*_, **__): raise PermissionError
 tempfile.TemporaryFile = refuse
 import ddpref
 from ddpref.search.methods import climb
-print(climb.stats.cache_path, ddpref.select({"features": {0: {"quality": "low"}}}, [[2], [1]], 1).indices)
+pick = ddpref.select({"features": {"a": {"quality": "low"}}}, {"a": [2, 1]}, 1)
+print(climb.stats.cache_path, pick.indices)
 """
     assert python(code).communicate(timeout=200)[0] == "None [1]\n"
 

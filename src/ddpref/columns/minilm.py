@@ -30,7 +30,8 @@ def embed(texts: pl.Series) -> Array:
         ids = np.array([tokens[row] for row in rows], np.int64)
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         vectors[rows] = session.run(None, inputs)[0].mean(axis=1)
-    return vectors[texts.cast(pl.Enum(distinct)).to_physical().cast(int).fill_null(-1).to_numpy()]
+    codes = texts.cast(pl.Enum(distinct)).to_physical().cast(int).fill_null(-1)
+    return vectors.take(codes.to_numpy(), axis=0)
 
 
 @cache

@@ -47,8 +47,8 @@ class Numbers(Block):
             high, unknown = -low, np.zeros(low.shape, np.int32)
             scale.bounds(_flat(slab), low.ravel(), high.ravel(), unknown.ravel())
             found.append((unknown.sum(axis=0), low.min(axis=0), high.max(axis=0)))
-        unknown, low, high = map(np.concatenate, zip(*found, strict=True))
-        return Survey(unknown, low.astype(float), high.astype(float))
+        counts, lows, highs = map(np.concatenate, zip(*found, strict=True))
+        return Survey(counts, lows.astype(float), highs.astype(float))
 
     def _fit(self, sample: Slabs, survey: Survey) -> None:
         assert survey.low is not None and survey.high is not None

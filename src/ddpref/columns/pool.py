@@ -1,4 +1,4 @@
-"""A table, read as chunks of rows for one preference. Every pass over all rows goes through here."""
+"""A table, read as chunks of rows for one preference. Every pass over the pool starts here."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -85,7 +85,8 @@ class Pool:
         rules = [RuleReader(rule, preference, table, self.ids) for rule in preference.rules]
         blocks += [rule.block for rule in rules if rule.block]
         self.encoder = Encoder(blocks, [*rules, *extra])
-        needs = [name for reader in (*blocks, *rules) for name in reader.needs]
+        needs = [name for block in blocks for name in block.needs]
+        needs += [name for rule in rules for name in rule.needs]
         needs = list(dict.fromkeys(needs)) or list(table.columns[:1])
         self._parts = table.parts(needs)
         self._narrow = table.select(needs) if table.lazy else table

@@ -39,7 +39,7 @@ class Slabs:
 
     def joined(self) -> Floats:
         if len(self.matrices) == 1:
-            return np.require(self.matrices[0], np.float64, "CW")
+            return np.require(self.matrices[0], np.float64, ["C", "W"])
         return np.concatenate(self.matrices, axis=1, dtype=np.float64)
 
 

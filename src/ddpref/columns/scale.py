@@ -126,7 +126,7 @@ def add_binned(cells: Array, slots: Array, table: Array, bins: Array, out: Float
     """Add `table[f, bin of the cell]` over a row's features to `out`. The last bin is for unknown.
 
     Bins are even in t / (1 + |t|), for t = (x - centre) * stretch, so that they reach any tail.
-    For each cell of a tile, `slots` has its centre, its stretch and where its row of `table` starts.
+    For each cell of a tile, `slots` has its centre, its stretch and its row's start in `table`.
     """
     features, width = table.shape
     half, flat = np.float32((width - 1) / 2), table.reshape(-1)

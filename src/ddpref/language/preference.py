@@ -74,7 +74,7 @@ class Preference(Part, frozen=True):
 
     id_column: str | None = None
     alpha: Share = 0.5
-    features: dict[str, Feature] = {}
+    features: dict[str, Feature] = msgspec.field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
 
     @classmethod

@@ -92,11 +92,11 @@ def new_state(terms: Array, encoded: Sequence[Encoded], depth: Floats, k: int) -
     zeros = np.zeros((4, n))
     place = stacked([one.place for one in encoded], n)
     work = np.empty((len(terms) + 4, n))
-    return State(
+    return State._make((
         tally, terms, depth, zeros[0], zeros[1], np.empty(2 * k + 2, np.int64),
-        np.require(place, requirements="CW"), work[4:], work[:4], zeros[2], zeros[3],
+        np.require(place, requirements=["C", "W"]), work[4:], work[:4], zeros[2], zeros[3],
         *_vectors(terms, encoded, k), *_NO_RULES, np.zeros(n + 1, np.int64), _NO_INTS, _NO_FLOATS,
-    )  # fmt: skip
+    ))  # fmt: skip
 
 
 def _vectors(terms: Array, encoded: Sequence[Encoded], k: int) -> tuple[Array, ...]:

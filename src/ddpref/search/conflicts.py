@@ -63,10 +63,10 @@ def _smallest(solver: Solver, whole: Question) -> Question:
         core = fewer if fewer.rules and _possible(solver, fewer) is False else core
     smaller = (g for size in range(1, len(core.rules)) for g in combinations(whole.rules, size))
     for group in islice(smaller, _MOST_GROUPS):
-        if not set(group) < set(core.rules):
-            if _possible(solver, whole._replace(rules=group)) is False:
-                core = whole._replace(rules=group)
-                break
+        other = whole._replace(rules=group)
+        if not set(group) < set(core.rules) and _possible(solver, other) is False:
+            core = other
+            break
     for rows in (whole.include, *whole.include[:_MOST_GROUPS, None]):
         fewer = core._replace(include=np.setdiff1d(core.include, rows))
         if len(fewer.include) < len(core.include) and _possible(solver, fewer) is False:
@@ -95,7 +95,7 @@ def _arithmetic(readers: list[RuleReader], k: int) -> Iterator[str]:
         yield f"The minimums add up to {minimums}."
     for reader in readers:
         if reader.sum and reader.unknown:
-            yield f"Rows with an unknown {reader.sum.name} ({reader.unknown:,}) cannot enter a budget."
+            yield f"Rows barred by an unknown {reader.sum.name}: {reader.unknown:,}."
 
 
 def _relaxations(solver: Solver, question: Question, core: Question) -> Iterator[str]:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ddpref.columns.block import Geometry
-from ddpref.columns.compiled import Array, Floats, Ints, inner
+from ddpref.columns.compiled import Floats, Ints, inner
 from ddpref.columns.vectors import dot
-from ddpref.search.state import Measure, State
+from ddpref.search.state import Measure, Record, State
 
 # Plain numbers compile faster than enum members.
 LINE, CIRCLE, EQUAL, DENSE, SPARSE = map(int, Geometry)
@@ -146,7 +146,7 @@ def trial(s: State, f: int, leaving: int) -> int:
 
 
 @inner()
-def is_plain(term: Array) -> bool:
+def is_plain(term: Record) -> bool:
     """Whether this is the commonest term, known numbers under `spread`, which has short cuts."""
     return bool(term.geometry == LINE and term.measure == SPREAD and not term.has_unknown)
 
@@ -177,7 +177,7 @@ def add_plain_match(s: State, f: int, leaving: int, size: int) -> None:
 
 
 @inner()
-def _scale(term: Array, size: int) -> float:
+def _scale(term: Record, size: int) -> float:
     """What turns a sum over pairs into D."""
     return float(1 / (max(size * (size - 1) / 2, 1.0) * (term.divisor or most(term, size))))
 
@@ -207,7 +207,7 @@ def _shortfall(own: float, total: float, scale: float) -> float:
 
 
 @inner()
-def most(term: Array, size: int) -> float:
+def most(term: Record, size: int) -> float:
     """The greatest mean distance that `size` items can have."""
     if size <= 2 or term.geometry >= DENSE:
         return 1.0
@@ -259,7 +259,7 @@ def _skew(
 
 @inner()
 def _entropy(
-    term: Array,
+    term: Record,
     place: Floats,
     others: Floats,
     crowding: float,

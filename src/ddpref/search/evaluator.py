@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ddpref.columns.compiled import Array, Floats, Ints, inner, kernel, pasted
+from ddpref.columns.compiled import Floats, Ints, inner, kernel, pasted
 from ddpref.search.diversity import (
     APART,
     FUSED,
@@ -12,7 +12,7 @@ from ddpref.search.diversity import (
     shift_plain,
     trial,
 )
-from ddpref.search.state import State
+from ddpref.search.state import Record, State
 
 TIE = 1e-12  # values closer than this differ by rounding alone
 
@@ -139,7 +139,7 @@ def _rules(s: State, pace: float) -> None:
 
 
 @inner()
-def _excess(constraint: Array, load: float, pace: float) -> float:
+def _excess(constraint: Record, load: float, pace: float) -> float:
     high = constraint.high * pace if constraint.summed else constraint.high
     return float(max(constraint.low * pace - load, load - high, 0.0))
 

@@ -213,7 +213,7 @@ class _Spacing:
         self.order = np.argsort(encoded.place[0], kind="stable")
 
     def cover(self) -> list[Ints]:
-        """Disjoint groups. On a line they are as few as can be, which settles most cases at once."""
+        """Disjoint groups. On a line they are as few as can be, which settles most cases."""
         left, groups = self.known.copy(), []
         for row in self.order:
             if left[row]:
@@ -226,7 +226,7 @@ class _Spacing:
         return [self._group(list(pair), self.known) for pair in pairs]
 
     def _near(self, row: int) -> Array:
-        return trials(self.state, np.array([row]), terms=True).low[0, 0] > 0
+        return np.asarray(trials(self.state, np.array([row]), terms=True).low[0, 0] > 0)
 
     def _group(self, members: list[int], among: Array) -> Ints:
         for row in members:

@@ -26,7 +26,7 @@ def find(goal: Goal, pool: Pool, request: Request, k: int | None, up_to: bool) -
     found = _search(goal, pool, request, k)
     if found.miss == 0:
         return found
-    # The search is quick and proves nothing. HiGHS finds a set to start from, or proves there is none.
+    # The search proves nothing. HiGHS finds a set to start from, or proves that there is none.
     solver, question = Solver(goal, pool, request), _question(goal, request, k, k)
     if len(found.rows.positions) + len(request.exclude) < pool.size:
         with suppress(UndecidedError):

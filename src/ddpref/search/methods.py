@@ -18,7 +18,7 @@ def _complete(s: State, size: int, penalty: float) -> tuple[float, float]:
     if tally.size == size:
         gains(s, row)
     while tally.size < size and not tally.stop:
-        gains(s, np.int64(-1))
+        gains(s, np.int64(-1))  # type: ignore[arg-type]  # a literal would compile it twice
         row = best_row(s, penalty)
         move(s, row, tally.size, 1.0)
     return s.gain[row], s.miss[row]

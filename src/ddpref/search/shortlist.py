@@ -185,7 +185,7 @@ def _edges(values: Array | None, count: int = 14) -> Floats | None:
 
 def _steps(values: Array, edges: Floats) -> Floats:
     out = np.empty(len(values))
-    _count_edges(np.require(values, float, "CW"), edges, out)
+    _count_edges(np.require(values, float, ["C", "W"]), edges, out)
     return out
 
 

@@ -1,11 +1,14 @@
 """The arrays that the compiled search works on."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ddpref.columns.compiled import Array, Floats, Ints
+
+
+Record = Any  # one element of a structured array, whose fields kernels read as attributes
 
 
 class Measure(IntEnum):

@@ -86,7 +86,8 @@ def _among_known(term: Array, encoded: list[Encoded]) -> float:
 
 def _rule_scores(goal: Goal, pool: Pool, rows: Rows, pairs: Floats) -> list[RuleScore]:
     rules, close = pool.preference.rules, iter(pairs.tolist())
-    total = sum(one.weight or 0 for one in (*pool.preference.features.values(), *rules))
+    total = sum(feature.weight for feature in pool.preference.features.values())
+    total += sum(rule.weight or 0 for rule in rules)
     scores = []
     for r, rule in enumerate(rules):
         miss = next(close) if rule.distance else linear_miss(goal, rows, r)

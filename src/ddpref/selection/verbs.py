@@ -81,8 +81,8 @@ def select(
     if k is not None and k > available and not up_to:
         left = f" once {len(barred):,} are left out" if len(barred) else ""
         raise InputError(
-            f"k is {k:,}, and {table.name} has only {available:,} rows{left}. Ask for fewer, or for "
-            "up to k with up_to=True (--up-to)."
+            f"k is {k:,}, and {table.name} has only {available:,} rows{left}. Ask for fewer, or "
+            "for up to k with up_to=True (--up-to)."
         )
     if k is not None and k < len(held):
         raise InputError(f"k is {k}, and it counts the included rows, which are {len(held)}.")

@@ -206,21 +206,30 @@ def as_text(series: pl.Series) -> pl.Series:
 
 def tidy(series: pl.Series, blanks: tuple[str, ...] = ("",)) -> pl.Series:
     """Text without outer spaces, in one Unicode form, and null where it is blank."""
-    text = pl.first().str.strip_chars(SPACES).str.normalize("NFC")
+    cells, text = as_text(series), pl.first().str.strip_chars(SPACES)
+    if len(cells) < _BATCH // 16 or (cells.str.len_bytes() != cells.str.len_chars()).any():
+        text = text.str.normalize("NFC")  # slow, and long columns of ASCII are spared it
     if series.dtype.is_float():
         text = text.str.strip_suffix(".0")
-    cells = as_text(series).to_frame().select(text).to_series()
+    cells = cells.to_frame().select(text).to_series()
     return blank(cells, cells.is_in(blanks))
+
+
+def distinct_rows(cells: pl.Series) -> tuple[Array, Array]:
+    """The first row of each distinct cell, and for every row which of those it equals."""
+    hashes = cells.hash()  # far quicker to group than text, and 64 bits do not collide in a column
+    firsts = hashes.arg_unique()
+    codes = hashes.replace_strict(hashes.gather(firsts), pl.int_range(len(firsts), eager=True))
+    return firsts.to_numpy().astype(np.int64), codes.to_numpy()
 
 
 def by_distinct(convert: Callable[[pl.Series], Array], text: pl.Series) -> Array:
     """A float for each cell, worked out once for each distinct text, a batch at a time."""
     if len(text) <= 64:
         return convert(text)
-    distinct = text.unique()
-    starts = range(0, len(distinct), _BATCH)
-    values = np.concatenate([convert(distinct[start : start + _BATCH]) for start in starts])
-    return floats(text.replace_strict(distinct, pl.Series(values), return_dtype=pl.Float64))
+    firsts, codes = distinct_rows(text)
+    batches = (text[firsts[start : start + _BATCH]] for start in range(0, len(firsts), _BATCH))
+    return np.concatenate([convert(batch) for batch in batches], dtype=np.float64)[codes]
 
 
 def blank(series: pl.Series, where: pl.Series) -> pl.Series:

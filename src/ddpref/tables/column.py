@@ -15,6 +15,7 @@ from ddpref.tables.cells import (
     SPACES,
     Cells,
     as_text,
+    distinct_rows,
     is_list,
     is_text,
     text_lists,
@@ -76,6 +77,20 @@ def _gather(whole: Any, rows: Rows) -> Any:
     starts, counts = offsets[:-1][rows], offsets[1:][rows] - offsets[:-1][rows]
     taken = np.append(0, counts.cumsum())
     return taken, keys[np.repeat(starts - taken[:-1], counts) + np.arange(taken[-1])]
+
+
+def per_distinct(method: Method) -> Method:
+    """The same, worked out on one row for each distinct text where a long column repeats them."""
+
+    @wraps(method)
+    def spread(self: "Column", *args: Any) -> Any:
+        if len(self.cells()) <= kinds.SAMPLE_ROWS or self.root().mixed or not self.is_textual():
+            return method(self, *args)
+        firsts, codes = distinct_rows(self.series())
+        few = Column(self.name, lambda: self.series()[firsts], self.origin, whole=self)
+        return _gather(method(few, *args), codes)
+
+    return per_row(cast(Method, spread))
 
 
 class Column:
@@ -254,7 +269,7 @@ class Column:
     def vectors(self) -> Array:
         return vectors.vectors(self)
 
-    @per_row
+    @per_distinct
     def keys(self) -> Array:
         cells = self.cells()
         if isinstance(cells, np.ndarray):
@@ -280,7 +295,7 @@ class Column:
     def _splits(self, split: bool) -> bool:
         return is_list(self.series()) or (self.is_textual() and (split or self.kind() == "tags"))
 
-    @per_row
+    @per_distinct
     def tag_keys(self, split: bool) -> tuple[Array, Array]:
         height = len(self.cells())
         if not self._splits(split):

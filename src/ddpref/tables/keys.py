@@ -4,8 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
-from hashlib import blake2b
 
 import numpy as np
 import polars as pl
@@ -15,40 +13,52 @@ from ddpref.tables.cells import TRUTHS, by_distinct, text_of
 from ddpref.tables.origin import Array
 
 EXACT = 2**53  # floats hold every whole number up to here
-_NUMBER = re.compile(
-    r"[+-]?(?:(0|[1-9][0-9]*)|(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[1-9][0-9]*)(?:e[+-][0-9]+)?)"
-)
+_NUMBER = r"[+-]?(?:(0|[1-9][0-9]*)|(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[1-9][0-9]*)(?:e[+-][0-9]+)?)"
+_SPECIAL = re.compile(rf"(?:{_NUMBER}|{'|'.join(TRUTHS)})")
+_MAY_BE_SPECIAL = np.isin(np.arange(256), [*b"+-.0123456789", *(ord(word[0]) for word in TRUTHS)])
+_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
-def _key(text: str) -> float:
+def _keys(texts: list[str]) -> Array:
+    """The texts are folded and hashed as one string, which is ten times as quick as one by one."""
+    if not texts:
+        return np.empty(0)
+    whole = "\0".join(texts)
+    if whole.count("\0") >= len(texts):
+        whole = "\0".join(text.replace("\0", "\1") for text in texts)
     # Full-width letters, no-break spaces and doubled spaces do not make another category.
-    folded = " ".join(fold(unicodedata.normalize("NFKC", text)).split())
-    if not folded:
-        return math.nan
-    if folded in TRUTHS:
-        return TRUTHS[folded]
-    if len(folded) < 40 and (number := _NUMBER.fullmatch(folded)):
-        exact = not number[1] or int(number[1]) <= EXACT
-        if exact and math.isfinite(float(folded)):
-            return float(folded) + 0.0  # no negative zero
-    digest = blake2b(folded.encode(errors="replace"), digest_size=8).digest()
-    # 52 bits of hash, placed far above any number that serves as a category
-    return math.ldexp(int.from_bytes(digest) >> 12 | 1 << 52, 48)
+    whole = " ".join(fold(unicodedata.normalize("NFKC", whole)).split())
+    whole = whole.replace(" \0", "\0").replace("\0 ", "\0")
+    data = np.frombuffer(f"{whole}\0".encode(errors="replace"), np.uint8)
+    ends = np.flatnonzero(data == 0)
+    starts = np.append(0, ends[:-1] + 1)
+    keys = np.where(starts == ends, np.nan, _hashes(data, starts, ends))
+    folded = whole.split("\0")
+    for at in np.flatnonzero(_MAY_BE_SPECIAL[data[starts]] & (ends - starts < 40)).tolist():
+        if special := _SPECIAL.fullmatch(folded[at]):
+            value = TRUTHS[special[0]] if special[0] in TRUTHS else float(special[0])
+            if math.isfinite(value) and int(special[1] or 0) <= EXACT:
+                keys[at] = value + 0.0  # no negative zero
+    return keys
 
 
-_remembered = lru_cache(4096)(_key)
+def _hashes(data: Array, starts: Array, ends: Array) -> Array:
+    """52 bits for each run of bytes, placed far above any number that serves as a category."""
+    sizes = ends + 1 - starts
+    bits = (np.arange(len(data)) - np.repeat(starts, sizes)).astype(np.uint64) << 8 | data
+    for _ in range(3):  # each byte is scrambled with its place, so that their sum keeps the order
+        bits *= _MULTIPLIER
+        bits ^= bits >> 29
+    return np.ldexp(np.add.reduceat(bits, starts) >> 12 | 1 << 52, 48, dtype=np.float64)
 
 
 def keys_of(values: Iterable[object]) -> Array:
     """The keys that `Table.keys` gives for these values, as they are written in a preference."""
-    return np.array([_remembered(text_of(value) or "") for value in values], dtype=np.float64)
+    return _keys([text_of(value) or "" for value in values])
 
 
 def text_keys(text: pl.Series) -> Array:
-    def keys(cells: pl.Series) -> Array:
-        return np.array([_key(cell or "") for cell in cells.to_list()], np.float64)
-
-    return by_distinct(keys, text)
+    return by_distinct(lambda cells: _keys(cells.fill_null("").to_list()), text)
 
 
 def number_keys(numbers: Array) -> Array:
@@ -61,7 +71,7 @@ def number_keys(numbers: Array) -> Array:
         odd = (keys != np.floor(keys)) & ~np.isnan(keys) & (numbers.dtype.itemsize < 8)
     if odd.any():
         distinct, inverse = np.unique(numbers[odd], return_inverse=True)
-        keys[odd] = np.array([_key(str(number)) for number in distinct])[inverse]
+        keys[odd] = _keys(list(map(str, distinct)))[inverse]
     return keys
 
 
