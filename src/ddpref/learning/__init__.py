@@ -1,0 +1,6 @@
+"""Examples in, Preference out."""
+
+from ddpref.learning.examples import Example, Examples, example_rows, gather
+from ddpref.learning.verb import METHODS, Method, learn
+
+__all__ = ["METHODS", "Example", "Examples", "Method", "example_rows", "gather", "learn"]

@@ -1,0 +1,114 @@
+"""The paper's learner (section 4), which needs no pool: what is common is taken to be liked."""
+
+import numpy as np
+
+from ddpref.columns.compiled import Floats, Ints
+from ddpref.columns.kinds import ON_A_LINE
+from ddpref.language import Feature, Kind, Measure, Quality, Shape
+from ddpref.learning import cells, writing
+from ddpref.learning.examples import Examples
+from ddpref.learning.measuring import Gauge, frames, measured_by, typical_size
+from ddpref.tables import Table
+
+ALPHA = 0.5  # the paper takes alpha as known
+PULL = 10.0
+_TOLERANCE = 0.01
+_MOST_VALUES = 200
+
+
+def learn_kde(examples: Examples, measure: Measure, pull: float) -> dict[str, Feature]:
+    table, chosen = examples.table, examples.chosen()
+    features = {
+        name: feature.replace(quality=_quality(table, name, chosen))
+        for name, feature in measured_by(frames(examples), measure, typical_size(examples)).items()
+    }
+    gauge = Gauge(table, features)
+    quality = np.concatenate([one.quality for one in gauge.encoded])
+    depth = np.array([quality[:, one.chosen].mean(axis=1) for one in examples.sets])
+    measured = np.ma.masked_invalid([gauge.diversity(one.chosen) for one in examples.sets])
+    wanted = measured.mean(axis=0)  # equation 15
+    match = 1 - ((measured - wanted) ** 2).filled(0)
+    weights = fit_weights((1 - ALPHA) * depth + ALPHA * match, pull)
+    for name, target, weight in zip(gauge.names, wanted.tolist(), weights.tolist(), strict=True):
+        features[name] = features[name].replace(
+            diversity=None if target is None else round(target, 3), weight=round(weight, 3)
+        )
+    return features
+
+
+def bandwidth(values: Floats, fallback: float) -> float:
+    """Equation 13. Where that gives 0, the other spread serves, or else `fallback`."""
+    lower, upper = np.percentile(values, [25, 75])
+    deviation = float(np.std(values - values[0], ddof=1)) if len(values) > 1 else 0.0
+    spread = min(deviation, (upper - lower) / 1.34) or deviation or fallback
+    return float(0.9 * len(values) ** -0.2 * spread)
+
+
+def density(values: Floats, width: float) -> tuple[Floats, Floats]:
+    """Equations 11, 12 and 14, on a grid that covers four bandwidths around each value."""
+    step, middle = width / 8, np.median(values)
+    steps = (values - middle) / step
+    # Values that share a sixteenth of a step act as one, so that time is linear in their count.
+    centres, counts = np.unique((steps * 16).round() / 16, return_counts=True)
+    near = centres.round()[:, None] + np.arange(-32, 33)
+    grid, at = np.unique(near, return_inverse=True)
+    height = counts[:, None] * np.exp(-(((near - centres[:, None]) / 8) ** 2) / 2)
+    xs, first = np.unique(middle + grid * step, return_index=True)
+    ys = np.bincount(at.ravel(), height.ravel())[first]
+    return xs, ys / ys.max()
+
+
+def fit_weights(values: Floats, pull: float) -> Floats:
+    """Equation 16 by bounded BFGS, given each feature's value [set, feature]. The largest is 1.
+
+    Alone, the equation gives nearly all weight to the feature that the examples happen to match
+    best. `pull` prices the weights' distance from equal ones, relative to the loss at equal ones.
+    """
+    from scipy.optimize import minimize
+
+    count = values.shape[1]
+    equal = np.mean((1 - values.mean(axis=1)) ** 2)
+    if count == 1 or equal < 1e-12 or np.isinf(pull):
+        return np.ones(count)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        total = weights.sum()
+        shares = weights / total
+        miss, away = 1 - values @ shares, shares - 1 / count
+        slope = -2 * miss @ values / (len(values) * equal) + 2 * pull * count * away
+        value = np.mean(miss**2) / equal + pull * count * away @ away
+        return float(value), (slope - slope @ shares) / total
+
+    bounds = [(1e-9, 1.0)] * count
+    best = minimize(loss, np.full(count, 0.5), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return best / best.max()
+
+
+def _quality(table: Table, name: str, chosen: Ints) -> Quality | None:
+    kind = cells.kind_of(table, name)
+    if kind in ON_A_LINE:
+        return _curve(cells.numbers(table, name), chosen, kind)
+    if kind == "vector":
+        mean = np.nan_to_num(cells.directions(table, name)[chosen]).sum(axis=0)
+        return writing.query(mean) if mean.any() else None
+    labels = cells.labels(table, name)
+    counts = labels.counts(chosen)
+    if not counts.any():
+        return None
+    top = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
+    if kind == "text":  # a word that one item has says nothing of the next
+        top = top[counts[top] > 1]
+    names = [labels.names[code] for code in top]
+    several = kind in ("tags", "text")
+    return writing.values(names, counts[top] / counts.max(), 0.0, _TOLERANCE, several=several)
+
+
+def _curve(column: Floats, chosen: Ints, kind: Kind) -> Shape | None:
+    values = column[chosen][~np.isnan(column[chosen])]
+    if not len(values):
+        return None
+    unit = 86400.0 if kind == "date" else abs(values[0]) / 10 or 1.0
+    spread = float(np.nanstd(column - values[0]))
+    xs, ys = density(values, bandwidth(values, spread / 2 or unit))
+    keep = writing.needed(xs, ys, _TOLERANCE)
+    return writing.points(writing.round_knots(xs[keep], kind), ys[keep], kind, _TOLERANCE / 2)

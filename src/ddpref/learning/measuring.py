@@ -1,0 +1,93 @@
+"""The diversity of example sets, measured by the search's own evaluator on a stored scale."""
+
+import numpy as np
+
+from ddpref.columns import Pool
+from ddpref.columns.compiled import Floats, Ints
+from ddpref.columns.kinds import ON_A_LINE
+from ddpref.columns.numbers import fit_scale
+from ddpref.columns.vectors import mean_gap
+from ddpref.language import Feature, Kind, Measure, Preference
+from ddpref.learning import cells, writing
+from ddpref.learning.examples import Examples
+from ddpref.search import Goal
+from ddpref.search.candidates import new_state, trials
+from ddpref.search.diversity import most
+from ddpref.search.state import TERM
+from ddpref.tables import Table
+
+LARGEST = 200  # a larger set is measured on this many of its items
+
+
+def frames(examples: Examples) -> dict[str, Feature]:
+    """Each feature's kind and scale, which let a diversity mean the same in any pool."""
+    table, rows = examples.table, examples.seen()
+    found = {}
+    for name in examples.features:
+        feature = Feature(kind=(kind := cells.kind_of(table, name)))
+        if kind in ON_A_LINE:
+            feature = feature.replace(scale=_scale(cells.numbers(table, name)[rows], kind))
+        elif kind == "vector":
+            feature = feature.replace(reach=writing.rounded(mean_gap(table.vectors(name)[rows])))
+        found[name] = feature
+    return found
+
+
+def measured_by(features: dict[str, Feature], measure: Measure, size: int) -> dict[str, Feature]:
+    """Numbers take `measure`. The divisor is the most that sets of `size` reach, whatever k is."""
+    term = np.zeros(1, TERM).view(np.recarray)[0]
+    term.power = 3 if measure == "distance" else 8
+    greatest = round(float(getattr(most, "py_func", most)(term, size)), 3)
+    numbers = {"measure": measure, "divisor": None if measure == "skew" else greatest}
+    if measure == "skew":
+        numbers["scale"] = None
+    others = {"measure": "distance", "divisor": 1.0}
+    return {
+        name: feature.replace(**(numbers if feature.kind in ON_A_LINE else others))
+        for name, feature in features.items()
+    }
+
+
+def _scale(values: Floats, kind: Kind) -> tuple[tuple[object, float], ...] | None:
+    xs, ys = fit_scale(values)
+    if len(xs) < 2:
+        return None
+    # A stored scale extends at its mean slope, which one far outlier would flatten.
+    inner = (xs[-2] - xs[1]) * 3 if len(xs) > 5 else np.inf
+    body = slice(int(xs[1] - xs[0] > inner), len(xs) - int(xs[-1] - xs[-2] > inner))
+    keep = writing.needed(xs[body], ys[body], 0.015)
+    return writing.pairs(writing.round_knots(xs[body][keep], kind), ys[body][keep], kind, 2)
+
+
+class Gauge:
+    """Measures sets of a table's rows. Results have the features in the order of `names`."""
+
+    def __init__(self, table: Table, features: dict[str, Feature]) -> None:
+        preference = Preference(features=features)
+        pool = Pool(preference, table)
+        self.names = pool.names
+        self.encoded = pool.encoder.encode(pool.rows(np.arange(table.height)))
+        self.terms = Goal.of(pool.encoder, preference, pool.names, None).every_term
+
+    def swaps(self, members: Ints, leaving: Ints, others: Ints) -> tuple[Floats, Floats]:
+        """[leaving, feature, members then others]: the diversity with each row put in.
+
+        It lies between the two results, which differ only where cells are unknown.
+        """
+        rows = np.concatenate([members, others])
+        encoded = [one.take(rows) for one in self.encoded]
+        state = new_state(self.terms, encoded, np.zeros(len(rows)), len(members))
+        tried = trials(state, np.arange(len(members)), leaving, terms=True)
+        return tried.low, tried.high
+
+    def diversity(self, members: Ints) -> Floats:
+        """Among the known cells; NaN if there are too few to tell."""
+        members = members[:: -(-len(members) // LARGEST)]
+        low, high = (end[0, :, 0] for end in self.swaps(members, np.zeros(1, int), members[:0]))
+        known = 1 - (high - low)
+        enough = (known > 0.05) & (len(members) > 1)
+        return np.where(enough, low / np.maximum(known, 0.05), np.nan).clip(0, 1)
+
+
+def typical_size(examples: Examples) -> int:
+    return max(int(np.median([len(one.chosen) for one in examples.sets])), 2)
