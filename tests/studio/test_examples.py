@@ -54,6 +54,18 @@ def test_a_few_rows_keep_the_meaning_that_the_whole_column_gave_them(studio, tmp
     assert opened.sets() == [([0, 2], None)]  # found again with no id
 
 
+def test_every_way_of_saving_a_pool_teaches_the_same(studio, data, tmp_path):
+    def suggested(pool):
+        opened = studio(pool, examples=tmp_path / f"{pool.stem}.csv")
+        assert teach(opened, SETS[:1]).sets() == SETS[:1]
+        found = opened.ask("select", steering={"preference": opened.ask("learn"), "k": 5})
+        return [item["row"] for item in found["items"]]
+
+    clean = suggested(data / "saved" / "clean.csv")
+    for pool in (data / "saved").glob("same-*"):
+        assert suggested(pool) == clean, pool.name
+
+
 def test_examples_follow_their_ids_when_the_pool_changes(studio, songs):
     teach(studio(songs), SETS[:1])
     pl.read_csv(songs, infer_schema=False)[1:].write_csv(songs)

@@ -124,6 +124,28 @@ def test_bad_steering_gets_a_message(studio, songs, taste, change, words):
     assert words in studio(songs).refusal("select", steering=steering)["message"]
 
 
+def test_the_picks_are_marked_on_each_kind_of_editor(studio, tmp_path):
+    pool = {
+        "x": [3, None, 1],
+        "hour": [25, 2, 3],
+        "live": ["yes", "no", "no"],
+        "tags": ["a;b", "b", "c"],
+    }
+    varied = {"x": {}, "hour": {"period": 24}, "live": {}, "tags": {}}
+    steering = {"preference": {"features": varied}, "k": 2, "pins": [0, 1]}
+    found = studio(pool, examples=tmp_path / "e.csv").ask("select", steering=steering)
+    marks = {one["name"]: one["picks"] for one in found["features"]}
+    assert marks == {"x": [3], "hour": [1, 2], "live": ["true", "false"], "tags": ["a", "b", "b"]}
+
+
+def test_images_have_a_default_and_a_contact_sheet(studio, photos):
+    opened = studio(photos, k=3)
+    steering = opened.ask("start")["steering"]
+    assert picked(opened, **steering) == ddpref.select(None, photos, 3).indices
+    assert opened.ask("export", steering=steering, format="jpg").startswith(b"\xff\xd8")
+    opened.refusal("export", steering=steering, format="m3u8")
+
+
 def test_warnings_go_to_the_page_and_not_the_terminal(studio, tmp_path, caplog):
     opened = studio({"x": [1, None, 3.5]}, examples=tmp_path / "e.csv")
     assert "1 in x" in opened.post("select", steering={"preference": HIGH, "k": 2}).json["notes"][0]
@@ -135,6 +157,7 @@ def test_warnings_go_to_the_page_and_not_the_terminal(studio, tmp_path, caplog):
     [
         (np.linspace(-3e-7, 9e-7, 60), {"quality": "low"}),
         (1e12 + np.arange(60), {"quality": {"near": 1e12 + 20, "within": 9}}),
+        (np.arange(60) * 10, {"quality": {"between": [70, 350]}}),
         (np.arange(60) % 2, {"quality": "high"}),
         (np.arange(60) % 24, {"quality": {"near": 23, "within": 4}, "period": 24}),
         (np.full(60, 7), {"quality": 0.5}),

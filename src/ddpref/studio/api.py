@@ -8,7 +8,6 @@ from ddpref import media
 from ddpref.errors import InfeasibleError, InputError
 from ddpref.language import Preference
 from ddpref.selection.arguments import as_positions
-from ddpref.selection.explanation import overview
 from ddpref.studio import editors, exports
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.examples import MOST_ITEMS, Examples
@@ -17,6 +16,7 @@ from ddpref.studio.study import Study
 from ddpref.tables import Table
 
 Json = dict[str, Any]
+_FACTS = 6  # features whose cells come with the set; each column costs a slider move some time
 _PREVIEW = 4  # items of an example that the list of examples names
 
 
@@ -56,7 +56,7 @@ class Api:
 
     def examples(self) -> Json:
         sets = [
-            one._asdict() | {"items": self.catalogue.items(one.chosen[:_PREVIEW])}
+            one._asdict() | {"items": self.catalogue.items(one.chosen[:_PREVIEW], [])}
             for one in self._examples.all()
         ]
         return {"sets": sets, "file": str(self._examples.path)}
@@ -76,10 +76,19 @@ class Api:
             selection = planned.select(self._pool)
         except InfeasibleError as error:
             raise planned.reworded(error) from None
-        score = selection.score
+        score, wished = selection.score, planned.preference.features
+        marks = [
+            {
+                "name": name,
+                "diversity": score.diversity[name],
+                "picks": editors.picks(name, feature, selection.table),
+            }
+            for name, feature in wished.items()
+        ]
+        weightiest = sorted(wished, key=lambda name: -wished[name].weight)
         return {
-            "items": self.catalogue.items(selection.indices),
-            "features": list(map(editors.marks, overview(selection).features)),
+            "items": self.catalogue.items(selection.indices, weightiest[:_FACTS]),
+            "features": marks,
             "value": score.value,
             "depth": score.depth,
             "diversity": score.diversity_match,

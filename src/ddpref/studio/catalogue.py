@@ -10,6 +10,7 @@ import polars as pl
 from ddpref import media
 from ddpref.columns.compiled import Ints
 from ddpref.columns.kinds import ON_A_LINE
+from ddpref.language import fold
 from ddpref.selection.naming import naming_columns, texts
 from ddpref.tables import Table
 
@@ -43,10 +44,19 @@ class Catalogue:
         names = [*dict.fromkeys([*naming_columns(self.pool), *groups]), None, None]
         return names[0], names[1]
 
-    def items(self, rows: Sequence[int]) -> list[dict[str, Any]]:
-        """Each row's position, and its cells in the order of the columns that are not vectors."""
-        taken = self.pool.take(rows)
-        columns = [[cell[:_LONGEST] for cell in texts(taken, name)] for name in self.columns]
+    def items(self, rows: Sequence[int], only: Sequence[str] | None = None) -> list[dict[str, Any]]:
+        """Each row's position, and its cells in the order of the columns that are not vectors.
+
+        With `only`, the cells are blank but for those columns and the naming ones.
+        """
+        taken, blank = self.pool.take(rows), [""] * len(rows)
+        wanted = {fold(name) for name in (*self._names, *(only or ())) if name}
+        columns = [
+            [cell[:_LONGEST] for cell in texts(taken, name)]
+            if only is None or fold(name) in wanted
+            else blank
+            for name in self.columns
+        ]
         return [{"row": row, "cells": cells} for row, *cells in zip(rows, *columns, strict=True)]
 
     def page(self, words: str, sort: str | None, descending: bool, number: int) -> dict[str, Any]:

@@ -7,14 +7,17 @@ import numpy as np
 
 from ddpref import tables
 from ddpref.columns.compiled import Floats
-from ddpref.language import Kind
+from ddpref.columns.kinds import kind_of
+from ddpref.language import Feature, Kind
 from ddpref.selection.explanation import FeatureNote
 from ddpref.selection.naming import capital, date_of, rounded
 from ddpref.selection.profiles import Bars, Curve
+from ddpref.tables import Table
 
 _MOST_STEPS = 12  # between a curve's handles
 _TOLERANCE = 0.015  # of quality, within which a curve counts as straight
 _DAY, _YEAR = 86_400, 31_556_952
+_UNMARKED = ("text", "vector", "rarity")
 _CLOCK = (_DAY, 3600, 60)
 
 
@@ -29,14 +32,19 @@ def editor(note: FeatureNote) -> dict[str, Any]:
     return view
 
 
-def marks(note: FeatureNote) -> dict[str, Any]:
-    """Where a set's items lie on a feature's editor, and how much they vary."""
-    picks: list[Any] = []
-    if isinstance(note.profile, Bars):
-        picks = [(bar.label, bar.picks) for bar in note.profile.bars]
-    elif note.profile:
-        picks = [x for x, _ in note.profile.picks]
-    return {"name": note.name, "diversity": note.score and note.score.diversity, "picks": picks}
+def picks(name: str, feature: Feature, rows: Table) -> list[Any]:
+    """Where a set's rows lie on a feature's editor: numbers on a curve, or values by name."""
+    if not rows.has(name) or (kind := kind_of(name, feature, rows)) in _UNMARKED:
+        return []
+    if kind == "tags":
+        return [tag for tags in rows.tags(name, split=True).drop_nulls().to_list() for tag in tags]
+    if kind == "category" or feature.levels:
+        return rows.labels(name).drop_nulls().to_list()
+    numbers = rows.numbers(name, rows.kind(name) if feature.period else kind)
+    known = numbers[np.isfinite(numbers)]
+    if kind == "boolean":
+        return ["true" if one else "false" for one in known]
+    return list((known % feature.period if feature.period else known).tolist())
 
 
 def _curve(curve: Curve) -> dict[str, Any]:
@@ -47,16 +55,17 @@ def _curve(curve: Curve) -> dict[str, Any]:
     whole = bool(curve.edges) and curve.edges[0] % 1 == 0.5 and low % 1 == high % 1 == 0
     step, ticks = _ticks(low, high, curve.unit, whole)
     handles = [low, *ticks[(low + step / 2 < ticks) & (ticks < high - step / 2)], high]
+    knots = _simplified(xs, ys, handles)
     points = [
         {
             "at": (x - low) / (high - low),
-            "value": _spelled(x, curve.unit, step),
+            "value": _spelled(x, curve.unit, step, knots),
             "quality": round(float(np.interp(x, xs, ys)), 2),
             "label": rounded(x, curve.unit, step / 2 if x in (low, high) else step)
             if x in handles
             else None,
         }
-        for x in _simplified(xs, ys, handles)
+        for x in knots
     ]
     edges = ((np.array(curve.edges) - low) / (high - low)).clip(0, 1).tolist()
     bars = [share / (max(curve.pool) or 1) for share in curve.pool]
@@ -84,7 +93,10 @@ def _simplified(xs: Floats, ys: Floats, kept: list[float]) -> list[float]:
         kept = sorted([*kept, xs[errors.argmax()]])
 
 
-def _spelled(x: float, unit: Kind, step: float) -> object:
-    if unit == "date" and step > 30 * _DAY:
+def _spelled(x: float, unit: Kind, step: float, knots: list[float]) -> object:
+    """Rounded, but for the two sides of a jump."""
+    if sum(abs(x - knot) < step / 50 for knot in knots) > 1:
+        return tables.spell(x, unit)
+    if unit == "date" and step > 100 * _DAY:
         return tables.spell(x // _DAY * _DAY, unit)
     return tables.spell(round(x, 2 - math.floor(math.log10(step))), unit)

@@ -3,6 +3,7 @@
 import { ask } from "./api.js";
 import { curveEditor } from "./curve.js";
 import { bar, button, fill, h, options, slider } from "./dom.js";
+import { folded } from "./items.js";
 import { changeFeature, features, state } from "./state.js";
 
 export function featureCard(name, open) {
@@ -83,8 +84,6 @@ function scaleEditor(name, onchange) {
   return { node: [presets, curve.node], show, mark: curve.mark };
 }
 
-const folded = (text) => text.normalize().trim().toLowerCase();
-
 function valuesEditor(name, onchange) {
   const rows = new Map(); // by folded value; they keep their places, so none moves under the pointer
   const [list, known] = [h("div", { class: "values" }), h("datalist", { id: crypto.randomUUID() })];
@@ -143,9 +142,9 @@ function valuesEditor(name, onchange) {
     draw();
   }
 
-  function mark(counts) {
-    const held = new Map(counts.map(([value, count]) => [folded(value), count]));
-    for (const [key, { picks }] of rows) picks.textContent = held.get(key) ? `×${held.get(key)}` : "";
+  function mark(values) {
+    const held = Map.groupBy(values, (value) => folded(String(value)));
+    for (const [key, { picks }] of rows) picks.textContent = held.has(key) ? `×${held.get(key).length}` : "";
   }
 
   return { node: [list, h("div", { class: "values" }, other.node), more, known], show, mark };

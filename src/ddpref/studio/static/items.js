@@ -5,11 +5,15 @@ import { state } from "./state.js";
 
 export const SCALED = ["number", "duration", "date"];
 
+/** The form in which a preference's names and values match the pool's. */
+export const folded = (text) => text.normalize().trim().toLowerCase();
+
 /** The columns that an item has cells for. */
 export const columns = () => state.pool.columns.filter((column) => column.kind !== "vector");
 
 export function cell(item, name) {
-  const index = columns().findIndex((column) => column.name === name);
+  const exact = columns().findIndex((column) => column.name === name);
+  const index = exact < 0 && name ? columns().findIndex((column) => folded(column.name) === folded(name)) : exact;
   return index < 0 ? null : spaced(item.cells[index], columns()[index].kind);
 }
 

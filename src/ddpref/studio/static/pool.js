@@ -38,9 +38,10 @@ export function poolBrowser(isChosen, toggle, ...tools) {
   }
 
   function draw(items) {
-    boxes = items.map((item) => {
+    boxes = items.map((item, index) => {
+      const tabindex = index ? -1 : 0; // the arrow keys reach the others
       const onchange = () => toggle(item);
-      return [item, h("input", { type: "checkbox", "aria-label": title(item), onchange })];
+      return [item, h("input", { type: "checkbox", "aria-label": title(item), tabindex, onchange })];
     });
     const nothing = hint(`Nothing matches “${query.words}”.`);
     fill(rows, items.length ? (state.pool.images ? grid() : table()) : nothing);

@@ -2,7 +2,7 @@
 
 import { button, fill, h, hint, slider } from "./dom.js";
 import { featureCard } from "./feature.js";
-import { SCALED } from "./items.js";
+import { SCALED, folded } from "./items.js";
 import { rulesCard } from "./rules.js";
 import { setPanel, weightiest } from "./set.js";
 import { change, changeFeature, features, on, state } from "./state.js";
@@ -55,8 +55,8 @@ function featureCards() {
 function adder() {
   const node = h("section", { class: "card adder" });
   on("steering", () => {
-    const used = [...features().keys()].map((name) => name.toLowerCase());
-    const unused = state.pool.columns.filter(({ name, feature }) => feature && !used.includes(name.toLowerCase()));
+    const used = [...features().keys()].map(folded);
+    const unused = state.pool.columns.filter(({ name, feature }) => feature && !used.includes(folded(name)));
     const chip = ({ name, kind }) => {
       const wish = SCALED.includes(kind) ? { quality: "high" } : { diversity: 1 };
       return button(name, () => changeFeature(name, wish), { "aria-label": `Add ${name}`, "data-key": name });
