@@ -1,3 +1,4 @@
+import inspect
 import json
 import logging
 
@@ -175,3 +176,15 @@ def test_a_no_says_whether_more_sets_would_help():
 def test_bad_input_is_named(examples, options, message):
     with pytest.raises(ddpref.InputError, match=message):
         ddpref.evaluate(examples, **options)
+
+
+def test_evaluate_takes_what_learn_takes():
+    ours, theirs = (inspect.signature(verb).parameters for verb in (ddpref.evaluate, ddpref.learn))
+    assert {name: ours.get(name) for name in theirs} == dict(theirs)
+
+
+def test_two_opposite_tastes_are_to_be_evaluated_apart():
+    pool = catalogue(500).sort("x")
+    result = ddpref.evaluate([pool[:10], pool[-10:]], pool, method="kde")
+    assert not result.holds
+    assert "different tastes" in result.verdict

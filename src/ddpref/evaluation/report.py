@@ -66,12 +66,12 @@ def judge(tests: Sequence[HeldOut]) -> tuple[bool, str, float]:
     figures = f"{found:.0%} of the held-out items, where chance finds {chance:.0%}"
     if p <= LEVEL:
         return True, f"Yes, these examples hold a preference. It finds {figures}.", p
+    words = [
+        f"No, these examples show no clear preference. What is learned finds {figures}, and that "
+        "is no better than luck can do."
+    ]
     if found + 2 * error - chance > _WEAK:
-        advice = "So few items could hide a weak one: more example sets would tell."
-    else:
-        advice = "If there is one, it is slight or rests on something that the columns leave out."
-    verdict = (
-        f"No, these examples show no clear preference. What is learned finds {figures}, and the "
-        f"difference is no more than luck can give. {advice}"
-    )
-    return False, verdict, p
+        words.append("So few items could hide a weak one: more example sets would tell.")
+    if len({test.set for test in tests}) > 1:
+        words.append("If the sets follow different tastes, evaluate each kind on its own.")
+    return False, " ".join(words), p
