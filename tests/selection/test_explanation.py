@@ -204,6 +204,11 @@ def test_a_pool_narrows_a_sentence_to_values_that_it_can_hold():
     )
 
 
+def test_a_curve_that_suits_the_whole_pool_keeps_its_own_ends():
+    told = ddpref.explain({"features": {"f": points([0, 0], [4, 1])}}, {"f": [10.5, 12]})
+    assert told.features[0].sentence == "Prefers f from 3 up."
+
+
 def test_profiles_are_the_pools_shares_and_the_scored_qualities():
     pool = mixed_pool(0, 200)
     preference = {"features": {name: EVERY_KIND[name] for name in ("x", "colour", "size", "tags")}}

@@ -57,7 +57,7 @@ def _run(arguments: Sequence[str]) -> int:
         message, status = usage_error(error), _BAD_USAGE
     except Error as error:
         message, status = str(error), _STATUS.get(type(error), _BAD_INPUT)
-    except BrokenPipeError:
+    except (BrokenPipeError, KeyboardInterrupt, SystemExit):
         raise
     except OSError as error:
         message, status = (
@@ -66,7 +66,7 @@ def _run(arguments: Sequence[str]) -> int:
         )
     except MemoryError:
         message, status = "Out of memory. A Parquet pool is streamed, and needs far less.", _FAULT
-    except Exception as error:
+    except BaseException as error:  # a panic in Polars is no Exception
         if os.environ.get("DDPREF_DEBUG"):
             raise
         message = f"A fault in ddpref ({error!r:.300}). Set DDPREF_DEBUG=1 to see where."

@@ -15,7 +15,7 @@ from ddpref.selection.explanation import Explanation
 from ddpref.selection.naming import capital
 from ddpref.tables import Table
 
-_COLUMNS = 8  # of the table of picks; more would not fit a printed page
+_LINE = 118  # characters across the table of picks, which has to fit a printed page
 _MOST_THUMBNAILS = 200
 
 
@@ -35,10 +35,21 @@ def fragment(explanation: Explanation) -> str:
 
 
 def _rendered(template: str, explanation: Explanation, thumbnails: dict[int, str]) -> str:
-    columns = list(explanation.items[0].cells)[:_COLUMNS] if explanation.items else []
+    columns = _columns(explanation)
     flush = [c for c in columns if numeric(item.cells[c] for item in explanation.items)]
     context: dict[str, Any] = {"columns": columns, "numeric": flush, "thumbnails": thumbnails}
     return _templates().get_template(template).render(e=explanation, **context)
+
+
+def _columns(explanation: Explanation) -> list[str]:
+    """The naming columns, and those of the others that fit. Long text wraps."""
+    columns, room = [], _LINE
+    for name in explanation.items[0].cells if explanation.items else ():
+        longest = max(len(name), *(len(item.cells[name]) for item in explanation.items))
+        if (size := min(longest, 32) + 2) <= room or name in explanation.naming:
+            columns.append(name)
+            room -= size
+    return columns
 
 
 @cache

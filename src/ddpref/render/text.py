@@ -28,7 +28,7 @@ def as_text(explanation: Explanation, width: int = 80) -> str:
 
 def sections(explanation: Explanation, width: int) -> Iterator[RenderableType]:
     yield line(words.title(explanation), "bold")
-    for at, feature in enumerate(f for f in explanation.features if f.share >= words.SLIGHT):
+    for at, feature in enumerate(words.notable(explanation)):
         yield ""
         yield line(feature.sentence)
         yield _indented(line(words.facts(feature), "dim"))
@@ -54,9 +54,8 @@ def sentences(explanation: Explanation) -> Iterator[RenderableType]:
     """The preference in brief: each weight, and what it is for."""
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", style="dim", no_wrap=True)
-    for feature in explanation.features:
-        if feature.share >= words.SLIGHT:
-            table.add_row(words.share(feature.share), line(feature.sentence))
+    for feature in words.notable(explanation):
+        table.add_row(words.share(feature.share), line(feature.sentence))
     for rule in explanation.rules:
         table.add_row(words.share(rule.share or 0), line(f"Wishes for {rule.rule}."))
     yield table

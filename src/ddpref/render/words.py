@@ -4,7 +4,7 @@ from ddpref.selection.baselines import Baseline
 from ddpref.selection.explanation import Explanation, FeatureNote, Item, RuleNote
 from ddpref.selection.naming import amount, counted, joined
 
-SLIGHT = 0.005  # a feature with a smaller share of the weight is only named
+_SLIGHT = 0.005  # a feature with a smaller share of the weight is only named
 
 
 def title(explanation: Explanation) -> str:
@@ -25,8 +25,19 @@ def facts(feature: FeatureNote) -> str:
     return " · ".join(filter(None, known))
 
 
+def notable(explanation: Explanation) -> list[FeatureNote]:
+    """Diversity takes far more weight than depth for the same effect, so both shares count."""
+    depths = [one.share * (1 - one.alpha) for one in explanation.features]
+    return [
+        one
+        for one, depth in zip(explanation.features, depths, strict=True)
+        if one.share >= _SLIGHT or depth > _SLIGHT * sum(depths)
+    ]
+
+
 def slight(explanation: Explanation) -> str:
-    names = [feature.name for feature in explanation.features if feature.share < SLIGHT]
+    told = {one.name for one in notable(explanation)}
+    names = [one.name for one in explanation.features if one.name not in told]
     return f"Little or no weight: {joined(names, most=40)}." if names else ""
 
 

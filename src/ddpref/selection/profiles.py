@@ -202,7 +202,7 @@ def _levels(block: Numbers, sample: Floats, picked: Floats) -> Bars:
 
 
 def _values(block: Block, sample: Cells, picked: Cells, names: dict[float, str]) -> Bars:
-    """The values of the picks, the best ones, and the pool's commonest."""
+    """The values of the picks, the best and the worst, and the pool's commonest."""
     tagged = isinstance(sample, Ragged)
     in_pool, in_set = (
         Counter(key for key in (cells.values if tagged else cells).tolist() if key in names)
@@ -213,7 +213,14 @@ def _values(block: Block, sample: Cells, picked: Cells, names: dict[float, str])
     quality = dict(zip(names, block.encode(cells).quality[0].tolist(), strict=True))
     best = sorted(names, key=lambda key: (-quality[key], -in_set[key], -in_pool[key]))
     asked = block.columns[0].constant is None
-    wanted = [*best[:3], *dict(in_set.most_common(_BARS)), *dict(in_pool.most_common(3)), *best]
+    avoided = [key for key in best[-1:] if quality[key] < (block.columns[0].shape.otherwise or 0)]
+    wanted = [
+        *best[:3],
+        *avoided,
+        *dict(in_set.most_common(_BARS)),
+        *dict(in_pool.most_common(3)),
+        *best,
+    ]
     shown = set(list(dict.fromkeys(wanted))[:_BARS])
     order = [key for key in best if key in shown]
     size = max(len(sample), 1)

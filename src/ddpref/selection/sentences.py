@@ -16,7 +16,7 @@ from ddpref.selection.naming import capital, joined, rounded
 
 Ranges = list[tuple[float, float]]
 
-_SLIGHT = 0.02  # a part of a feature, or a rise in quality, that is too small to speak of
+_SLIGHT = 0.02  # an alpha, or a rise in quality, that is too small to speak of
 _GOOD = 0.75  # a value is preferred from this share of the way between the worst and the best
 _ON_A_SCALE = ("number", "duration", "date", "ordered", "cyclic", "rarity")
 _ENDS = {
@@ -51,7 +51,7 @@ def sentence(
 ) -> str:
     """What the feature asks for at its trade-off `alpha`. `kind` is None if no pool has told it."""
     clauses = []
-    if feature.weight and alpha < 1 - _SLIGHT and feature.quality is not None:
+    if feature.weight and alpha < 1 and feature.quality is not None:
         clauses = _liking(name, feature.quality, feature, kind, seen)
     if feature.weight and alpha > _SLIGHT and feature.diversity is not None:
         subject = "it" if clauses and kind != "rarity" else name
@@ -182,6 +182,7 @@ def _peaks(shape: Shape, feature: Feature, kind: Kind | None, seen: Seen | None)
         return f"near {_spelled(values[ys.argmax()])}"
     xs = tables.numbers_of(values, kind, "")
     ranges, step = _above(xs, ys, bar, feature.period)
+    step *= 2 if kind == "date" else 1  # from months to years is a long step
     if seen and kind == seen.unit and not feature.period:
         ranges, step = _held(ranges, seen) or ranges, max(step, seen.whole)
     if len(ranges) > 3:
@@ -191,6 +192,8 @@ def _peaks(shape: Shape, feature: Feature, kind: Kind | None, seen: Seen | None)
         low, high = (None if math.isinf(end) else rounded(end, kind, step) for end in ends)
         blurred = low == high and ends[0] != ends[1]
         spans.append(f"around {low}" if blurred else _span(low, high, dated=kind == "date"))
+    if all(span.startswith("at ") for span in spans):
+        return "to be " + joined([span.removeprefix("at ") for span in spans], "or")
     return joined(spans, "or")
 
 
@@ -205,13 +208,15 @@ def _above(xs: Floats, ys: Floats, bar: float, period: float | None) -> tuple[Ra
     gaps = np.diff([xs[0], *crossings, xs[-1]])
     ends = (crossings % period if period else crossings).tolist()
     ends = [-math.inf] * bool(ys[0] >= bar) + ends + [math.inf] * bool(ys[-1] >= bar)
-    return list(zip(ends[::2], ends[1::2], strict=True)), min(gaps[gaps > 0], default=1.0) / 4
+    return list(zip(ends[::2], ends[1::2], strict=True)), min(gaps[gaps > 0], default=1.0) / 8
 
 
 def _held(ranges: Ranges, seen: Seen) -> Ranges:
     """The ranges, narrowed to what the column holds: a count is not "from -0.2 to 3.2"."""
     held = []
     for low, high in ranges:
+        if low <= seen.low and seen.high <= high:  # the pool's ends would pass for the taste's
+            return ranges
         first, last = max(low, seen.low), min(high, seen.high)
         first, last = (math.ceil(first), math.floor(last)) if seen.whole else (first, last)
         if first == last:
