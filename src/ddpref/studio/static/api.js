@@ -26,12 +26,15 @@ async function post(name, body) {
 }
 
 /** The answer, and the warnings that came with it. */
-export const askWithNotes = (name, body = {}) => waiting(async () => (await post(name, body)).json());
+export const askWithNotes = (name, body = {}) =>
+  waiting(async () => (await post(name, body)).json());
 
 export const ask = async (name, body) => (await askWithNotes(name, body)).answer;
 
 export async function download(steering, format, file) {
-  const href = URL.createObjectURL(await waiting(async () => (await post("export", { steering, format })).blob()));
+  const href = URL.createObjectURL(
+    await waiting(async () => (await post("export", { steering, format })).blob()),
+  );
   h("a", { href, download: file }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

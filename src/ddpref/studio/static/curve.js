@@ -11,14 +11,22 @@ export function curveEditor(name, onchange) {
   let dragged = null;
   let buttons = [];
   const [bars, line, area] = ["bars", "line", "area"].map((part) => svg("path", { class: part }));
-  const drawing = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" }, bars, area, line);
+  const drawing = svg(
+    "svg",
+    { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
+    bars,
+    area,
+    line,
+  );
   const [knobs, picks, axis] = ["knobs", "picks", "axis"].map((part) => h("div", { class: part }));
   const field = h("div", { class: "field" }, drawing, knobs);
   const handles = () => plot.points.filter((point) => point.label != null);
 
   field.addEventListener("pointerdown", (event) => {
     const box = field.getBoundingClientRect();
-    const gaps = handles().map((point) => Math.abs(point.at - (event.clientX - box.left) / box.width));
+    const gaps = handles().map((point) =>
+      Math.abs(point.at - (event.clientX - box.left) / box.width),
+    );
     dragged = gaps.indexOf(Math.min(...gaps));
     field.setPointerCapture(event.pointerId);
     event.preventDefault();
@@ -38,7 +46,9 @@ export function curveEditor(name, onchange) {
     const all = handles();
     const [from, to] = [all[index - 1]?.at ?? -Infinity, all[index + 1]?.at ?? Infinity];
     all[index].quality = Math.round(Math.min(Math.max(quality, 0), 1) * 100) / 100;
-    plot.points = plot.points.filter((point) => point.label != null || point.at < from || point.at > to);
+    plot.points = plot.points.filter(
+      (point) => point.label != null || point.at < from || point.at > to,
+    );
     draw();
     onchange(plot.points.map((point) => [point.value, point.quality]));
   }
@@ -56,13 +66,18 @@ export function curveEditor(name, onchange) {
   }
 
   function draw() {
-    const path = plot.points.map(({ at, quality }) => `${at * 100},${100 - quality * 100}`).join(" ");
+    const path = plot.points
+      .map(({ at, quality }) => `${at * 100},${100 - quality * 100}`)
+      .join(" ");
     line.setAttribute("d", `M${path}`);
     area.setAttribute("d", `M0,100 ${path} 100,100`);
     handles().forEach(({ at, quality, label }, index) => {
       const node = buttons[index];
       Object.assign(node.style, { left: `${at * 100}%`, bottom: `${quality * 100}%` });
-      Object.assign(node, { ariaLabel: `Quality of ${name} at ${label}`, ariaValueNow: quality.toFixed(2) });
+      Object.assign(node, {
+        ariaLabel: `Quality of ${name} at ${label}`,
+        ariaValueNow: quality.toFixed(2),
+      });
       node.dataset.tip = `${label}: ${quality.toFixed(2)}`;
     });
   }
@@ -77,14 +92,20 @@ export function curveEditor(name, onchange) {
     const inner = handles().length > 4 ? handles().slice(1, -1) : handles();
     const every = Math.ceil(inner.map(({ label }) => `${label}   `).join("").length / AXIS_ROOM);
     const ticks = inner.filter((_, i) => i % every === 0);
-    fill(axis, ticks.map(({ at, label }) => placed(h("span", {}, label), at)));
+    fill(
+      axis,
+      ticks.map(({ at, label }) => placed(h("span", {}, label), at)),
+    );
     draw();
   }
 
   /** Mark where the set's items lie. */
   function mark(numbers) {
     const at = (number) => Math.min(Math.max((number - plot.low) / (plot.high - plot.low), 0), 1);
-    fill(picks, numbers.map((number) => placed(h("i"), at(number))));
+    fill(
+      picks,
+      numbers.map((number) => placed(h("i"), at(number))),
+    );
   }
 
   return { node: h("div", { class: "curve" }, field, picks, axis), show, mark };

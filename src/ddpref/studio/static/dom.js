@@ -34,7 +34,9 @@ export function fill(node, ...children) {
   if (!focused || focused === document.activeElement) return;
   const keyed = [...node.querySelectorAll("[data-key]:enabled")];
   node.tabIndex = -1;
-  const same = focused.isConnected ? focused : keyed.find((one) => one.dataset.key === focused.dataset.key);
+  const same = focused.isConnected
+    ? focused
+    : keyed.find((one) => one.dataset.key === focused.dataset.key);
   (same ?? node).focus({ preventScroll: true });
 }
 
@@ -50,8 +52,21 @@ export function slider(text, oninput, { name = text, max = 1, step = 0.01, ends 
   input.addEventListener("input", () => oninput(input.valueAsNumber));
   const output = h("span", { class: "figure" });
   const track = h("span", { class: "track" }, input);
-  const marks = ends && h("span", { class: "ends" }, ends.map((end) => h("span", {}, end)));
-  const node = h("div", { class: "slider" }, h("span", { title: name }, text), track, output, marks);
+  const marks =
+    ends &&
+    h(
+      "span",
+      { class: "ends" },
+      ends.map((end) => h("span", {}, end)),
+    );
+  const node = h(
+    "div",
+    { class: "slider" },
+    h("span", { title: name }, text),
+    track,
+    output,
+    marks,
+  );
   function set(value, unset = "any") {
     input.max = Math.max(input.max, value ?? 0);
     input.value = value ?? max / 2;
@@ -64,7 +79,12 @@ export function slider(text, oninput, { name = text, max = 1, step = 0.01, ends 
 export function dialog(title, ...children) {
   const close = button("Close", () => node.close(), { class: "quiet" });
   const heading = h("div", { class: "heading" }, h("h2", {}, title), close);
-  const node = h("dialog", { "aria-label": title, onclose: () => node.remove() }, heading, children);
+  const node = h(
+    "dialog",
+    { "aria-label": title, onclose: () => node.remove() },
+    heading,
+    children,
+  );
   document.body.append(node);
   node.showModal();
   return node;
@@ -77,7 +97,11 @@ export function toast(text, problem = false) {
   const open = document.querySelector("dialog[open]");
   if (problem && open) return open.append(h("p", { class: "problem", role: "alert" }, text));
   node.className = problem ? "problem" : "";
-  fill(node, h("span", {}, text), problem && button("Dismiss", () => fill(node), { class: "quiet" }));
+  fill(
+    node,
+    h("span", {}, text),
+    problem && button("Dismiss", () => fill(node), { class: "quiet" }),
+  );
   clearTimeout(fading);
   if (!problem) fading = setTimeout(() => fill(node), 5000);
 }

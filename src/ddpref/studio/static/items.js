@@ -13,12 +13,16 @@ export const columns = () => state.pool.columns.filter((column) => column.kind !
 
 export function cell(item, name) {
   const exact = columns().findIndex((column) => column.name === name);
-  const index = exact < 0 && name ? columns().findIndex((column) => folded(column.name) === folded(name)) : exact;
+  const index =
+    exact < 0 && name
+      ? columns().findIndex((column) => folded(column.name) === folded(name))
+      : exact;
   return index < 0 ? null : spaced(item.cells[index], columns()[index].kind);
 }
 
 /** Tags get room to breathe. */
-export const spaced = (text, kind) => (kind === "tags" ? text.replace(/([;|,])(?=\S)/g, "$1 ") : text);
+export const spaced = (text, kind) =>
+  kind === "tags" ? text.replace(/([;|,])(?=\S)/g, "$1 ") : text;
 
 export const title = (item) => cell(item, state.pool.title) || `Row ${item.row + 1}`;
 
@@ -28,7 +32,9 @@ export const picture = (item, loading = "eager") =>
 /** An item as an entry of `itemList`. `facts` names columns to show with it. */
 export function entry(item, { facts = [], actions } = {}) {
   const { subtitle, images } = state.pool;
-  const shown = facts.filter((name) => ![state.pool.title, subtitle].includes(name) && cell(item, name));
+  const shown = facts.filter(
+    (name) => ![state.pool.title, subtitle].includes(name) && cell(item, name),
+  );
   const fact = (name) => h("span", {}, h("i", {}, name), ` ${cell(item, name)}`);
   const second = subtitle && cell(item, subtitle);
   const words = h(

@@ -18,9 +18,16 @@ document.title = `${pool.name} · ddpref studio`;
 byId("pool-name").textContent = pool.name;
 byId("pool-size").textContent = count(pool.size, "item");
 
-const views = new Map([["#teach", teachView()], ["#steer", steerView()], ["#compare", compareView()]]);
+const views = new Map([
+  ["#teach", teachView()],
+  ["#steer", steerView()],
+  ["#compare", compareView()],
+]);
 const home = features().size ? "#steer" : "#teach";
-fill(document.querySelector("main"), [...views.values()].map((view) => view.node));
+fill(
+  document.querySelector("main"),
+  [...views.values()].map((view) => view.node),
+);
 
 function route() {
   const current = views.has(location.hash) ? location.hash : home;

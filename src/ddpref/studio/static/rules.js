@@ -8,7 +8,8 @@ import { changePreference, on, state } from "./state.js";
 const rules = () => state.steering.preference.rules ?? [];
 
 /** A number if it is written as one; ids such as 007, shares and durations stay text. */
-const typed = (text) => (/^-?(0|[1-9]\d{0,14})(\.\d+)?$/.test(text.trim()) ? Number(text) : text.trim());
+const typed = (text) =>
+  /^-?(0|[1-9]\d{0,14})(\.\d+)?$/.test(text.trim()) ? Number(text) : text.trim();
 
 export function rulesCard() {
   const list = h("ul", { class: "rules" });
@@ -18,31 +19,57 @@ export function rulesCard() {
     drawn = state.steering.preference.rules;
     const shown = rules();
     const line = (words, index) => {
-      const remove = () => changePreference({ rules: rules().filter((rule) => rule !== shown[index]) });
+      const remove = () =>
+        changePreference({ rules: rules().filter((rule) => rule !== shown[index]) });
       const wish = shown[index].weight == null ? "" : ", if possible";
-      return h("li", {}, h("span", {}, words, wish), button("Remove", remove, { class: "quiet", "aria-label": `Remove ${words}` }));
+      return h(
+        "li",
+        {},
+        h("span", {}, words, wish),
+        button("Remove", remove, { class: "quiet", "aria-label": `Remove ${words}` }),
+      );
     };
     fill(list, (await ask("rules", { rules: shown })).map(line));
   });
   on("steering", draw);
-  return h("section", { class: "card ruling" }, h("h2", {}, "Rules"), h("div", {}, list, ruleForm()));
+  return h(
+    "section",
+    { class: "card ruling" },
+    h("h2", {}, "Rules"),
+    h("div", {}, list, ruleForm()),
+  );
 }
 
 function ruleForm() {
   const select = (name, ...choices) => h("select", { "aria-label": name }, choices);
-  const input = (name, more) => h("input", { "aria-label": name, placeholder: name.toLowerCase(), size: 9, ...more });
+  const input = (name, more) =>
+    h("input", { "aria-label": name, placeholder: name.toLowerCase(), size: 9, ...more });
   const option = (value, text) => h("option", { value }, text);
-  const summed = columns().filter(({ kind, feature }) => feature && ["number", "duration"].includes(kind));
+  const summed = columns().filter(
+    ({ kind, feature }) => feature && ["number", "duration"].includes(kind),
+  );
   const bound = select("Bound", options(["At most", "At least", "Exactly"]));
   const amount = input("Amount", { value: 1, size: 5, required: true });
-  const unit = select("Of what", option("", "items"), summed.map(({ name }) => option(name, `${name} in total`)));
-  const scope = select("Scope", option("per", "per"), option("where", "where"), option("", "in the set"));
+  const unit = select(
+    "Of what",
+    option("", "items"),
+    summed.map(({ name }) => option(name, `${name} in total`)),
+  );
+  const scope = select(
+    "Scope",
+    option("per", "per"),
+    option("where", "where"),
+    option("", "in the set"),
+  );
   const column = select("Column", options(columns().map(({ name }) => name)));
   column.value = state.pool.subtitle ?? column.value;
   const known = h("datalist", { id: "known-values" });
   const value = input("Value", { list: known.id, size: 14 });
   const [from, to] = [input("From"), input("To")];
-  const [is, between] = [h("span", {}, "is ", value), h("span", {}, "is between ", from, " and ", to)];
+  const [is, between] = [
+    h("span", {}, "is ", value),
+    h("span", {}, "is between ", from, " and ", to),
+  ];
   const problem = h("p", { class: "problem", role: "alert" });
   const scaled = () => SCALED.includes(columns().find(({ name }) => name === column.value)?.kind);
 
@@ -64,7 +91,10 @@ function ruleForm() {
       per: scope.value === "per" ? column.value : undefined,
       where: scope.value === "where" ? { [column.value]: test } : undefined,
     };
-    problem.textContent = await ask("rules", { rules: [rule] }).then(() => "", (error) => error.message);
+    problem.textContent = await ask("rules", { rules: [rule] }).then(
+      () => "",
+      (error) => error.message,
+    );
     if (!problem.textContent) changePreference({ rules: [...rules(), rule] });
   }
 

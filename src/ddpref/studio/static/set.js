@@ -15,10 +15,16 @@ export const weightiest = () =>
 
 function pin(item) {
   const { pins, bans } = state.steering;
-  change({ pins: isPinned(item) ? without(pins, item.row) : [...pins, item.row], bans: without(bans, item.row) });
+  change({
+    pins: isPinned(item) ? without(pins, item.row) : [...pins, item.row],
+    bans: without(bans, item.row),
+  });
 }
 
-const banned = ({ row }) => ({ pins: without(state.steering.pins, row), bans: [...state.steering.bans, row] });
+const banned = ({ row }) => ({
+  pins: without(state.steering.pins, row),
+  bans: [...state.steering.bans, row],
+});
 
 async function swap(item) {
   const rows = state.set.items.map((one) => one.row);
@@ -30,11 +36,20 @@ async function swap(item) {
       node.close();
     }
     const gain = other.value - state.set.value;
-    const figure = h("span", { class: "figure", title: "Change in value" }, `${gain < 0 ? "−" : "+"}${Math.abs(gain).toFixed(3)}`);
+    const figure = h(
+      "span",
+      { class: "figure", title: "Change in value" },
+      `${gain < 0 ? "−" : "+"}${Math.abs(gain).toFixed(3)}`,
+    );
     return entry(other, { facts: weightiest(), actions: [figure, button("Use this", choose)] });
   };
   const body = found.length
-    ? [hint("The best stand-ins, and how each changes the set’s value. The rest of the set stays."), itemList(found.map(choice))]
+    ? [
+        hint(
+          "The best stand-ins, and how each changes the set’s value. The rest of the set stays.",
+        ),
+        itemList(found.map(choice)),
+      ]
     : hint("No other item can take its place within the rules.");
   const node = dialog(`Swap ${title(item)}`, body);
 }
@@ -45,7 +60,12 @@ function pinFromPool() {
 
 function member(item) {
   const action = (text, act, more) =>
-    button(text, () => act(item), { class: "quiet", "aria-label": `${text} ${title(item)}`, "data-key": `${text} ${item.row}`, ...more });
+    button(text, () => act(item), {
+      class: "quiet",
+      "aria-label": `${text} ${title(item)}`,
+      "data-key": `${text} ${item.row}`,
+      ...more,
+    });
   const actions = [
     action("Pin", pin, { "aria-pressed": String(isPinned(item)) }),
     action("Swap", swap),
@@ -55,12 +75,20 @@ function member(item) {
 }
 
 export function problemBox({ message, conflict, relaxations }) {
-  const list = (lines) => h("ul", {}, lines.map((line) => h("li", {}, line)));
+  const list = (lines) =>
+    h(
+      "ul",
+      {},
+      lines.map((line) => h("li", {}, line)),
+    );
   const together = conflict?.length > 1 ? "these together" : "this rule";
   const words = conflict?.length
     ? [h("b", {}, `No set of ${state.steering.k} can obey ${together}`), list(conflict)]
     : h("p", {}, message);
-  const remedies = relaxations?.length > 0 && [h("b", {}, "Any one of these would help"), list(relaxations)];
+  const remedies = relaxations?.length > 0 && [
+    h("b", {}, "Any one of these would help"),
+    list(relaxations),
+  ];
   const back = canUndo() && button("Undo the last change", undo);
   return h("div", { class: "problem", role: "alert" }, h("div", {}, words, remedies), back);
 }
@@ -102,11 +130,15 @@ export function setPanel() {
   const node = h("section", { class: "card set", "aria-label": "The set" });
   function draw() {
     const { set, problem, steering } = state;
-    const marks = [["pin", steering.pins], ["ban", steering.bans]]
+    const marks = [
+      ["pin", steering.pins],
+      ["ban", steering.bans],
+    ]
       .filter(([, rows]) => rows.length)
       .map(([noun, rows]) => count(rows.length, noun));
     const tools = [
-      marks.length > 0 && button(marks.join(", "), reviewMarks, { class: "quiet", "data-key": "marks" }),
+      marks.length > 0 &&
+        button(marks.join(", "), reviewMarks, { class: "quiet", "data-key": "marks" }),
       button("Pin an item…", pinFromPool, { class: "quiet", "data-key": "find" }),
     ];
     const notes = (problem ?? set)?.notes ?? [];
@@ -115,7 +147,9 @@ export function setPanel() {
       h("div", { class: "heading" }, h("h2", {}, "The set"), tools),
       problem && problemBox(problem),
       set && h("div", { inert: Boolean(problem) }, meters(set), itemList(set.items.map(member))),
-      !set && !problem && hint(features().size ? "Selecting…" : "The set appears here once you add a feature."),
+      !set &&
+        !problem &&
+        hint(features().size ? "Selecting…" : "The set appears here once you add a feature."),
       notes.map((note) => h("details", { class: "note hint" }, h("summary", {}, note))),
     );
   }

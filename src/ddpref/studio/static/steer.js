@@ -18,7 +18,10 @@ function overall() {
   const ends = ["depth: the best items", "diversity: the right mix"];
   const alpha = slider("Alpha", (value) => change({ alpha: value }, "alpha"), { ends });
   const size = h("input", { type: "number", min: 1, max: state.pool.most, required: true });
-  size.addEventListener("input", () => size.validity.valid && change({ k: size.valueAsNumber }, "k"));
+  size.addEventListener(
+    "input",
+    () => size.validity.valid && change({ k: size.valueAsNumber }, "k"),
+  );
   size.addEventListener("blur", () => (size.value = state.steering.k));
   on("steering", () => {
     alpha.set(state.steering.alpha ?? state.steering.preference.alpha);
@@ -31,7 +34,13 @@ function featureCards() {
   const cards = new Map();
   const node = h("div", { class: "features" });
   const key = (name, text) => h("span", {}, h("i", { class: name }), text);
-  const legend = h("p", { class: "legend" }, key("line", "quality: drag it"), key("bars", "the pool"), key("picks", "this set"));
+  const legend = h(
+    "p",
+    { class: "legend" },
+    key("line", "quality: drag it"),
+    key("bars", "the pool"),
+    key("picks", "this set"),
+  );
   let learned;
   on("steering", () => {
     // Cards keep their places while they are edited. A new lesson sorts them by weight.
@@ -43,7 +52,8 @@ function featureCards() {
       cards.set(name, featureCard(name, !fresh || cards.size < OPEN_AT_FIRST));
     }
     const nodes = [...cards.values()].map((card) => card.node);
-    if (nodes.length !== node.children.length || nodes.some((one) => !one.parentNode)) fill(node, nodes);
+    if (nodes.length !== node.children.length || nodes.some((one) => !one.parentNode))
+      fill(node, nodes);
     cards.forEach((card) => card.followSteering());
     legend.hidden = !cards.size;
   });
@@ -56,16 +66,26 @@ function adder() {
   const node = h("section", { class: "card adder" });
   on("steering", () => {
     const used = [...features().keys()].map(folded);
-    const unused = state.pool.columns.filter(({ name, feature }) => feature && !used.includes(folded(name)));
+    const unused = state.pool.columns.filter(
+      ({ name, feature }) => feature && !used.includes(folded(name)),
+    );
     const chip = ({ name, kind }) => {
       const wish = SCALED.includes(kind) ? { quality: "high" } : { diversity: 1 };
-      return button(name, () => changeFeature(name, wish), { "aria-label": `Add ${name}`, "data-key": name });
+      return button(name, () => changeFeature(name, wish), {
+        "aria-label": `Add ${name}`,
+        "data-key": name,
+      });
     };
     node.hidden = !unused.length;
     fill(
       node,
       h("h2", {}, used.length ? "Add a feature" : "What matters to you?"),
-      !used.length && hint(["Choose a column, then say which values you like and how much they should vary. Or ", h("a", { href: "#teach" }, "teach by example"), "."]),
+      !used.length &&
+        hint([
+          "Choose a column, then say which values you like and how much they should vary. Or ",
+          h("a", { href: "#teach" }, "teach by example"),
+          ".",
+        ]),
       h("div", { class: "chips" }, unused.map(chip)),
     );
   });

@@ -11,7 +11,9 @@ import { change, on, state } from "./state.js";
 export async function relearn() {
   const learned = await ask("learn");
   const { preference, lesson } = state.steering;
-  const own = (preference.rules ?? []).filter((rule) => !lesson?.wishes.includes(JSON.stringify(rule)));
+  const own = (preference.rules ?? []).filter(
+    (rule) => !lesson?.wishes.includes(JSON.stringify(rule)),
+  );
   const wishes = learned.rules ?? [];
   change({
     preference: { ...learned, rules: [...own, ...wishes] },
@@ -65,13 +67,20 @@ export function teachView() {
 
   function drawTray() {
     const mode = (text, batched) =>
-      button(text, () => pickFrom(batched), { "aria-pressed": String(batched === Boolean(batch)), "data-key": String(batched) });
+      button(text, () => pickFrom(batched), {
+        "aria-pressed": String(batched === Boolean(batch)),
+        "data-key": String(batched),
+      });
     fill(modes, mode("Whole pool", false), mode(batch ? "Another batch" : "Batch of 20", true));
     const drop = (item) =>
       button("×", () => toggle(item), { class: "quiet", "aria-label": `Remove ${title(item)}` });
     const entries = [...chosen.values()].map((item) => entry(item, { actions: drop(item) }));
     const words = busy ?? (chosen.size ? `Save ${count(chosen.size, "item")}` : "Save");
-    const attributes = { class: "primary", disabled: Boolean(busy) || chosen.size < 2, "data-key": "save" };
+    const attributes = {
+      class: "primary",
+      disabled: Boolean(busy) || chosen.size < 2,
+      "data-key": "save",
+    };
     const advice = batch
       ? "Click those of the batch that you would keep as a set: five, say."
       : "Click the items that you would put in one set. Each set that you save teaches the studio your taste.";
@@ -91,23 +100,47 @@ export function teachView() {
       set.items.forEach((item) => chosen.set(item.row, item));
       drawTray();
     };
-    const edit = !problem && button("Add to your set", adopt, { class: "quiet", "data-key": "adopt" });
+    const edit =
+      !problem && button("Add to your set", adopt, { class: "quiet", "data-key": "adopt" });
     fill(
       suggested,
-      h("div", { class: "heading" }, h("h2", {}, "Suggested set"), edit, h("a", { href: "#steer" }, "Steer it")),
-      problem ? problemBox(problem) : set && itemList(set.items.map((item) => entry(item)), "small suggested"),
+      h(
+        "div",
+        { class: "heading" },
+        h("h2", {}, "Suggested set"),
+        edit,
+        h("a", { href: "#steer" }, "Steer it"),
+      ),
+      problem
+        ? problemBox(problem)
+        : set &&
+            itemList(
+              set.items.map((item) => entry(item)),
+              "small suggested",
+            ),
     );
   }
 
   async function drawSaved() {
     const { sets, file } = await ask("examples");
     const line = (set) => {
-      const from = set.batch ? `${set.chosen.length} of ${set.batch.length}` : count(set.chosen.length, "item");
-      const preview = state.pool.images ? set.items.map((item) => picture(item)) : `: ${set.items.map(title).join(", ")}`;
+      const from = set.batch
+        ? `${set.chosen.length} of ${set.batch.length}`
+        : count(set.chosen.length, "item");
+      const preview = state.pool.images
+        ? set.items.map((item) => picture(item))
+        : `: ${set.items.map(title).join(", ")}`;
       const words = [h("b", {}, `Set ${set.label}`), h("span", {}, from, preview)];
-      return h("li", {}, button(words, () => review(set), { class: "quiet", "data-key": set.key }));
+      return h(
+        "li",
+        {},
+        button(words, () => review(set), { class: "quiet", "data-key": set.key }),
+      );
     };
-    const again = button("Learn again", () => whileBusy("Learning…", relearn), { class: "quiet", "data-key": "learn" });
+    const again = button("Learn again", () => whileBusy("Learning…", relearn), {
+      class: "quiet",
+      "data-key": "learn",
+    });
     saved.hidden = !sets.length;
     fill(
       saved,
@@ -130,9 +163,17 @@ export function teachView() {
       change({ bans: [...new Set([...bans, ...rows])].filter((row) => !pins.includes(row)) });
       node.close();
     }
-    const remove = () => confirm(`Delete set ${label} from the file? This cannot be undone.`) && forget();
-    const actions = [button("Never suggest these", ban), button("Delete this example", remove, { class: "danger" })];
-    const node = dialog(`Set ${label}`, itemList(items.map((item) => entry(item))), h("div", { class: "actions" }, actions));
+    const remove = () =>
+      confirm(`Delete set ${label} from the file? This cannot be undone.`) && forget();
+    const actions = [
+      button("Never suggest these", ban),
+      button("Delete this example", remove, { class: "danger" }),
+    ];
+    const node = dialog(
+      `Set ${label}`,
+      itemList(items.map((item) => entry(item))),
+      h("div", { class: "actions" }, actions),
+    );
   }
 
   on("set", drawSuggested);
@@ -140,5 +181,8 @@ export function teachView() {
   drawTray();
   drawSuggested();
   const side = h("aside", {}, tray, suggested, saved);
-  return { node: h("div", { class: "teach" }, h("div", { class: "card flush" }, browser.node), side), enter: drawSaved };
+  return {
+    node: h("div", { class: "teach" }, h("div", { class: "card flush" }, browser.node), side),
+    enter: drawSaved,
+  };
 }
