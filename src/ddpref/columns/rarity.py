@@ -29,27 +29,27 @@ class Rarity(Block):
         return Survey(np.array([np.isnan(_points(cells)).all(axis=1).sum()]))
 
     def _fit(self, sample: tuple[Cells, ...], survey: Survey) -> None:
-        points = _points(sample)
-        known = np.ma.masked_invalid(points)
-        # A vector's numbers share one spread, so that it counts as much as a single column.
-        spreads = [
-            np.ma.masked_invalid(_points((cells,))).var(axis=0).filled(0) for cells in sample
-        ]
-        variance = np.concatenate(
-            [
-                spread if isinstance(cells, Slabs) else np.full(len(spread), spread.sum())
-                for cells, spread in zip(sample, spreads, strict=True)
-            ]
-        )
-        self.centre = known.mean(axis=0).filled(0)
+        self.refer_to(sample)
+        values = Slabs([self.values(sample)[:, None]])
+        self.as_number.fit(values, Survey(np.zeros(1, np.int64), np.zeros(1), np.ones(1)))
+
+    def refer_to(self, pool: tuple[Cells, ...]) -> None:
+        """Take these rows as the pool within which items are rare."""
+        points = _points(pool)
+        known = ~np.isnan(points)
+        counts = np.maximum(known.sum(axis=0), 1)
+        self.centre = np.nansum(points, axis=0) / counts
+        variance = np.nansum((points - self.centre) ** 2, axis=0) / counts
+        widths = [_points((cells,)).shape[1] for cells in take(pool, np.arange(0))]
+        for cells, own in zip(pool, np.split(variance, np.cumsum(widths)), strict=False):
+            if not isinstance(cells, Slabs):  # so that a vector counts as much as one column
+                own[:] = own.sum()
         self.spread = np.sqrt(np.where(variance > 0, variance, 1))
-        rows = np.flatnonzero(~np.isnan(points).all(axis=1))
+        rows = np.flatnonzero(known.any(axis=1))
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), REFERENCE)).round().astype(int)]
         self.reference = self._standard(points[rows]).T.copy()
         self.steps, counts = np.unique(self._isolation(points[rows]), return_counts=True)
         self.shares = (np.cumsum(counts) - counts / 2) / max(len(rows), 1)
-        values = Slabs([self.values(take(sample, rows))[:, None]])
-        self.as_number.fit(values, Survey(np.zeros(1, np.int64), np.zeros(1), np.ones(1)))
 
     def values(self, cells: tuple[Cells, ...]) -> Floats:
         points = _points(cells)

@@ -1,97 +1,122 @@
 """The choice learner: quality, diversity, weights and alpha, from what was picked and passed over."""
 
+import logging
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from ddpref.columns.compiled import Array, Floats
+from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Measure, Rule
-from ddpref.learning import logit, writing
 from ddpref.learning.examples import Examples
 from ddpref.learning.measuring import frames, measured_by, typical_size
-from ddpref.learning.qualities import Basis, basis_of
+from ddpref.learning.model import Model, tidied
+from ddpref.learning.pairs import best_pair, halves
+from ddpref.learning.qualities import Basis, basis_of, trend
+from ddpref.learning.relative import drifting, rarities
 from ddpref.learning.rounds import Rounds, draw_rounds
-from ddpref.learning.targets import Measured, Targets
+from ddpref.learning.targets import Measured
 
-USUAL = {"trend": 0.1, "waves": 0.03, "step": 0.03, "labels": 0.2, "ratio": 0.3, "diversity": 0.1}
-MIX = 0.2
-STEPS = 7
-CUT = 0.02
-TOL = 0.03
+log = logging.getLogger("ddpref")
 
-
-class Model(NamedTuple):
-    bases: list[Basis]
-    targets: list[Targets]
-    fit: logit.Fit
-
-    def thetas(self) -> list[Floats]:
-        sizes = [part.columns.shape[-1] for part in (*self.bases, *self.targets)]
-        return np.split(self.fit.theta, np.cumsum(sizes)[:-1])
+MIX = 0.2  # the share of the loss that is depth's alone
+SHARP_MIX = 0.03
+CLEARLY = 5.0  # the gain in log evidence that another measure, or rarity, must bring
+PAIR_GAIN = 9.0  # more, as a pair is the best of thousands
+MOST_PAIRS = 4
+PROMISING = 0.35  # the doubt below which free targets are tried
+EXACTING = 0.21  # and below which they are kept
+STEP_KNOTS = 48
 
 
 def learn_choice(
     examples: Examples, measures: Sequence[Measure], rules: list[Rule], rng: np.random.Generator
 ) -> dict[str, Feature]:
-    rounds = draw_rounds(examples, rules, rng)
-    framed, size = frames(examples), typical_size(examples)
-    bases = [basis for name in examples.features if (basis := basis_of(name, rounds, 0))]
-    models = []
-    for measure in measures:
-        measured = Measured(rounds, measured_by(framed, measure, size))
-        models.append(_fitted(rounds, bases, measured.targets(free=False), MIX, STEPS))
-    return _written(max(models, key=lambda model: model.fit.evidence), framed, rounds)
-
-
-def _fitted(
-    rounds: Rounds, bases: list[Basis], targets: list[Targets], mix: float, steps: int
-) -> Model:
-    groups = [group for basis in bases for group in basis.groups]
-    groups += [("diversity", one.columns.shape[-1]) for one in targets]
-    families, sizes = [family for family, _ in groups], [size for _, size in groups]
-    prior = logit.Prior(
-        np.repeat(np.arange(len(groups)), sizes),
-        np.repeat([family in ("ratio", "diversity") for family in families], sizes),
-        np.array([list(USUAL).index(family) for family in families]),
-        np.array(list(USUAL.values())),
-    )
-    design = logit.Design(
-        _joined([basis.columns for basis in bases], rounds.rows.shape),
-        _joined([one.columns for one in targets], rounds.open.shape),
-        rounds.open,
-    )
-    return Model(bases, targets, logit.fit(design, prior, mix, steps))
-
-
-def _joined(columns: list[Array], shape: tuple[int, ...]) -> Array:
-    return np.concatenate([np.empty((*shape, 0)), *columns], axis=-1, dtype=np.float32)
-
-
-def _written(model: Model, framed: dict[str, Feature], rounds: Rounds) -> dict[str, Feature]:
-    parts = [*model.bases, *model.targets]
-    thetas = model.thetas()
-    sways = [float((part.columns @ theta).std()) for part, theta in zip(parts, thetas, strict=True)]
-    features: dict[str, Feature] = {}
-    merits, stakes = {}, {}
-    for part, theta, sway in zip(parts, thetas, sways, strict=True):
-        if sway <= CUT * max(sways):
-            continue
-        name = part.name
-        if isinstance(part, Basis):
-            merits[name], shape = part.write(theta, TOL)
-            features[name] = Feature(kind=framed[name].kind, quality=shape)
-        else:
-            stakes[name], wanted = part.write(theta)
-            quality = features[name].quality if name in features else None
-            features[name] = part.feature.replace(quality=quality, diversity=round(wanted, 3))
-    weights = {name: merits.get(name, 0) + stakes.get(name, 0) for name in features}
-    top = max(weights.values())
-    return {
-        name: features[name].replace(
-            weight=writing.rounded(weights[name] / top),
-            alpha=round(stakes.get(name, 0) / weights[name], 3),
-        )
-        for name in sorted(features, key=lambda name: -weights[name])
+    """Empty if the examples show no preference."""
+    rounds, positions = draw_rounds(examples, rules, rng), drifting(examples)
+    framed = {
+        n: f.replace(scale=None) if n in positions else f for n, f in frames(examples).items()
     }
+    size, several = typical_size(examples), len({one.example for one in rounds.each}) > 1
+    if not (several and any(feature.kind in ON_A_LINE for feature in framed.values())):
+        measures = measures[:1]
+    every = [Measured(rounds, measured_by(framed, m, size), positions) for m in measures]
+    bases, targets = _bases(rounds, positions, 0), every[0].targets()
+    if not (bases or targets):
+        return {}
+    first = Model.blank(rounds, MIX).refitted(5, bases, targets)
+    fits = [first, *(first.refitted(3, targets=other.targets()) for other in every[1:])]
+    merits = [one.fit.evidence + CLEARLY * (one is first) for one in fits]
+    model = fits[int(np.argmax(merits))]
+    if len(examples) > 2:
+        model = _extended(model, [name for name in framed if name not in positions])
+        close = [m for m, own in zip(every, merits, strict=True) if own > max(merits) - 4 * CLEARLY]
+        model = _sharpened(model, close, positions) or model
+    if model.fit.evidence + model.chance < 1:
+        log.warning("The examples look much like random picks, so what was learned may be noise.")
+    features = model.pruned().features(framed)
+    if not several:
+        features = _as_varied(features, every[0])
+    return tidied(features) if features else {}
+
+
+def _bases(rounds: Rounds, positions: dict[str, Floats], steps: int) -> list[Basis]:
+    found = (
+        trend(name, positions[name][rounds.rows])
+        if name in positions
+        else basis_of(name, rounds, steps)
+        for name in rounds.examples.features
+    )
+    return [basis for basis in found if basis]
+
+
+def _extended(model: Model, names: list[str]) -> Model:
+    """With rarity and pairs of features, where the evidence is clear."""
+    for basis in rarities(model.rounds):
+        model = _with(model, basis, CLEARLY) or model
+    options = halves(model.rounds, names)
+    for _ in range(MOST_PAIRS):
+        pair = best_pair(model, options)
+        if not (pair and (better := _with(model, pair, PAIR_GAIN))):
+            break
+        model = better
+    return model
+
+
+def _with(model: Model, basis: Basis, gain: float) -> Model | None:
+    """The fit goes on improving by itself, so the model without the basis gets as many steps."""
+    richer = model.refitted(3, [*model.bases, basis])
+    if richer.fit.evidence < model.fit.evidence + gain:
+        return None
+    return richer if richer.fit.evidence > model.refitted(3).fit.evidence + gain else None
+
+
+def _sharpened(model: Model, every: list[Measured], positions: dict[str, Floats]) -> Model | None:
+    """For a picker who is all but predictable: any target, sharp steps, and little hedging."""
+    if model.doubt() > PROMISING:
+        return None
+    free = replace(model, mix=SHARP_MIX)
+    best = min((free.refitted(4, targets=m.targets(free=True)) for m in every), key=Model.doubt)
+    if best.doubt() > EXACTING:
+        return None
+    numbers = sum(feature.kind in ON_A_LINE for feature in every[0].features.values())
+    knots = min(STEP_KNOTS, 4 * STEP_KNOTS // max(numbers, 1))
+    extras = [basis for basis in model.bases if basis.feature is not None]
+    return best.refitted(20, [*_bases(model.rounds, positions, knots * (knots >= 8)), *extras])
+
+
+def _as_varied(features: dict[str, Feature], measured: Measured) -> dict[str, Feature]:
+    """One set cannot show how much its diversity matters. It gets the paper's even trade-off."""
+    varied = dict(features)
+    for name, known, seen in zip(measured.names, measured.known, measured.observed[0], strict=True):
+        if (own := features.get(name)) and not np.isnan(seen) and known.mean() > 0.9:
+            merit = own.weight * (1 - (own.alpha or 0))
+            stake = max(own.weight - merit, merit)
+            varied[name] = measured.features[name].replace(
+                quality=own.quality,
+                diversity=float(seen),
+                weight=merit + stake,
+                alpha=stake / (merit + stake),
+            )
+    return varied

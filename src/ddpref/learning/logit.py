@@ -7,10 +7,10 @@ import numpy as np
 
 from ddpref.columns.compiled import Array, Floats, Ints
 
-NU = 1.0
-NU_FAMILY = 4.0
-MIX = 0.2
-ITER = 8
+# How many well-determined coefficients it takes to outweigh what is expected of a variance.
+GROUP_DOUBT = 4.0
+FAMILY_DOUBT = 4.0
+WAVE = 0.5
 
 
 class Prior(NamedTuple):
@@ -73,52 +73,55 @@ def _gram(values: Array, weights: Array) -> Floats:
 class Fit(NamedTuple):
     theta: Floats
     variance: Floats  # of each group
-    loss: float
-    evidence: float  # the log marginal likelihood, by Laplace's approximation
-    covariance: Floats
+    typical: Floats  # the variance of each family
+    evidence: float = -np.inf  # the log marginal likelihood, by Laplace's approximation
+    chances: Array = np.empty(0)
+    covariance: Floats = np.empty(0)
 
 
-def fit(design: Design, prior: Prior, mix: float, steps: int, start=None) -> Fit:
-    """Newton steps, each followed by MacKay's update of the variances."""
+def fit(design: Design, prior: Prior, start: Fit, mix: float, steps: int) -> Fit:
+    """Newton steps, between which the variances take MacKay's update.
+
+    Given the rest of a set, its diversity explains much. A search has no such head start, so a
+    share `mix` of the loss is that of depth alone.
+    """
     parts = [(design, 1.0)]
     if mix and design.swaps.size:
         parts = [(design, 1 - mix), (design.depth_only(), mix)]
-    size = len(prior.group)
-    theta, variance = start or (np.zeros(size), prior.usual[prior.family])
-    typical = prior.usual
+    shares = np.array([share for _, share in parts])
+    theta, variance, typical = start[:3]
 
-    def evaluate(theta: Floats) -> tuple[list[Array], float]:
+    def evaluate(theta: Floats) -> tuple[list[Array], Floats]:
         found = [part.chances(theta) for part, _ in parts]
-        loss = sum(share * own for (_, share), (_, own) in zip(parts, found, strict=True))
-        return [chances for chances, _ in found], loss
+        return [chances for chances, _ in found], np.array([loss for _, loss in found])
 
-    chances, loss = evaluate(theta)
-    for step in range(steps):
-        gradient, hessian = np.zeros(size), np.zeros((size, size))
+    chances, losses = evaluate(theta)
+    for _ in range(steps):
+        gradient, hessian = np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
         for (part, share), own in zip(parts, chances, strict=True):
-            g, h = part.slopes(own)
-            gradient[: len(g)] += share * g
-            hessian[: len(g), : len(g)] += share * h
-        for inner in range(3 if step else 1):
-            if step and inner:
-                variance, typical = _variances(prior, goal, variance, typical, covariance, free)
-            precision = 1 / variance[prior.group]
-            goal, free, covariance = _minimum(hessian, gradient, precision, theta, prior.positive)
-        before = loss + precision @ theta**2 / 2
-        for length in 0.5 ** np.arange(8):
-            trial = theta + length * (goal - theta)
-            chances, loss = evaluate(trial)
-            if loss + precision @ trial**2 / 2 <= before + 1e-3:
+            slope, bend = part.slopes(own)
+            gradient[: len(slope)] += share * slope
+            hessian[: len(slope), : len(slope)] += share * bend
+        precision = 1 / variance[prior.group]
+        goal, covariance = _minimum(hessian, gradient, precision, theta, prior.positive)
+        variance, typical = _variances(prior, goal, covariance.diagonal() * precision, typical)
+        precision = 1 / variance[prior.group]
+        goal, covariance = _minimum(hessian, gradient, precision, theta, prior.positive)
+        before, origin = shares @ losses + precision @ theta**2 / 2, theta
+        for length in 0.5 ** np.arange(10):
+            theta = origin + length * (goal - origin)
+            chances, losses = evaluate(theta)
+            if (after := shares @ losses + precision @ theta**2 / 2) <= before + 1e-3:
                 break
-        theta = trial
-    occam = np.linalg.slogdet(covariance[np.ix_(free, free)])[1] + np.log(precision[free]).sum()
-    return Fit(theta, variance, loss, occam / 2 - loss - precision @ theta**2 / 2, covariance)
+    occam = np.linalg.slogdet(covariance * precision)[1] / 2
+    mixed = sum(share * own for share, own in zip(shares, chances, strict=True))
+    return Fit(theta, variance, typical, occam - after, np.asarray(mixed), covariance)
 
 
 def _minimum(
     hessian: Floats, gradient: Floats, precision: Floats, theta: Floats, positive: Array
-) -> tuple[Floats, Array, Floats]:
-    """The penalised quadratic's least point, which coefficients are off their bound, and its spread."""
+) -> tuple[Floats, Floats]:
+    """The penalised quadratic's least point within the bounds, and its covariance."""
     curvature, pull = hessian + np.diag(precision), hessian @ theta - gradient
     free = ~positive | (theta > 0) | (gradient < 0)
     goal = np.zeros(len(theta))
@@ -132,15 +135,17 @@ def _minimum(
         free = (free & ~below) | wanted
     covariance = np.diag(1 / precision)
     covariance[np.ix_(free, free)] = np.linalg.inv(curvature[np.ix_(free, free)])
-    return np.where(positive, goal.clip(0), goal), free, covariance
+    return np.where(positive, goal.clip(0), goal), covariance
 
 
-def _variances(prior, theta, variance, typical, covariance, free):
-    settled = (1 - covariance.diagonal() / variance[prior.group]).clip(0)
-    squares, count = (np.bincount(prior.group, own, len(variance)) for own in (theta**2, settled))
-    variance = (squares + NU * typical[prior.family]) / (count + NU)
-    say = count / (count + NU)
-    logs, total = (
-        np.bincount(prior.family, own, len(typical)) for own in (say * np.log(variance), say)
-    )
-    return variance, np.exp((logs + NU_FAMILY * np.log(prior.usual)) / (total + NU_FAMILY))
+def _variances(
+    prior: Prior, theta: Floats, unsettled: Floats, typical: Floats
+) -> tuple[Floats, Floats]:
+    """`unsettled` is the share of each coefficient's prior variance that the data leave."""
+    squares, count = (np.bincount(prior.group, own) for own in (theta**2, (1 - unsettled).clip(0)))
+    squares = squares * np.where(prior.family == 1, WAVE, 1)
+    variance = (squares + GROUP_DOUBT * typical[prior.family]) / (count + GROUP_DOUBT)
+    say = count / (count + GROUP_DOUBT)
+    logs = np.bincount(prior.family, say * np.log(variance), len(typical))
+    total = np.bincount(prior.family, say, len(typical))
+    return variance, np.exp((logs + FAMILY_DOUBT * np.log(prior.usual)) / (total + FAMILY_DOUBT))

@@ -16,6 +16,7 @@ from ddpref.search.diversity import most
 from ddpref.search.state import TERM
 from ddpref.tables import Table
 
+DIV = 1
 LARGEST = 200  # a larger set is measured on this many of its items
 
 
@@ -38,6 +39,7 @@ def measured_by(features: dict[str, Feature], measure: Measure, size: int) -> di
     term = np.zeros(1, TERM).view(np.recarray)[0]
     term.power = 3 if measure == "distance" else 8
     greatest = round(float(getattr(most, "py_func", most)(term, size)), 3)
+    greatest *= DIV
     numbers = {"measure": measure, "divisor": None if measure == "skew" else greatest}
     if measure == "skew":
         numbers["scale"] = None
@@ -67,6 +69,7 @@ class Gauge:
         pool = Pool(preference, table)
         self.names = pool.names
         self.encoded = pool.encoder.encode(pool.rows(np.arange(table.height)))
+        self.known = ~np.isnan(np.concatenate([one.place for one in self.encoded]))
         self.terms = Goal.of(pool.encoder, preference, pool.names, None).every_term
 
     def swaps(self, members: Ints, leaving: Ints, others: Ints) -> tuple[Floats, Floats]:

@@ -8,11 +8,11 @@ import numpy as np
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.columns.numbers import fit_scale
-from ddpref.language import Kind, Shape
+from ddpref.language import Feature, Kind, Quality, Shape
 from ddpref.learning import cells, writing
 from ddpref.learning.rounds import Rounds
 
-_FEW_LABELS = 16  # up to this many get a coefficient each
+FEW_LABELS = 16  # up to this many get a coefficient each
 _FEW_AXES = 16
 _MOST_VALUES = 200
 _WAVES = 6
@@ -25,7 +25,8 @@ class Basis(NamedTuple):
     columns: Array  # [round, row, coefficient]
     groups: list[tuple[str, int]]  # the family and size of each run that shares a variance
     # From coefficients and a tolerance: the utility from quality 0 to 1, and the shape.
-    write: Callable[[Floats, float], tuple[float, Shape]]
+    write: Callable[[Floats, float], tuple[float, Quality]]
+    feature: Feature | None = None  # for a feature that is not a column
 
 
 def basis_of(name: str, rounds: Rounds, steps: int) -> Basis | None:
@@ -40,7 +41,7 @@ def basis_of(name: str, rounds: Rounds, steps: int) -> Basis | None:
     if len(present) < 2:
         return None
     several = kind in ("tags", "text")
-    if len(present) <= _FEW_LABELS:
+    if len(present) <= FEW_LABELS:
         return _each_label(name, labels, present, rounds.rows, several)
     return _scored_labels(name, labels, rounds, several)
 
@@ -52,18 +53,27 @@ def centred(columns: Floats) -> Floats:
     return np.where(known, columns - total / np.maximum(known.sum(axis=(0, 1)), 1), 0)
 
 
+def trend(name: str, positions: Floats) -> Basis:
+    """A liking for high or for low positions, from 0 to 1, within each pool."""
+
+    def write(theta: Floats, tolerance: float) -> tuple[float, Quality]:
+        return abs(float(theta[0])) * 12**0.5, "high" if theta[0] > 0 else "low"
+
+    return Basis(name, centred(positions[..., None] * 12**0.5), [("trend", 1)], write)
+
+
 def curve(name: str, values: Floats, kind: Kind, members: int, steps: int) -> Basis | None:
     """A trend, plus waves that fade with their frequency, plus `steps` sharp steps."""
     known = ~np.isnan(values)
     scale = fit_scale(values[known])
     if len(scale[0]) < 2:
         return None
-    xs = _knots(values, members, max(steps, 12))
+    xs = _knots(values, kind, members, max(steps, 12))
     # Waves are spaced by rank, half among the chosen, so that detail goes where the examples are.
     along = (np.interp(xs, *scale) + np.linspace(0, 1, len(xs))) / 2
     waves = np.arange(1, min(_WAVES, len(xs) - 2) + 1)
-    trend = np.interp(xs, *scale) * 12**0.5
-    shapes = [trend[:, None], np.cos(np.pi * np.outer(along, waves + 1)) * 2**0.5 / waves**DECAY]
+    rise = np.interp(xs, *scale) * 12**0.5
+    shapes = [rise[:, None], np.cos(np.pi * np.outer(along, waves + 1)) * 2**0.5 / waves**DECAY]
     groups = [("trend", 1), ("waves", len(waves))]
     if steps and len(xs) > 2:
         shapes += [(xs[:, None] - xs[0]) / np.ptp(xs) * 12**0.5, np.tri(len(xs), len(xs) - 1, -1)]
@@ -78,12 +88,12 @@ def curve(name: str, values: Floats, kind: Kind, members: int, steps: int) -> Ba
         merit = float(np.ptp(ys))
         return merit, writing.points(xs, (ys - ys.min()) / merit, kind, tolerance / merit)
 
-    return Basis(name, centred(columns), groups, write) if len(xs) > 1 else None
+    return Basis(name, centred(columns), groups, write)
 
 
-def _knots(values: Floats, members: int, count: int) -> Floats:
+def _knots(values: Floats, kind: Kind, members: int, count: int) -> Floats:
     distinct = np.unique(values[~np.isnan(values)])
-    if len(distinct) <= 2 * count:
+    if len(distinct) <= max(count, 26):
         return distinct
     shares = []
     for some in (values, values[:, :members]):
@@ -91,7 +101,7 @@ def _knots(values: Floats, members: int, count: int) -> Floats:
         shares.append(ordered.searchsorted(distinct, "right") / max(len(ordered), 1))
     share = (shares[0] + shares[1] + np.linspace(0, 1, len(distinct))) / 3
     at = share.searchsorted(np.linspace(0, share[-1], count + 1)).clip(max=len(distinct) - 1)
-    return writing.round_knots(distinct[np.unique(at)], "number")
+    return writing.round_knots(distinct[np.unique(at)], kind)
 
 
 def _each_label(name: str, labels: cells.Labels, present: Ints, rows: Ints, several: bool) -> Basis:

@@ -62,6 +62,18 @@ class Rounds:
                 out[end, :, r] = self.spread(one, tried).transpose(1, 0, 2)
         return out
 
+    def known_share(self, known: Array) -> Floats:
+        """[round, member, row]: the share of the set's cells that are known, with the row put in."""
+        here = known[self.rows].astype(np.float32)
+        total, size = np.array([(known[r.members].sum(), len(r.members)) for r in self.each]).T
+        rest = total[:, None] - here[:, : self.members]
+        return (rest[:, :, None] + here[:, None]) / size[:, None, None]
+
+    def residuals(self, chances: Array) -> tuple[Floats, Floats]:
+        """[round, row]: how often each row went back less how often it should have; the latter."""
+        due = chances.sum(axis=1, dtype=float)
+        return (np.arange(self.rows.shape[1]) < self.members) - due, due
+
     def held_out(self) -> Iterator[tuple[int, Ints]]:
         """For each round, a set and those of its items that a fair score must not have seen.
 

@@ -11,11 +11,12 @@ from ddpref import media, tables
 from ddpref.columns.compiled import Array, Ints
 from ddpref.errors import InputError
 from ddpref.tables import Table
+from ddpref.tables.cells import TRUTHS
 
 log = logging.getLogger("ddpref")
 
-_YES = ("1", "1.0", "true", "t", "yes", "y", "x", "✓", "✔", "chosen", "picked", "selected")
-_NO = ("0", "0.0", "false", "f", "no", "n", "-")
+_YES = ["1", "1.0", "t", "y", "x", "✓", "✔", "ja", "oui", *filter(TRUTHS.get, TRUTHS)]
+_NO = ["0", "0.0", "f", "n", "-", "nein", "non", *(word for word in TRUTHS if word not in _YES)]
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from ddpref.language import Feature
 from ddpref.learning.measuring import Gauge
 from ddpref.learning.rounds import Rounds
 
-SPREAD0 = 0.08
-Z = 1.0
-NU0 = 2
+USUAL_SPREAD = 0.08  # of a feature's diversity from set to set, until the sets show their own
+REACH = 2.0  # how many such spreads the wanted diversity may lie from the examples' mean
+LEAST_UNIT = 0.01
 
 
 class Targets(NamedTuple):
@@ -24,7 +24,10 @@ class Targets(NamedTuple):
     columns: Array  # [round, member, row, target]
     targets: Floats
     units: Floats  # what each column was divided by
-    mean: float  # of the examples
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        return [("diversity", len(self.targets))]
 
     def write(self, theta: Floats) -> tuple[float, float]:
         """The stake, and the wanted diversity."""
@@ -35,55 +38,53 @@ class Targets(NamedTuple):
 class Measured:
     """The diversities of the examples, and of every swap in them, by one measure."""
 
-    def __init__(self, rounds: Rounds, features: dict[str, Feature]) -> None:
+    def __init__(
+        self, rounds: Rounds, features: dict[str, Feature], positions: dict[str, Floats]
+    ) -> None:
+        """`positions` has the features that take their scale from each pool."""
         self.rounds, self.features = rounds, features
-        gauge = Gauge(rounds.examples.table, features)
-        self.names = gauge.names
+        table, placed = rounds.examples.table, {n: positions[n] for n in features if n in positions}
+        own = {name: features[name].replace(kind="number", range=(0, 1)) for name in placed}
+        gauge = Gauge(table.with_columns(placed) if placed else table, features | own)
+        self.names, self.known = gauge.names, gauge.known
         self.swapped = rounds.diversities(gauge)
-        self.numbers = sorted({one.example for one in rounds.each})
-        self.observed = np.array(
-            [gauge.diversity(rounds.examples.sets[n].chosen) for n in self.numbers]
-        )
+        numbers, self.set_of = np.unique([r.example for r in rounds.each], return_inverse=True)
+        self.observed = np.array([gauge.diversity(rounds.examples.sets[n].chosen) for n in numbers])
 
-    def targets(self, *, free: bool) -> list[Targets]:
+    def targets(self, *, free: bool = False) -> list[Targets]:
+        """`free` lets a wanted diversity lie anywhere, and not only among the examples' own."""
         found = (self._targets(f, free) for f in range(len(self.names)))
         return [one for one in found if one is not None]
 
     def _targets(self, f: int, free: bool) -> Targets | None:
-        rounds, observed = self.rounds, self.observed[:, f]
+        observed = self.observed[:, f]
         known = ~np.isnan(observed)
-        if (count := known.sum()) < 2:
+        if not (count := known.sum()):
             return None
         mean = observed[known].mean()
         away = np.where(known, observed - mean, 0)
-        spread = np.sqrt((away @ away + NU0 * SPREAD0**2) / (count - 1 + NU0))
-        offsets = np.array([-Z * spread, 0, Z * spread, *([-1, 1] if free else [])])
+        reach = REACH * np.sqrt((away @ away + 2 * USUAL_SPREAD**2) / (count + 1))
+        offsets = np.array([-reach, 0, reach, *([-1, 1] if free else [])])
+        if count == 1:  # one set cannot tell a wish for likeness from a liking for its values
+            offsets = np.array([2 * reach])
         # A set would match a target that it had helped to place, so each meets the others' mean.
-        of_others = (mean - away / (count - 1))[
-            np.searchsorted(self.numbers, [r.example for r in rounds.each])
-        ]
-        targets = (of_others[:, None] + offsets).clip(0, 1).astype(np.float32).T[:, :, None, None]
-        low, high = self.swapped[:, f]
-        sizes = np.array([len(one.members) for one in rounds.each], np.float32)[:, None, None]
-        match = -(np.maximum(targets - low, high - targets) ** 2) * sizes
-        match -= np.diagonal(match, axis1=2, axis2=3)[..., None].copy()
-        match *= rounds.open
-        units = np.sqrt(np.einsum("trmn,trmn->t", match, match) / rounds.open.sum())
-        if not (useful := units > 1e-6).any():
+        of_others = (mean - away / max(count - 1, 1))[self.set_of]
+        match = self._match(f, (of_others + offsets[:, None]).clip(0, 1))
+        units = np.sqrt(np.einsum("trmn,trmn->t", match, match) / self.rounds.open.sum())
+        if not units.max() > 1e-6:
             return None
-        units = units.clip(FLOOR)
-        columns = np.moveaxis(
-            match[useful] / units[useful, None, None, None].astype(np.float32), 0, -1
-        )
+        units = units.clip(LEAST_UNIT)
+        columns = np.moveaxis(match, 0, -1) / units.astype(np.float32)
         name = self.names[f]
-        return Targets(
-            name,
-            self.features[name],
-            columns,
-            (mean + offsets).clip(0, 1)[useful],
-            units[useful],
-            mean,
-        )
+        return Targets(name, self.features[name], columns, (mean + offsets).clip(0, 1), units)
 
-
-FLOOR = 0.01
+    def _match(self, f: int, targets: Floats) -> Array:
+        """[target, round, member, row]: k times the change that a swap makes to the match."""
+        rounds, (low, high) = self.rounds, self.swapped[:, f]
+        wanted = targets.astype(np.float32)[:, :, None, None]
+        match = -(np.maximum(wanted - low, high - wanted) ** 2)
+        if not self.known[f].all():
+            match = (1 + match) * rounds.known_share(self.known[f]).astype(np.float32)
+        match -= np.diagonal(match, axis1=2, axis2=3)[..., None].copy()
+        sizes = np.array([len(one.members) for one in rounds.each], np.float32)
+        return match * (rounds.open * sizes[:, None, None])  # type: ignore[no-any-return]

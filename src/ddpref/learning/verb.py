@@ -68,10 +68,10 @@ def learn(
     )
     by_choice = _by_choice(method, gathered)
     proposed = propose(gathered, rng) if rules else []
-    if by_choice:
-        learned = learn_choice(gathered, [measure] if measure else MEASURES, proposed, rng)
-    else:
-        learned = learn_kde(gathered, measure or "distance", float(pull))
+    measures = [measure] if measure else MEASURES
+    learned = learn_choice(gathered, measures, proposed, rng) if by_choice else {}
+    by_choice = bool(learned)  # no feature may tell the chosen rows from the rest
+    learned = learned or learn_kde(gathered, measures[0], float(pull))
     # Missing a wish by one item costs half its weight, which is more than one item can gain.
     weight = round(sum(feature.weight for feature in learned.values()), 1)
     wishes = tuple(rule.replace(weight=weight) for rule in proposed)

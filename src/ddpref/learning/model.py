@@ -1,0 +1,149 @@
+"""Qualities and diversities fitted together, and what the fit says in the preference language."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ddpref.columns.compiled import Array, Floats
+from ddpref.language import Feature
+from ddpref.learning import logit, writing
+from ddpref.learning.qualities import Basis
+from ddpref.learning.rounds import Rounds
+from ddpref.learning.targets import Targets
+
+# The variance of each family's coefficients before any example is seen, in squared log odds.
+USUAL = {
+    "trend": 0.1,
+    "waves": 0.03,
+    "step": 0.03,
+    "labels": 0.2,
+    "ratio": 0.3,
+    "pair": 1.0,
+    "diversity": 0.1,
+}
+_POSITIVE = ("ratio", "pair", "diversity")
+CHANCE = 4.0
+FAINT = 0.04
+TOLERANCE = 0.03  # in log odds: how far a written curve may lie from the fitted one
+
+Key = tuple[str, str, int]  # a group: its feature, its family, and its number in the feature
+
+
+@dataclass(frozen=True)
+class Model:
+    rounds: Rounds
+    bases: Sequence[Basis]
+    targets: Sequence[Targets]
+    mix: float
+    fit: logit.Fit
+    groups: dict[Key, tuple[Floats, float]]  # coefficients and variance
+
+    @classmethod
+    def blank(cls, rounds: Rounds, mix: float) -> "Model":
+        start = logit.Fit(np.empty(0), np.empty(0), np.array(list(USUAL.values())))
+        return cls(rounds, [], [], mix, start, {})
+
+    def refitted(
+        self,
+        steps: int,
+        bases: Sequence[Basis] | None = None,
+        targets: Sequence[Targets] | None = None,
+    ) -> "Model":
+        """With other parts, if given. The fit starts from this one wherever the two overlap."""
+        bases = self.bases if bases is None else bases
+        targets = self.targets if targets is None else targets
+        sizes = {
+            (part.name, family, number): size
+            for part in _parts(bases, targets)
+            for number, (family, size) in enumerate(part.groups)
+        }
+        family = np.array([list(USUAL).index(key[1]) for key in sizes])
+        group = np.repeat(np.arange(len(sizes)), list(sizes.values()))
+        positive = np.array([key[1] in _POSITIVE for key in sizes])[group]
+        prior = logit.Prior(group, positive, family, np.array(list(USUAL.values())))
+        start = logit.Fit(np.zeros(len(group)), self.fit.typical[family], self.fit.typical)
+        for g, key in enumerate(sizes):
+            if key in self.groups:
+                theta, start.variance[g] = self.groups[key]
+                own = np.flatnonzero(group == g)[: len(theta)]
+                start.theta[own] = theta[: len(own)]
+        design = logit.Design(
+            _joined([basis.columns for basis in bases], self.rounds.rows.shape),
+            _joined([one.columns for one in targets], self.rounds.open.shape),
+            self.rounds.open,
+        )
+        fit = logit.fit(design, prior, start, self.mix, steps)
+        groups = {key: (fit.theta[group == g], fit.variance[g]) for g, key in enumerate(sizes)}
+        return replace(self, bases=bases, targets=targets, fit=fit, groups=groups)
+
+    @property
+    def chance(self) -> float:
+        """The log loss of picking at random."""
+        return float(np.log(self.rounds.open.sum(axis=2)).sum())
+
+    def doubt(self) -> float:
+        """The log evidence as a share of chance's: 0 if every item goes back for certain."""
+        return -self.fit.evidence / max(self.chance, 1e-9)
+
+    def _spans(self) -> Iterator[tuple[Basis | Targets, slice]]:
+        start = 0
+        for part in _parts(self.bases, self.targets):
+            yield part, slice(start, start := start + part.columns.shape[-1])
+
+    def pruned(self) -> "Model":
+        """Without the parts that could be chance, by Wald's statistic.
+
+        Where even the strongest part is faint, as with few sets, every hint is worth keeping.
+        """
+        theta, covariance = self.fit.theta, self.fit.covariance
+        walds = [
+            (part, theta[own] @ np.linalg.solve(covariance[own, own], theta[own]))
+            for part, own in self._spans()
+        ]
+        bar = min(CHANCE, FAINT * max(wald for _, wald in walds))
+        kept = [part for part, wald in walds if wald > bar]
+        if len(kept) in (0, len(walds)):
+            return self
+        bases = [part for part in kept if isinstance(part, Basis)]
+        return self.refitted(2, bases, [part for part in kept if isinstance(part, Targets)])
+
+    def features(self, frames: dict[str, Feature]) -> dict[str, Feature]:
+        """Each weight is in log odds: the quality's range plus the diversity's stake."""
+        found: dict[str, Feature] = {}
+        for part, span in self._spans():
+            if not (part.columns @ (theta := self.fit.theta[span])).std() > 1e-4:
+                continue
+            if isinstance(part, Basis):
+                merit, quality = part.write(theta, TOLERANCE)
+                plain = part.feature or Feature(kind=frames[part.name].kind)
+                found[part.name] = plain.replace(quality=quality, weight=merit, alpha=0.0)
+            else:
+                stake, wanted = part.write(theta)
+                own = found.get(part.name, Feature(weight=0.0))
+                weight = own.weight + stake
+                found[part.name] = part.feature.replace(
+                    quality=own.quality, diversity=wanted, weight=weight, alpha=stake / weight
+                )
+        return found
+
+
+def tidied(features: dict[str, Feature]) -> dict[str, Feature]:
+    """The heaviest first, at weight 1, and every number rounded."""
+    top = max(feature.weight for feature in features.values())
+    return {
+        name: feature.replace(
+            diversity=None if feature.diversity is None else round(feature.diversity, 3),
+            weight=writing.rounded(feature.weight / top),
+            alpha=round(1 - writing.rounded(1 - (feature.alpha or 0)), 6),
+        )
+        for name, feature in sorted(features.items(), key=lambda pair: -pair[1].weight)
+    }
+
+
+def _parts(bases: Sequence[Basis], targets: Sequence[Targets]) -> list[Basis | Targets]:
+    return [*bases, *targets]
+
+
+def _joined(columns: list[Array], shape: tuple[int, ...]) -> Array:
+    return np.concatenate([np.empty((*shape, 0)), *columns], axis=-1, dtype=np.float32)
