@@ -74,7 +74,7 @@ def test_the_result_is_plain_data_and_readable(liked):
 def test_random_picks_hold_none_though_they_come_first_in_each_pool(sets):
     result = ddpref.evaluate(long_table(sets, liked=False, size=60, k=12), folds=3)
     assert not result.holds
-    assert result.verdict.startswith("No")
+    assert not result.verdict.startswith("Yes")
     assert result.overlap.error > 0
 
 
@@ -155,10 +155,16 @@ def test_luck_seldom_passes_even_if_every_test_counts_twice(size, pool, count):
     assert 0.2 * LEVEL < np.mean([judge(run)[0] for run in runs]) < 2 * LEVEL
 
 
-def test_a_no_says_whether_more_sets_would_help():
-    test = HeldOut(0, 10, 50, 0.2, [])
-    assert "more example sets" in judge([test] * 2)[1]
-    assert "more example sets" not in judge([test] * 60)[1]
+def test_short_of_a_yes_the_verdict_says_what_would_help():
+    def verdict(overlap, sets):
+        return judge([HeldOut(number, 10, 50, overlap, []) for number in sets])[1]
+
+    assert verdict(0.2, [0, 0]).startswith("No,")
+    assert "more example sets" in verdict(0.2, [0, 0])
+    assert "more example sets" not in verdict(0.2, range(60))
+    assert "different tastes" in verdict(0.2, [0, 1])
+    assert "different tastes" not in verdict(0.2, [0, 0])
+    assert "too early" in verdict(0.4, [0, 1])
 
 
 @pytest.mark.parametrize(
@@ -181,10 +187,3 @@ def test_bad_input_is_named(examples, options, message):
 def test_evaluate_takes_what_learn_takes():
     ours, theirs = (inspect.signature(verb).parameters for verb in (ddpref.evaluate, ddpref.learn))
     assert {name: ours.get(name) for name in theirs} == dict(theirs)
-
-
-def test_two_opposite_tastes_are_to_be_evaluated_apart():
-    pool = catalogue(500).sort("x")
-    result = ddpref.evaluate([pool[:10], pool[-10:]], pool, method="kde")
-    assert not result.holds
-    assert "different tastes" in result.verdict

@@ -9,6 +9,7 @@ from ddpref.evaluation.results import Estimate, Result
 from ddpref.language import Preference
 
 LEVEL = 0.025  # how often random picks may pass for a preference
+_HINT = 0.15
 _WEAK = 0.1  # a gain in overlap that a "no" should be able to rule out
 
 
@@ -66,6 +67,9 @@ def judge(tests: Sequence[HeldOut]) -> tuple[bool, str, float]:
     figures = f"{found:.0%} of the held-out items, where chance finds {chance:.0%}"
     if p <= LEVEL:
         return True, f"Yes, these examples hold a preference. It finds {figures}.", p
+    if p <= _HINT:
+        hint = f"What is learned finds {figures}, but luck could do that. More sets would tell."
+        return False, f"It is too early to say whether these examples hold a preference. {hint}", p
     words = [
         f"No, these examples show no clear preference. What is learned finds {figures}, and that "
         "is no better than luck can do."
