@@ -17,6 +17,12 @@ def test_learn_prints_or_saves_what_the_library_learns(cli):
     assert "<svg" in Path("mine.html").read_text("utf-8")
 
 
+def test_a_pull_of_zero_stays_zero(cli):
+    literal = ddpref.learn("history.csv", method="kde", pull=0, rules=False).to_toml()
+    line = "learn history.csv --method kde --no-rules"
+    assert cli(f"{line} --pull 0").out == literal != cli(line).out
+
+
 def test_learn_cuts_a_log_into_sets(cli):
     assert "Learned from 3 sets" in cli("learn morning.csv --cut 4").err
 

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ddpref
@@ -167,6 +168,18 @@ def test_images_need_no_preference_and_go_out_as_list_copies_sheet_and_report(cl
         rest = cli(f"select photos -k 4 --json --exclude {earlier} -o sheet.jpg").column("file")
         assert len({*picked, *rest}) == 6
     assert Path("sheet.jpg").read_bytes().startswith(b"\xff\xd8")
+
+
+def test_a_playlist_goes_in_as_an_example_and_comes_out(cli):
+    soundfile = pytest.importorskip("soundfile")
+    Path("music").mkdir()
+    for n in range(8):
+        soundfile.write(f"music/{n}.flac", np.sin(np.arange(8000 * (2 + n)) * (n + 1) / 20), 8000)
+    Path("liked.m3u").write_text("music/0.flac\nmusic/1.flac\nmusic/2.flac\n")
+    ran = cli("select music --like liked.m3u --budget duration=0:11..0:13 -o next.m3u --json")
+    entries = [one for one in Path("next.m3u").read_text().splitlines() if one[0] != "#"]
+    assert entries == [str(Path("music", name)) for name in ran.column("file")]
+    assert min(ran.json["indices"]) > 2 and 11 <= sum(ran.column("duration")) <= 13
 
 
 def test_a_cluster_gives_the_same_rows(songs):

@@ -31,6 +31,7 @@ def learn(
     pool: Annotated[str | None, flag(MAIN, "TABLE")] = None,
     method: Annotated[Learner, flag(MAIN, "NAME")] = "auto",
     measure: Annotated[Literal["distance", "spread", "skew"] | None, flag(MAIN, "NAME")] = None,
+    pull: Annotated[float | None, flag(MAIN, "NUMBER")] = None,
     no_rules: Annotated[bool, flag(MAIN)] = False,
     seed: Seed = 0,
     output: Output = None,
@@ -46,6 +47,7 @@ def learn(
         pool: The catalogue that the sets were picked from.
         method: "choice" learns from what was passed over; "kde" is the paper's learner.
         measure: The diversity measure for numbers. Default: the one that fits best.
+        pull: How hard "kde" holds the weights to equal ones. 0 is the paper's equation 16.
         no_rules: Do not add, as wishes, the rules that every example obeys.
         output: Write the preference to this file. Default: print it.
     """
@@ -59,6 +61,7 @@ def learn(
     catalogue = None if pool is None else reading.pool(pool)
     sets = learning.sets(examples, catalogue, reading)
     arguments = learning.arguments(sets[0] if catalogue is None else catalogue, reading)
+    arguments |= {} if pull is None else {"pull": pull}
     learned = ddpref.learn(
         sets, catalogue, method=method, measure=measure, rules=not no_rules, seed=seed, **arguments
     )

@@ -83,7 +83,8 @@ def _table(
 ) -> RenderableType:
     """The naming columns, then as many of those that matter as fit."""
     pool, key, width = result.pool, result.id_column, console.width()
-    taken, naming = pool.take(rows), naming_columns(pool)
+    naming = naming_columns(pool)
+    taken = result.selection.table if rows == result.selection.indices else pool.take(rows)
     first = [("row", list(map(str, rows)))]
     if key and key not in naming:
         ids = texts(taken, key)
