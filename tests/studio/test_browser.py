@@ -43,7 +43,7 @@ def visit(browser, launch):
 
     def visit(*arguments):
         _, address = launch(*arguments)
-        own = (address, "blob:")
+        own = (address, "blob:", "file:")
         context.on("request", lambda one: one.url.startswith(own) or faults.append(one.url))
         page = context.new_page()
         page.goto(address)
@@ -272,7 +272,10 @@ def test_text_stays_text_everywhere(tmp_path, monkeypatch, visit):
 def test_two_tabs_teach_from_thumbnails(photos, visit):
     first = visit(photos, "-k", "3")
     second = first.context.new_page()
-    second.goto(first.url)
+    (opener := photos.with_name("open.html")).write_text(
+        f'<meta http-equiv="refresh" content="0; url={first.url}">'
+    )
+    second.goto(opener.as_uri())  # as the studio starts a browser
     for page, places in ((first, (0, 1)), (second, (4, 5, 6))):
         go(page, "Teach")
         teach(page, *places)

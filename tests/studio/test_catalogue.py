@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import ddpref
+
 POOL = {
     "title": ["Zoë (live)", "apple", "Émile", "Zebra.*", None],
     "size": ["10", "9", "", "100", "-1"],
@@ -37,6 +39,14 @@ def test_pages_cover_the_pool_once(found):
     rows = [row for page in range(3) for row in found(sort="x", page=page, pool=pool)]
     assert rows == np.argsort(pool["x"], kind="stable").tolist()
     assert found(page=99, pool=pool) == list(range(120, 150))
+
+
+@pytest.mark.parametrize(
+    ("pool", "words"), [({"v": np.eye(3)}, "only vectors"), ({"x": []}, "no rows")]
+)
+def test_a_pool_with_nothing_to_show_is_refused(studio, pool, words):
+    with pytest.raises(ddpref.InputError, match=words):
+        studio(pool)
 
 
 def test_a_batch_is_twenty_different_rows_or_the_whole_of_a_small_pool(studio, songs):

@@ -10,6 +10,7 @@ import polars as pl
 from ddpref import media
 from ddpref.columns.compiled import Ints
 from ddpref.columns.kinds import ON_A_LINE
+from ddpref.errors import InputError
 from ddpref.language import fold
 from ddpref.selection.naming import naming_columns, texts
 from ddpref.tables import Table
@@ -25,6 +26,8 @@ class Catalogue:
         self.pool = pool
         self.images = media.has_images(pool)
         self.columns = [name for name in pool.columns if pool.kind(name) != "vector"]
+        if not self.columns:
+            raise InputError(f"{pool.name} holds only vectors. Add a column that names its rows.")
         self.features = pool.feature_columns()
 
     def about(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 // Teach: pick a set, save it, and see what the studio picks next.
 
-import { ask } from "./api.js";
+import { ask, askWithNotes } from "./api.js";
 import { button, count, dialog, fill, h, hint, toast } from "./dom.js";
 import { entry, itemList, picture, title } from "./items.js";
 import { poolBrowser } from "./pool.js";
@@ -9,7 +9,7 @@ import { change, on, state } from "./state.js";
 
 /** Put what the examples teach in place of the features. The user's rules, pins and bans stay. */
 export async function relearn() {
-  const learned = await ask("learn");
+  const { answer: learned, notes } = await askWithNotes("learn");
   const { preference, lesson } = state.steering;
   const own = (preference.rules ?? []).filter(
     (rule) => !lesson?.wishes.includes(JSON.stringify(rule)),
@@ -18,7 +18,7 @@ export async function relearn() {
   change({
     preference: { ...learned, rules: [...own, ...wishes] },
     alpha: null,
-    lesson: { wishes: wishes.map((rule) => JSON.stringify(rule)) },
+    lesson: { wishes: wishes.map((rule) => JSON.stringify(rule)), notes },
   });
 }
 
@@ -95,6 +95,7 @@ export function teachView() {
   function drawSuggested() {
     const { set, problem } = state;
     suggested.hidden = !set && !problem;
+    const entries = set?.items.map((item) => entry(item));
     const adopt = async () => {
       await pickFrom(false);
       set.items.forEach((item) => chosen.set(item.row, item));
@@ -111,13 +112,8 @@ export function teachView() {
         edit,
         h("a", { href: "#steer" }, "Steer it"),
       ),
-      problem
-        ? problemBox(problem)
-        : set &&
-            itemList(
-              set.items.map((item) => entry(item)),
-              "small suggested",
-            ),
+      problem ? problemBox(problem) : itemList(entries, "small suggested"),
+      state.steering.lesson?.notes.map(hint),
     );
   }
 
