@@ -18,7 +18,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
     try:
-        draft.touch()
+        draft.touch(0o600 if target.exists() else 0o666)  # a private file's draft is private too
         if target.exists():
             shutil.copymode(target, draft)
         yield draft

@@ -48,6 +48,7 @@ KINDS = {
         lambda r: r.normal(size=4).tolist(),
         {"quality": {"query": [1, 0, 0, 1]}, "measure": "distinct"},
     ),
+    "nearest": (lambda r: r.normal(size=4).tolist(), {"measure": "nearest"}),
     "text": (lambda r: " ".join(some(r, WORDS, 4)), {"quality": {"query": "apple pie"}}),
     "rarity": (lambda r: float(r.normal()), {"quality": "high", "of": ["cell", "other"]}),
 }
@@ -175,6 +176,8 @@ def test_distances_by_hand():
     )
     assert measured([0, 5], range=[0, 10], divisor=0.9, **plain) == pytest.approx(0.875 / 0.9)
     assert measured([1, None, 1, 1]) == 0
+    arrows, nearest = [[1.0, 0], [1, 0], [0.6, 0.8], [-1, 0]], {"measure": "nearest", "reach": 1}
+    assert measured(arrows, **nearest) == pytest.approx(1 - (1 - (0 + 0 + 0.4 + 1) / 4) ** 0.5)
 
 
 def test_a_stored_scale_extends_past_its_ends():

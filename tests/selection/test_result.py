@@ -101,6 +101,26 @@ def test_rerank_keeps_copies_out(n):
     assert len({i % n for i in indices}) == 50
 
 
+@pytest.mark.parametrize("alpha", [0.3, 0.9])
+def test_rerank_comes_near_the_search_of_every_row(alpha):
+    rng = np.random.default_rng(0)
+    topic = rng.integers(0, 40, 1500)
+    vectors = rng.normal(size=(40, 32))[topic] + 0.6 * rng.normal(size=(1500, 32))
+    vectors[::50] = np.nan
+    scores = rng.normal(size=1500) - topic / 4
+    pick = ddpref.rerank(vectors, scores, 12, alpha=alpha)
+    every = ddpref.select(pick.preference, {"score": scores, "vector": vectors}, 12)
+    assert pick.value > every.value - 0.01
+    assert (
+        pick.value
+        > ddpref.score(
+            pick.preference, {"score": scores, "vector": vectors}, np.argsort(-scores)[:12]
+        ).value
+        + 0.03
+    )
+    assert pick.unknown == {"vector": 30}
+
+
 def test_rerank_at_the_edges():
     vectors, scores = results(6)
     assert ddpref.rerank(vectors, scores, 10, alpha=1).indices == np.argsort(-scores).tolist()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ddpref import tables
 from ddpref.columns.block import MOST_LEVELS, Block, Column, Encoded, Geometry, Survey, Term
-from ddpref.columns.compiled import Floats
+from ddpref.columns.compiled import Array, Floats, bucket, frozen, kernel
 from ddpref.errors import listing
 from ddpref.tables import Table
 
@@ -61,13 +61,32 @@ def look_up(cells: Floats, keys: Floats, values: Floats, otherwise: float) -> Fl
     """The value for each cell's key."""
     if not len(keys):
         return np.full(len(cells), otherwise)
-    order = np.argsort(keys)
-    at = order[np.searchsorted(keys[order], cells).clip(max=len(keys) - 1)]
-    return np.where(keys[at] == cells, values[at], otherwise)
+    out, slots = np.empty(len(cells)), np.full(16 << len(keys).bit_length(), -1, np.int32)
+    _look_up(frozen(cells), frozen(keys), frozen(values), otherwise, slots, out)
+    return out
+
+
+@kernel()
+def _look_up(
+    cells: Floats, keys: Floats, values: Floats, otherwise: float, slots: Array, out: Floats
+) -> None:
+    """`slots` is room for a hash table, sparse enough that most searches take one step."""
+    mask, key_bits, cell_bits = len(slots) - 1, keys.view(np.uint64), cells.view(np.uint64)
+    for j in range(len(keys)):
+        slot = bucket(key_bits[j]) & mask
+        while slots[slot] >= 0:
+            slot = (slot + 1) & mask
+        slots[slot] = j
+    for i in range(len(cells)):
+        slot = bucket(cell_bits[i]) & mask
+        while slots[slot] >= 0 and keys[slots[slot]] != cells[i]:
+            slot = (slot + 1) & mask
+        out[i] = otherwise if slots[slot] < 0 else values[slots[slot]]
 
 
 def warn_if_unmatched(column: Column, stated: Floats, present: Floats) -> None:
-    if column.shape.values and not np.isin(stated, present).any():
+    """Most likely a typo. A learned preference, which states every kind, may well name none."""
+    if column.shape.values and not (column.feature.kind or np.isin(stated, present).any()):
         logging.getLogger("ddpref").warning(
             "Column %r holds none of the values that its quality names (%s).",
             column.name,

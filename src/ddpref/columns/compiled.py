@@ -32,9 +32,15 @@ def kernel(**options: Any) -> Callable[[F], F]:
         sources = b"".join(Path(file).read_bytes() for file in sorted(_called_files(function)))
         function.__qualname__ += f"_{zlib.crc32(sources):x}"
         try:
-            return cast(F, numba.njit(cache=True, **options)(function))
+            compiled = numba.njit(cache=True, **options)(function)
         except RuntimeError:  # nowhere to write a cache
             return cast(F, numba.njit(**options)(function))
+        # Before it loads from the cache, Numba imports its whole compiler, and SciPy. Kernels with
+        # no reference counts need none of that, and it is a third of a short command's time.
+        cache = getattr(compiled, "_cache", None)
+        if cache and hasattr(cache, "_load_overload"):
+            cache.load_overload = cache._load_overload
+        return cast(F, compiled)
 
     return compile_
 
@@ -55,6 +61,13 @@ def inner(**options: Any) -> Callable[[F], F]:
 # Numba optimises a function again with each caller, so each level of calls above the evaluator
 # would add a second to the first run. Those levels are pasted into their kernels instead.
 pasted = inner(inline="always")
+
+
+def frozen(array: Array, dtype: Any = np.float64) -> Array:
+    """Contiguous and read-only, so that a kernel is compiled once whoever owns the memory."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
 
 
 class _FirstCompile(event.Listener):  # type: ignore[misc]
@@ -80,6 +93,13 @@ def draw(number: int, seed: int) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@inner()
+def bucket(bits: Any) -> int:
+    """28 bits of hash for the bits of a key."""
+    mixed = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return int(np.int64(mixed >> np.uint64(36)))
 
 
 @kernel()

@@ -131,6 +131,7 @@ def _rarity(column: Column, preference: Preference, table: Table) -> Rarity:
 
 def _check_measure(column: Column) -> None:
     suits = {"skew": (*ON_A_LINE, "ordered", "rarity"), "entropy": ("category", "boolean")}
+    suits["nearest"] = ("vector", "text", "tags")
     measure = column.feature.measure
     if column.kind not in suits.get(measure, (column.kind,)):
         raise InputError(

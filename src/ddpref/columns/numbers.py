@@ -11,7 +11,7 @@ import numpy as np
 from ddpref import tables
 from ddpref.columns import scale
 from ddpref.columns.block import Block, Column, Encoded, Geometry, Survey, Term
-from ddpref.columns.compiled import Array, Floats, Ints
+from ddpref.columns.compiled import Array, Floats, Ints, frozen
 from ddpref.columns.curves import Knots, Units, curve
 from ddpref.columns.rows import Slabs
 from ddpref.errors import InputError
@@ -150,7 +150,7 @@ class _Lines:
         self.sizes = np.empty(len(knots), np.int64) if sizes is None else sizes
 
     @property
-    def arrays(self) -> tuple[Floats, Ints]:
+    def arrays(self) -> tuple[Floats, Ints, frozen]:
         return self.knots, self.sizes
 
     def copy(self) -> "_Lines":
@@ -192,7 +192,4 @@ def fit_scale(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _flat(slab: Array) -> Array:
-    """Read-only, so that a kernel is compiled once whoever owns the memory."""
-    flat = slab.reshape(-1)
-    flat.flags.writeable = False
-    return flat
+    return frozen(slab, slab.dtype).reshape(-1)

@@ -76,6 +76,12 @@ class RuleReader:
         used = [*(test.column for test in self.tests), *self.per, *filter(None, [self.sum])]
         self.needs = [one.name for one in used]
 
+    @property
+    def is_budget(self) -> bool:
+        """Whether the rule holds one plain total within bounds."""
+        shared = share(self.rule.min) is not None or share(self.rule.max) is not None
+        return bool(self.sum) and not (self.per or shared or self.rule.is_wish)
+
     @classmethod
     def at_most(cls, positions: Ints, most: int, like: Preference, table: Table) -> "RuleReader":
         """A rule that no more than `most` of these rows are picked."""

@@ -5,7 +5,7 @@ import numpy as np
 from ddpref import tables
 from ddpref.columns.block import Block, Column, Encoded, Geometry, Sparse, Survey, Term
 from ddpref.columns.categories import look_up, warn_if_unmatched
-from ddpref.columns.compiled import Floats
+from ddpref.columns.compiled import Floats, Ints, frozen, kernel
 from ddpref.columns.rows import Ragged
 from ddpref.tables import Table
 
@@ -23,8 +23,8 @@ class Tags(Block):
         return Ragged(*table.tag_keys(self.needs[0], split=True))
 
     def survey(self, cells: Ragged) -> Survey:
-        stated = self.keys[np.isin(self.keys, cells.values)] if len(self.keys) < 20 else self.keys
-        return Survey(np.array([(cells.sizes() == 0).sum()]), values=np.unique(stated))
+        stated = cells.values[look_up(cells.values, self.keys, self.keys * 0, np.nan) == 0]
+        return Survey(np.array([(cells.sizes() == 0).sum()]), values=np.unique(stated[:100]))
 
     def _fit(self, sample: Ragged, survey: Survey) -> None:
         if survey.values is not None:
@@ -32,7 +32,7 @@ class Tags(Block):
 
     def _encode(self, cells: Ragged) -> Encoded:
         weights = Ragged(cells.offsets, self._weights(cells.values))
-        lengths = np.sqrt(per_row(np.add, Ragged(cells.offsets, weights.values**2)))
+        lengths = np.sqrt(per_row(Ragged(cells.offsets, weights.values**2)))
         vectors = Sparse(cells, weights)
         return Encoded(self._quality(vectors, lengths)[None], 1 / lengths[None], vectors)
 
@@ -48,16 +48,24 @@ class Tags(Block):
         otherwise = column.shape.otherwise or 0.0
         if column.shape.combine == "mean":
             each = look_up(cells.values, self.keys, self.qualities, otherwise)
-            return per_row(np.add, Ragged(cells.offsets, each)) / cells.sizes()
+            return per_row(Ragged(cells.offsets, each)) / cells.sizes()
         # The best of the tags that are named, so that a disliked tag is not lifted by any other.
         each = look_up(cells.values, self.keys, self.qualities, -1.0)
-        best = per_row(np.maximum, Ragged(cells.offsets, each))
+        best = per_row(Ragged(cells.offsets, each), greatest=True)
         return np.where(best < 0, otherwise, best)
 
 
-def per_row(combine: np.ufunc, cells: Ragged) -> Floats:
-    """Each row's values combined; NaN for a row with none."""
-    filled = cells.sizes() > 0
-    out = np.full(len(cells), np.nan)
-    out[filled] = combine.reduceat(cells.values, cells.offsets[:-1][filled])
+def per_row(cells: Ragged, *, greatest: bool = False) -> Floats:
+    """The sum of each row's values, or the greatest; NaN for a row with none."""
+    out = np.empty(len(cells))
+    _per_row(frozen(cells.offsets, np.int64), frozen(cells.values), greatest, out)
     return out
+
+
+@kernel()
+def _per_row(offsets: Ints, values: Floats, greatest: bool, out: Floats) -> None:
+    for i in range(len(out)):
+        total = values[offsets[i]] if offsets[i] < offsets[i + 1] else np.nan
+        for at in range(offsets[i] + 1, offsets[i + 1]):
+            total = max(total, values[at]) if greatest else total + values[at]
+        out[i] = total

@@ -57,7 +57,7 @@ class Words(Tags):
         for target in np.split(self.targets.values, self.targets.offsets[1:-1]):
             weights = self._weights(target)
             shared = look_up(cells.values, target, weights / np.linalg.norm(weights), 0.0)
-            dots = per_row(np.add, Ragged(cells.offsets, shared * vectors.weights.values))
+            dots = per_row(Ragged(cells.offsets, shared * vectors.weights.values))
             best = np.fmax(best, dots / lengths)
         return best.clip(max=1)
 

@@ -3,17 +3,18 @@
 import numpy as np
 
 from ddpref.columns.block import Block, Column, Encoded, Geometry, Survey, Term
-from ddpref.columns.compiled import Array, Floats, inner, kernel, scattered
+from ddpref.columns.compiled import Array, Floats, frozen, inner, kernel, scattered
 from ddpref.errors import InputError
 from ddpref.tables import Table
 
-POWER = 3
 _REACH_ROWS = 96  # enough rows for a mean over their pairs
 
 
 class Vectors(Block):
     def __init__(self, column: Column, targets: Array | None) -> None:
-        super().__init__([column], [Term(Geometry.DENSE, POWER)])
+        super().__init__(
+            [column], [Term(Geometry.DENSE, 1 if column.feature.measure == "nearest" else 3)]
+        )
         if column.constant is None and targets is None:
             raise column.refuse_quality("{ query = [...] } or { like = [ids or vectors] }")
         self.targets = None if targets is None else unit(targets)
@@ -39,7 +40,7 @@ class Vectors(Block):
         place = inverse_lengths(cells)
         quality = np.full(len(cells), self.columns[0].constant or 0.0)
         if self.targets is not None:
-            _best_dot(frozen(cells), frozen(self.targets), quality)
+            _best_dot(matrix_of(cells), matrix_of(self.targets), quality)
             quality = ((1 + quality * place) / 2).clip(0, 1)
         return Encoded(quality[None], place[None], cells)
 
@@ -62,15 +63,12 @@ def unit(vectors: Array) -> Array:
 def inverse_lengths(vectors: Array) -> Floats:
     """NaN for a vector with no direction: one that is blank, infinite or all zeros."""
     out = np.empty(len(vectors))
-    _inverse_lengths(frozen(vectors), out)
+    _inverse_lengths(matrix_of(vectors), out)
     return out
 
 
-def frozen(vectors: Array) -> Array:
-    """The one type of matrix that kernels are compiled for."""
-    view = np.ascontiguousarray(vectors, np.float32).view()
-    view.flags.writeable = False
-    return view
+def matrix_of(vectors: Array) -> Array:
+    return frozen(vectors, np.float32)
 
 
 @inner(fastmath={"reassoc", "contract"})

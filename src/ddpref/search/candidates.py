@@ -9,7 +9,7 @@ from ddpref.columns import Encoded, Rows
 from ddpref.columns.block import Sparse
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.constraints import Constraints, constraints_of
-from ddpref.columns.vectors import frozen
+from ddpref.columns.vectors import matrix_of
 from ddpref.search.evaluator import probe
 from ddpref.search.goal import Goal, stacked, weighted
 from ddpref.search.state import CONSTRAINT, TALLY, WISH, State
@@ -17,7 +17,7 @@ from ddpref.search.state import CONSTRAINT, TALLY, WISH, State
 _CACHE_CELLS = 1 << 23
 _NO_INTS, _NO_FLOATS = np.empty(0, np.int64), np.empty(0)
 _NO_VECTORS = (
-    frozen(np.empty((0, 0))), np.empty((0, 0), np.int64), _NO_FLOATS, _NO_FLOATS,
+    matrix_of(np.empty((0, 0))), np.empty((0, 0), np.int64), _NO_FLOATS, _NO_FLOATS,
     np.empty((0, 0)), _NO_INTS,
 )  # fmt: skip
 _NO_RULES = (np.empty(0, CONSTRAINT), np.empty(0, WISH))
@@ -57,7 +57,9 @@ def state_for(goal: Goal, rows: Rows, k: int, encoded: Sequence[Encoded] | None 
     constraints = np.zeros(len(linear.bounds), CONSTRAINT)
     constraints["low"], constraints["high"] = _bounds_at(linear, k)
     constraints["rule"] = np.array(goal.wish)[linear.bounds["rule"]]
-    constraints["summed"] = linear.bounds["summed"]
+    constraints["summed"], constraints["step"] = linear.bounds["summed"], 0.04
+    whole = np.array([reader.is_budget for reader in goal.encoder.rules])[linear.bounds["rule"]]
+    constraints["budget"] = np.where(whole & linear.bounds["summed"], linear.bounds["rule"], -1)
     return state._replace(
         constraints=constraints,
         wishes=wishes,
@@ -91,10 +93,11 @@ def new_state(terms: Array, encoded: Sequence[Encoded], depth: Floats, k: int) -
     tally["k"] = k
     zeros = np.zeros((4, n))
     place = stacked([one.place for one in encoded], n)
-    work = np.empty((len(terms) + 4, n))
+    work = np.empty((len(terms) + 5, n))
+    work[4] = depth
     return State._make((
         tally, terms, depth, zeros[0], zeros[1], np.empty(2 * k + 2, np.int64),
-        np.require(place, requirements=["C", "W"]), work[4:], work[:4], zeros[2], zeros[3],
+        np.require(place, requirements=["C", "W"]), work[5:], work[:5], zeros[2], zeros[3],
         *_vectors(terms, encoded, k), *_NO_RULES, np.zeros(n + 1, np.int64), _NO_INTS, _NO_FLOATS,
     ))  # fmt: skip
 
@@ -119,7 +122,7 @@ def _vectors(terms: Array, encoded: Sequence[Encoded], k: int) -> tuple[Array, .
         return _NO_VECTORS
     matrix, offsets, keys, weights = _NO_VECTORS[:4]
     if dense:
-        matrix = frozen(dense[0] if len(dense) == 1 else np.hstack(dense))
+        matrix = matrix_of(dense[0] if len(dense) == 1 else np.hstack(dense))
     if sparse:
         firsts = np.cumsum([0] + [len(one.keys.values) for one in sparse])
         offsets = np.array([one.keys.offsets for one in sparse]) + firsts[:-1, None]

@@ -9,7 +9,7 @@ from ddpref.search.state import Measure, Record, State
 
 # Plain numbers compile faster than enum members.
 LINE, CIRCLE, EQUAL, DENSE, SPARSE = map(int, Geometry)
-SPREAD, DISTANCE, DISTINCT, SKEW, ENTROPY, APART = map(int, Measure)
+SPREAD, DISTANCE, DISTINCT, SKEW, ENTROPY, NEAREST, APART = map(int, Measure)
 FUSED = {"fastmath": {"contract"}}
 
 
@@ -110,7 +110,7 @@ def trial(s: State, f: int, leaving: int) -> int:
     place, sums, total = s.place[term.place], s.sums[f], term.total
     upper = 2 if term.has_unknown else 1
     low, high = s.scratch[1], s.scratch[upper]
-    if leaving >= 0:
+    if leaving >= 0 and term.measure != NEAREST:
         shift(s, f, leaving, -1.0, s.scratch[0])
         sums, total = s.scratch[0], total - sums[leaving]
     if term.measure == APART:
@@ -126,6 +126,9 @@ def trial(s: State, f: int, leaving: int) -> int:
     if term.measure == SKEW:
         _skew(place, members, leaving, sums, total, low)
         return 1
+    if term.measure == NEAREST:
+        _nearest(s, f, leaving, size, low, high)
+        return upper
     if term.measure == ENTROPY:
         entropy = 0.0
         for member in members:
@@ -223,6 +226,33 @@ def most(term: Record, size: int) -> float:
         return 1.0
     each, fuller = divmod(size, term.levels)  # as even a split as there is
     return float(1 - each * (term.levels * (each - 1) + 2 * fuller) / (size * (size - 1)))
+
+
+@inner(**FUSED)
+def _nearest(s: State, f: int, leaving: int, size: int, low: Floats, high: Floats) -> None:
+    """From the mean distance of an item to its nearest other one. It takes O(k) a candidate."""
+    place, closest, members = s.place[s.terms[f].place], s.scratch[0], s.members[: s.tally[0].size]
+    for i in range(len(low)):
+        low[i], closest[i] = 0.0, 1.0
+    total, blanks = 0.0, 0
+    for member in members:
+        if member != leaving and np.isnan(place[member]):
+            blanks += 1
+        elif member != leaving:
+            column, own = s.cache[_vector_distances(s, f, member)], 1.0
+            for other in members:
+                if other != member and other != leaving and not np.isnan(place[other]):
+                    own = min(own, column[other])
+            total += own
+            for i in range(len(low)):
+                low[i] += column[i] if column[i] < own else own
+                closest[i] = (column[i] if column[i] < closest[i] else closest[i]) + 0.0
+    s.tally[0].work += len(members) * len(low) // 2
+    scale = 1 / size if size > 1 else 0.0
+    for i in range(len(low)):
+        least, most = (low[i] + closest[i], 0.0) if place[i] == place[i] else (total, 1.0)
+        high[i] = 1.0 - np.sqrt(_shortfall(least, most + blanks, 1 / size if most else scale))
+        low[i] = 1.0 - np.sqrt(_shortfall(least, 0.0, scale))
 
 
 @inner()

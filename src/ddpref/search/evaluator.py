@@ -76,7 +76,10 @@ def _add_match(s: State, f: int, upper: int, stake: float, out: Floats) -> None:
 
 @inner(**FUSED)
 def gains(s: State, leaving: int) -> None:
-    """Fill `gain` and `miss` for the set with each row put in, and `leaving` (if any) taken out."""
+    """Fill `gain` and `miss` for the set with each row put in, and `leaving` (if any) taken out.
+
+    With `tally.swapping`, only rows that could beat `leaving` are held to the rules.
+    """
     tally, gain, n = s.tally[0], s.gain, len(s.gain)
     size = tally.size + (leaving < 0)
     share = 1 / size
@@ -85,12 +88,8 @@ def gains(s: State, leaving: int) -> None:
         gain[i] = base + s.depth[i] * share + s.closed[i]
     if leaving >= 0:
         gain[leaving] = base + s.depth[leaving] * share
-    if len(s.wishes):
-        if leaving >= 0:
-            _load(s, leaving, -1.0)
-        _rules(s, size / max(tally.k, size))
-        if leaving >= 0:
-            _load(s, leaving, 1.0)
+    for i in range(n if len(s.wishes) else 0):
+        s.miss[i] = 0.0
     for f in range(len(s.terms)):
         term = s.terms[f]
         if is_plain(term):
@@ -105,21 +104,37 @@ def gains(s: State, leaving: int) -> None:
         else:
             for i in range(n):
                 s.miss[i] += low[i]
-    tally.work += (n + 16) * (len(s.terms) + 1) + 4 * len(s.entry_constraints)
+    tally.work += (n + 16) * (len(s.terms) + 1)
+    if len(s.wishes):
+        obeyed = tally.swapping and len(s.wishes) == 1 and s.miss[leaving] == 0
+        for c in range(len(s.constraints) if obeyed else 0):
+            obeyed = obeyed and _excess(s.constraints[c], s.constraints[c].load, 1.0) == 0
+        if leaving >= 0:
+            _load(s, leaving, -1.0)
+        _rules(s, size / max(tally.k, size), gain[leaving] - 2 * TIE if obeyed else -np.inf)
+        if leaving >= 0:
+            _load(s, leaving, 1.0)
 
 
 @inner()
-def _rules(s: State, pace: float) -> None:
-    """Set `miss`, and add the wishes to `gain`. A set still being built is held to its pace."""
+def _rules(s: State, pace: float, bar: float) -> None:
+    """Add to `miss`, and the wishes to `gain`, for rows whose gain is over `bar`.
+
+    A set that is still being built is held to its pace.
+    """
     for r in range(len(s.wishes)):
         s.wishes[r].miss = 0.0
     for c in range(len(s.constraints)):
         constraint = s.constraints[c]
         s.wishes[constraint.rule].miss += _excess(constraint, constraint.load, pace)
+    s.tally[0].work += 2 * len(s.gain) + 4 * len(s.constraints)
     wished = 0.0
     for r in range(1, len(s.wishes)):
         wished += s.wishes[r].stake / (1 + s.wishes[r].miss)
     for i in range(len(s.gain)):
+        if s.gain[i] <= bar:
+            continue
+        s.tally[0].work += 5 * (s.entry_starts[i + 1] - s.entry_starts[i])
         gain, miss, change, end = wished, s.wishes[0].miss, 0.0, s.entry_starts[i + 1]
         for entry in range(s.entry_starts[i], end):
             constraint = s.constraints[s.entry_constraints[entry]]
@@ -135,21 +150,20 @@ def _rules(s: State, pace: float) -> None:
                 gain += wish.stake * (1 / (1 + wish.miss + change) - 1 / (1 + wish.miss))
                 change = 0.0
         s.gain[i] += gain
-        s.miss[i] = miss if miss > TIE else 0.0
+        s.miss[i] += miss if miss > TIE else 0.0
 
 
 @inner()
 def _excess(constraint: Record, load: float, pace: float) -> float:
     high = constraint.high * pace if constraint.summed else constraint.high
-    return float(max(constraint.low * pace - load, load - high, 0.0))
+    return 0.0 if constraint.priced else float(max(constraint.low * pace - load, load - high, 0.0))
 
 
 @inner()
 def best_row(s: State, penalty: float) -> int:
     """The row of the highest worth, which `scratch[3]` gets; -1 if none is open.
 
-    Worth is gain less a penalty on the miss. As it is mostly quadratic, a set settles a little over
-    a tight budget, where every swap pays the same price for cost: the Lagrangian's optimum.
+    Worth is gain less a penalty on the miss, which is gentle near a bound.
     """
     worth, top, chosen = s.scratch[3], -np.inf, -1
     for i in range(len(worth)):

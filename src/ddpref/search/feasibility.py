@@ -94,7 +94,7 @@ def _signatures(encoder: Encoder, rows: Rows, question: Question, blind: int = -
     for r in question.rules:
         reader, (counts, groups, cost) = encoder.rules[r], rows.rules[r]
         if isinstance(groups, Ragged):
-            groups = per_row(np.add, Ragged(groups.offsets, mixed(groups.values, groups.values)))
+            groups = per_row(Ragged(groups.offsets, mixed(groups.values, groups.values)))
         if groups is not None and counts is not None:
             groups = np.where(counts, groups, 0)
         if r == blind:

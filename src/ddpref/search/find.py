@@ -121,7 +121,7 @@ def _budget(readers: list[RuleReader]) -> tuple[int, RuleReader]:
     budgets = [
         (r, reader)
         for r, reader in enumerate(readers)
-        if reader.sum and reader.high is not None and not (reader.per or reader.rule.is_wish)
+        if reader.is_budget and reader.high is not None
     ]
     if not budgets:
         raise InputError(

@@ -4,10 +4,12 @@ import numpy as np
 
 from ddpref.columns.compiled import Floats, Ints, draw, inner, kernel, pasted
 from ddpref.search.evaluator import TIE, best_row, gains, load, move
+from ddpref.search.prices import charge, reprice
 from ddpref.search.state import State
 
 STRICT = 1e30  # a penalty that no gain outweighs
 _MOST_SWEEPS, _MOST_RISES, _MOST_TRIES = 40, 10, 200
+_MOST_PRICES = 20
 _AGREEMENT = 0.01  # tries agree if they differ by less than this share of the lead
 
 
@@ -25,33 +27,39 @@ def _complete(s: State, size: int, penalty: float) -> tuple[float, float]:
 
 
 @pasted
-def _settle(s: State, first: int, penalty: float) -> tuple[float, float]:
+def _settle(s: State, first: int, penalty: float, span: int) -> tuple[float, float]:
     """Swap the members from slot `first` on until no swap helps. Gives V, and the miss.
 
-    Rules are a penalty that grows until they hold. While it is low, a set
-    can cross ground that the rules forbid, which tight ones need.
+    Each swap is the best for `span` slots. Rules are a penalty that grows until they hold. While it
+    is low, a set can cross ground that the rules forbid, which tight ones need.
     """
     tally = s.tally[0]
     free, value, miss = tally.size - first, 0.0, 0.0
     for _ in range(_MOST_RISES):
-        quiet = 0
+        quiet, best_rise, best_slot, entering = 0, 0.0, -1, -1
         for turn in range(_MOST_SWEEPS * free):
-            if quiet == free or tally.stop:
-                break
             slot = first + turn % free
-            leaving = s.members[slot]
+            leaving, tally.swapping = s.members[slot], True
             gains(s, leaving)
-            row = best_row(s, penalty)
+            row, tally.swapping = best_row(s, penalty), False
             rise = s.scratch[3, row] - s.scratch[3, leaving]
-            row, quiet = (
-                (row, 1)
-                if rise > 2 * TIE + tally.least_rise * (s.miss[leaving] == 0)
-                else (leaving, quiet + 1)
-            )
-            value, miss = s.gain[row], s.miss[row]
-            if row != leaving:
-                move(s, leaving, slot, -1.0)
-                move(s, row, slot, 1.0)
+            if rise > max(best_rise, 2 * TIE + tally.least_rise * (s.miss[leaving] == 0)):
+                best_rise, best_slot, entering, value, miss = (
+                    rise,
+                    slot,
+                    row,
+                    s.gain[row],
+                    s.miss[row],
+                )
+            elif best_slot < 0:
+                value, miss = s.gain[leaving], s.miss[leaving]
+            quiet += 1
+            if best_slot >= 0 and (turn + 1) % min(span, free) == 0:
+                move(s, s.members[best_slot], best_slot, -1.0)
+                move(s, entering, best_slot, 1.0)
+                quiet, best_rise, best_slot = int(best_slot == slot), 0.0, -1
+            if (quiet >= free and best_slot < 0) or tally.stop:
+                break
         if miss == 0:
             break
         penalty *= 4 if miss > 0.3 else 12
@@ -88,7 +96,7 @@ def from_bases(s: State, base: Ints, last: int, penalty: float, best: Ints, reco
             move(s, row, tally.size, 1.0)
         value, miss = _complete(s, len(best), penalty)
         if miss > 0 and penalty < STRICT:
-            value, miss = _settle(s, fixed, penalty)
+            value, miss = _settle(s, fixed, penalty, 1)
         _keep(s, value, miss, best, record)
         tally.steps += 1
         changed = len(base) - 1
@@ -115,6 +123,7 @@ def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: 
         dice = seed + 7919 * attempt
         shaken = attempt > 2 and attempt % 2 == 1 and record[1] == 0
         penalty = 0.005 * 400 ** draw(0, dice) / k if attempt else 0.1 / k
+        penalty *= 100 if shaken and tally.budgeted else 1
         load(s, best if shaken else start if attempt == 0 else start[:fixed])
         held = fixed
         if shaken:
@@ -122,12 +131,28 @@ def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: 
             _shake(s, held, penalty, dice)
         elif attempt:
             move(s, _seed_row(s, dice), fixed, 1.0)
+        # Stages: at prices, if there are budgets; with the rows that were forced in; then freely.
+        priced = (_MOST_PRICES if attempt == 0 else 2) if tally.budgeted and not shaken else 0
+        level = 0.96 + 0.08 * draw(9, dice) if attempt else 1.0
+        if priced and tally.size < k:
+            charge(s, level)
+        given = tally.size == k and attempt == 0
         value, miss = _complete(s, k, penalty)
-        if attempt == 0 and len(start) == k:
+        if given:
             _keep(s, value, miss, best, record)
-        # Rows that were forced in stay for the first stage. A rough set needs no swaps at all.
-        for stage in range(int(held == fixed), 2 if tally.least_rise < 1 else 0):
-            value, miss = _settle(s, fixed if stage else held, penalty)
+        while tally.least_rise < 1:  # a rough set needs no swaps at all
+            if tally.budgeted:
+                charge(s, level if priced else 0.0)
+            # What is left of a budget goes to the best swap of all, not to the first that fits.
+            span = k if tally.budgeted and not priced else 1
+            value, miss = _settle(s, held, 1.0 / k if priced else penalty, span)
+            if priced:
+                priced = priced - 1 if priced > 1 and reprice(s) else 0
+                penalty = 1e4 / k
+            elif held > fixed:
+                held = fixed
+            else:
+                break
         _keep(s, value, miss, best, record)
         record[2] = record[2] if attempt else _lead(s, value)
         worst = min(worst, value) if miss == 0 and not shaken else worst

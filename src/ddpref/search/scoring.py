@@ -3,23 +3,33 @@
 import numpy as np
 
 from ddpref.columns import Encoded, Geometry, Rows
+from ddpref.columns.block import Sparse
+from ddpref.columns.categories import look_up
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.numbers import Bins, Numbers
+from ddpref.columns.rows import Ragged
+from ddpref.columns.tags import per_row
 from ddpref.search.candidates import new_state, trials
 from ddpref.search.goal import Goal, weighted
 from ddpref.search.solve import Found
 from ddpref.search.state import Measure
 
-_SLICE = 2048  # rows tried at once, so that their sums stay in the processor's cache
+_SLICE = 8192  # rows tried at once, so that their sums stay in the processor's cache
+_DENSE_CELLS = 1 << 18  # the same for the numbers of their vectors
 _FEW = 2  # with no more number features than this, one's finest differences matter
 
 
 class Scorer:
-    """V is a sum over features, so each block adds its part. Rules are left to the shortlist."""
+    """V is a sum over features, so each block adds its part. Budgets charge their prices."""
 
     def __init__(self, goal: Goal, found: Found, bins: int, keep_apart: bool = False) -> None:
         self.blocks = goal.encoder.blocks
         self.members = [one.take(found.members) for one in found.encoded]
+        self.charges = {
+            r: price / (goal.encoder.rules[r].unit * (len(found.members) + 1))
+            for r, price in found.prices.items()
+            if price
+        }
         self.floor = -np.inf  # a row that cannot reach this needs no exact score
         terms = goal.terms()
         apart = terms["measure"] == Measure.APART
@@ -50,6 +60,11 @@ class Scorer:
 
     def __call__(self, chunk: Rows) -> Floats:
         score = np.zeros(len(chunk.positions))
+        for r, charge in self.charges.items():
+            counts, _, cost = chunk.rules[r]
+            counted = np.isfinite(cost) if counts is None else np.isfinite(cost) & counts
+            np.multiply(cost, -charge, out=(charged := np.zeros(len(score))), where=counted)
+            score += charged
         dear = []
         for b, (block, cells) in enumerate(zip(self.blocks, chunk.blocks, strict=True)):
             if b == 0 and self.bins:
@@ -80,9 +95,21 @@ def is_binned(goal: Goal) -> bool:
 
 def gains(terms: Array, members: Encoded, encoded: Encoded, rows: Ints) -> Floats:
     """What the terms of one block are worth with each of `rows` added to the members."""
-    step = _SLICE if encoded.vectors is None else _SLICE // 4
-    slices = (rows[start : start + step] for start in range(0, len(rows), step))
-    return np.concatenate([np.empty(0), *(tried(terms, members, encoded.take(s)) for s in slices)])
+    out, vectors, slow = np.empty(len(rows)), encoded.vectors, np.arange(len(rows))
+    if isinstance(vectors, Sparse) and isinstance(members.vectors, Sparse):
+        # Rows that share nothing with any member are all worth the same, so one stands for them.
+        held = members.vectors.keys.values
+        shared = look_up(vectors.keys.values, held, np.ones(len(held)), 0.0)
+        apart = per_row(Ragged(vectors.keys.offsets, shared))[rows] == 0
+        if apart.any():
+            out[:], slow = tried(terms, members, encoded.take(rows[apart][:1])), slow[~apart]
+    step = _SLICE
+    if isinstance(vectors, np.ndarray):
+        step = min(step, _DENSE_CELLS // (vectors.shape[1] + 1) + 64)
+    for start in range(0, len(slow), step):
+        some = slow[start : start + step]
+        out[some] = tried(terms, members, encoded.take(rows[some]))
+    return out
 
 
 def tried(terms: Array, members: Encoded, others: Encoded, *, each_term: bool = False) -> Floats:

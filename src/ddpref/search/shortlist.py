@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ddpref.columns import Geometry, Rows
-from ddpref.columns.compiled import Array, Floats, Ints, draw, draws, inner, kernel
+from ddpref.columns.compiled import Array, Floats, Ints, bucket, draw, draws, frozen, inner, kernel
 from ddpref.columns.numbers import Numbers
 from ddpref.columns.rows import Ragged
 from ddpref.search.goal import Goal
@@ -34,7 +34,7 @@ class Winners(NamedTuple):
         if self.buckets is not None:
             kept = np.full((_BUCKETS if self.each <= 64 else 64, self.each), -1)
             bars = np.full(len(kept), -np.inf)
-            _best_of_each(self.scores, self.positions, self.buckets, seed, bars, kept)
+            _best_of_each(self.scores, self.positions, frozen(self.buckets), seed, bars, kept)
             keep = kept[kept >= 0]
             keep = keep[top(self.scores[keep], self.positions[keep], self.most, seed)]
         else:
@@ -185,7 +185,7 @@ def _edges(values: Array | None, count: int = 14) -> Floats | None:
 
 def _steps(values: Array, edges: Floats) -> Floats:
     out = np.empty(len(values))
-    _count_edges(np.require(values, float, ["C", "W"]), edges, out)
+    _count_edges(frozen(values), edges, out)
     return out
 
 
@@ -206,19 +206,18 @@ def _best_of_each(
 ) -> None:
     """`kept[bucket]` gets the bucket's best rows, in order; `bars` the score that it takes."""
     bits, last = keys.view(np.uint64), kept.shape[1] - 1
-    salt, mask = np.uint64(draw(1, seed) * 2.0**53) * np.uint64(2047), np.uint64(len(bars) - 1)
+    salt, mask = np.uint64(draw(1, seed) * 2.0**53) * np.uint64(2047), len(bars) - 1
     for i in range(len(scores)):
-        mixed = (bits[i] ^ (bits[i] >> np.uint64(32)) ^ salt) * np.uint64(0x9E3779B97F4A7C15)
-        bucket = (mixed >> np.uint64(52)) & mask
-        if scores[i] >= bars[bucket] and scores[i] > -np.inf:
-            rows, at = kept[bucket], last + 1
+        own = bucket(bits[i] + salt) & mask
+        if scores[i] >= bars[own] and scores[i] > -np.inf:
+            rows, at = kept[own], last + 1
             while at and (rows[at - 1] < 0 or _beats(scores, positions, i, rows[at - 1], seed)):
                 at -= 1
                 if at < last:
                     rows[at + 1] = rows[at]
             if at <= last:
                 rows[at] = i
-            bars[bucket] = scores[rows[last]] if rows[last] >= 0 else -np.inf
+            bars[own] = scores[rows[last]] if rows[last] >= 0 else -np.inf
 
 
 @inner()

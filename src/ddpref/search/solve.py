@@ -1,7 +1,7 @@
 """Running one search method on rows that are all at hand."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -13,7 +13,7 @@ from ddpref.errors import InputError
 from ddpref.search.candidates import state_for
 from ddpref.search.goal import Goal
 from ddpref.search.methods import STRICT, climb, from_bases
-from ddpref.search.state import State
+from ddpref.search.state import Measure, State
 from ddpref.search.waiting import patiently
 
 Method = Literal["auto", "greedy", "dd-select", "lookahead", "exhaustive"]
@@ -22,6 +22,7 @@ METHODS: tuple[Method, ...] = get_args(Method)
 # Work is counted in cells, one for each row and feature that a step looks at.
 CELLS_A_SECOND = 1e9  # for estimates in messages only
 MOST_WORK = 3e11
+_NO_PRICES: Mapping[int, float] = {}
 _BRIEF = 1e8  # work too short to need a thread that listens for Ctrl-C
 _MOST_CELLS = 2e8  # the paper's methods hold the whole pool, encoded
 
@@ -60,6 +61,7 @@ class Found(NamedTuple):
     value: float
     miss: float
     lead: float = 0.0  # roughly how far `value` is above a random set's
+    prices: Mapping[int, float] = _NO_PRICES  # by rule: what a typical cost took off a row's depth
 
     @property
     def positions(self) -> Ints:
@@ -70,7 +72,7 @@ def check_work(goal: Goal, method: Method, n: int, k: int, free: int) -> None:
     """Refuse at once what would take many minutes, or more memory than a machine has."""
     if not k:
         return
-    features = len(goal.active) + 1
+    features = len(goal.active) + 1 + k * int((goal.terms()["measure"] == Measure.NEAREST).sum())
     work = _work(method, n, k, free) * features
     if work > MOST_WORK:
         seconds = math.log10(work) - math.log10(CELLS_A_SECOND)
@@ -111,6 +113,7 @@ def solve(
     k: int,
     effort: Effort,
     start: Ints | None = None,
+    prices: Mapping[int, float] = _NO_PRICES,
 ) -> Found:
     """Pick k of `rows`, which are in the pool's order and hold the included and `start`."""
     n, fixed = len(rows.positions), len(request.include)
@@ -131,6 +134,13 @@ def solve(
     if request.fresh:
         # A random half of the rows sit out, unless nothing comes near to taking their place.
         state.depth[:] -= 0.2 * (draws(rows.positions, request.seed + 1) < 0.5)
+        state.scratch[4] = state.depth
+    budgets = state.constraints
+    if goal.wish:
+        state.tally["budgeted"] = (budgets["summed"] & (budgets["rule"] == 0)).any()
+        for rule, price in prices.items():
+            own = budgets["budget"] == rule
+            budgets["price"][own], budgets["step"][own] = price, abs(price) / 8 + 0.002
     best, record = np.zeros(k, np.int64), np.array([-np.inf, np.inf, 0.0])
     if not (len(state.terms) or goal.wish):
         best[:] = np.concatenate([included, _deepest(state, included)[: k - fixed]])
@@ -143,11 +153,14 @@ def solve(
         first = included if start is None else rows.positions.searchsorted(start)
         first = np.concatenate([included, first[~np.isin(first, included)]]) if fixed else first
         seed, work = request.seed * 1_000_003 % 2**62, np.array(effort[:2])
-        size = max(effort.most, 8 * k * n * (len(state.terms) + 1))
+        size = max(effort.most, 8 * k * n * (len(state.terms) + 1 + k * bool(len(state.cached))))
         _run(state, size, size, lambda: climb(state, first, seed, work, best, record))
     else:
         _as_published(method, state, best, record)
-    return Found(rows, encoded, best, *record.tolist())
+    value, miss, lead = record.tolist()
+    if goal.wish:
+        prices = dict(budgets[["budget", "price"]][budgets["budget"] >= 0].tolist())
+    return Found(rows, encoded, best, value, miss, lead, prices)
 
 
 def _as_published(method: Method, state: State, best: Ints, record: Floats) -> None:

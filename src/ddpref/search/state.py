@@ -7,7 +7,6 @@ import numpy as np
 
 from ddpref.columns.compiled import Array, Floats, Ints
 
-
 Record = Any  # one element of a structured array, whose fields kernels read as attributes
 
 
@@ -17,7 +16,8 @@ class Measure(IntEnum):
     DISTINCT = 2
     SKEW = 3
     ENTROPY = 4
-    APART = 5  # a least distance: counts the pairs that are too close
+    NEAREST = 5
+    APART = 6  # a least distance: counts the pairs that are too close
 
 
 def _record(floats: str, ints: str) -> np.dtype[np.void]:
@@ -31,9 +31,9 @@ TERM = _record(
     "stake target reach divisor total",
     "place geometry measure power levels has_unknown rule start stop",
 )
-CONSTRAINT = _record("low high load", "rule summed")
+CONSTRAINT = _record("low high load price step", "rule summed priced turns budget")
 WISH = _record("stake miss", "")  # the first stands for all the rules that must hold
-TALLY = _record("constant depth least_rise", "size fixed k work steps stop")
+TALLY = _record("constant depth least_rise", "size fixed k work steps stop swapping budgeted")
 
 
 class State(NamedTuple):
@@ -47,7 +47,7 @@ class State(NamedTuple):
     members: Ints
     place: Floats
     sums: Floats  # [term, row]: the row's summed distance to the members
-    scratch: Floats  # [4, row]
+    scratch: Floats  # [5, row]; the last has each row's depth, while prices change `depth`
     gain: Floats  # V with each row put in
     miss: Floats  # how far that set would be from obeying the rules
     dense: Array

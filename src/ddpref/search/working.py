@@ -36,7 +36,9 @@ def search(goal: Goal, pool: Pool, request: Request, k: int, start: Ints | None 
     found = rounds.improved(found, wary=flat or rounds.coherent or bool(goal.wish))
     if request.fresh or goal.wish or flat:
         effort = Effort(work, work, _SETTLED * found.lead / k)
-        found = solve(goal, Rows.union([found.rows]), request, k, effort, found.positions)
+        found = solve(
+            goal, Rows.union([found.rows]), request, k, effort, found.positions, found.prices
+        )
     return found
 
 
@@ -152,14 +154,17 @@ class _Rounds:
         once = Effort(least_rise=_SETTLED * found.lead / k)
         rows = Rows.union([shortlist.rows, found.rows.take(found.members)])
         if len(shortlist.lists[0].positions) <= self.width:
-            return solve(goal, rows, request, k, once, found.positions)
+            return solve(goal, rows, request, k, once, found.positions, found.prices)
         state = state_for(goal, rows, k)
         strata = [winners.positions for winners in shortlist.lists[1:]]
         for _ in range(_MOST_PASSES):
             worth = trials(state, rows.positions.searchsorted(found.positions)).value[0]
             best = rows.positions[top(worth, rows.positions, 2 * self.width, request.seed)]
             working = rows.only(np.unique(np.concatenate([best, found.positions, *strata])))
-            before, found = found, solve(goal, working, request, k, once, found.positions)
+            before, found = (
+                found,
+                solve(goal, working, request, k, once, found.positions, found.prices),
+            )
             if _settled(before, found):
                 break
         return found

@@ -8,7 +8,7 @@ import numpy as np
 from ddpref import tables
 from ddpref.columns import Geometry, Pool, Term
 from ddpref.columns.compiled import Array, Floats
-from ddpref.columns.vectors import POWER, mean_gap
+from ddpref.columns.vectors import mean_gap
 from ddpref.errors import InputError
 from ddpref.language import Feature, Preference
 from ddpref.search import Found, Request, find
@@ -17,6 +17,8 @@ from ddpref.search.ranked import from_the_top
 from ddpref.search.state import TERM
 from ddpref.selection.arguments import as_alpha, as_seed, whole_number
 from ddpref.selection.result import Selection, told
+
+_MOST_NEAREST = 128  # `nearest` takes k times the work of other measures
 
 
 def rerank(
@@ -51,17 +53,14 @@ class _Reranked(Selection):
         high = float(scores.max(initial=-np.inf, where=known))
         ends = (low, high) if low < high else None
         reach = mean_gap(vectors)
-        varied = Feature(
-            diversity=1.0, weight=alpha, alpha=1.0, measure="distinct", kind="vector", reach=reach
-        )
+        varied = Feature(diversity=1.0, weight=alpha, alpha=1.0, kind="vector", reach=reach)
+        varied = varied.replace(measure="nearest" if k <= _MOST_NEAREST else "distinct")
         relevant = Feature(quality="high", weight=1 - alpha, alpha=0.0, range=ends)
         self._preference = Preference(features={"score": relevant, "vector": varied})
         self._short = None
-        if ends and known.all():
-            term = np.array(
-                [term_record(0, varied, Term(Geometry.DENSE, POWER, reach), alpha)], TERM
-            )
-            depth = (scores - low) * ((1 - alpha) / (high - low))
+        if known.all() and 0 < k < len(scores) and k <= _MOST_NEAREST:
+            term = np.array([term_record(0, varied, Term(Geometry.DENSE, 1, reach), alpha)], TERM)
+            depth = (scores - low) * ((1 - alpha) / (high - low or 1))
             self._short = from_the_top(term, vectors, depth, k, seed)
         picks = np.sort(self._short[0] if self._short else self._found.positions)
         self.indices = picks[np.argsort(-scores[picks], kind="stable")].tolist()

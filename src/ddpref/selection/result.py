@@ -118,7 +118,10 @@ class Selection:
         include = np.sort([by if one == row else one for one in self.indices])
         exclude = np.setdiff1d(np.append(self._request.exclude, row), [by])
         request = replace(self._request, method="auto", include=include, exclude=exclude)
-        return Selection(self._pool, request, self._alpha, len(include))
+        swapped = Selection(self._pool, request, self._alpha, len(include))
+        # The other rows were held for this search only.
+        swapped._request = replace(request, include=np.setdiff1d(self._request.include, [row]))
+        return swapped
 
     def alternatives(self, count: int = 3) -> list["Selection"]:
         """Up to `count` other good sets, best first.

@@ -89,7 +89,7 @@ def _variety(feature: Feature, kind: Kind | None) -> str:
         most = 1 if kind not in _ON_A_SCALE else 0.72 if feature.measure == "distance" else 0.89
         distance = min(distance * feature.divisor / most, 1)
     spread = 1 - math.sqrt(1 - distance)
-    spread = wanted if feature.measure in ("distinct", "entropy") else spread
+    spread = wanted if feature.measure in ("distinct", "nearest", "entropy") else spread
     words = next(words for least, *words in _VARIETY if spread >= least - 1e-9)
     return words[kind not in _ON_A_SCALE]
 
