@@ -40,7 +40,7 @@ class Labels:
     codes: Ragged
 
     def of(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
-        """An entry for each label of `rows`: its place among them, its code, its share of the row."""
+        """For each label of `rows`: which of them has it, its code, and its share of that row."""
         own = take(self.codes, rows)
         owners = own.owners()
         return owners, own.values.astype(np.int64), 1 / own.sizes()[owners]

@@ -1,4 +1,4 @@
-"""The choice learner: quality, diversity, weights and alpha, from what was picked and passed over."""
+"""The choice learner: quality, diversity, weights and alpha, from what was passed over."""
 
 import logging
 from collections.abc import Sequence
@@ -9,13 +9,15 @@ import numpy as np
 from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Measure, Rule
+from ddpref.learning.cells import kind_of
 from ddpref.learning.examples import Examples
-from ddpref.learning.measuring import frames, measured_by, typical_size
+from ddpref.learning.measuring import frames
 from ddpref.learning.model import Model, tidied
 from ddpref.learning.pairs import best_pair, halves
 from ddpref.learning.qualities import Basis, basis_of, trend
 from ddpref.learning.relative import drifting, rarities
 from ddpref.learning.rounds import Rounds, draw_rounds
+from ddpref.learning.screening import screened
 from ddpref.learning.targets import Measured
 
 log = logging.getLogger("ddpref")
@@ -34,14 +36,13 @@ def learn_choice(
     examples: Examples, measures: Sequence[Measure], rules: list[Rule], rng: np.random.Generator
 ) -> dict[str, Feature]:
     """Empty if the examples show no preference."""
-    rounds, positions = draw_rounds(examples, rules, rng), drifting(examples)
-    framed = {
-        n: f.replace(scale=None) if n in positions else f for n, f in frames(examples).items()
-    }
-    size, several = typical_size(examples), len({one.example for one in rounds.each}) > 1
-    if not (several and any(feature.kind in ON_A_LINE for feature in framed.values())):
+    rounds = screened(draw_rounds(examples, rules, rng), rng)
+    examples, positions = rounds.examples, drifting(rounds.examples)
+    kinds = {name: kind_of(examples.table, name) for name in examples.features}
+    several = len({one.example for one in rounds.each}) > 1
+    if not (several and set(kinds.values()) & set(ON_A_LINE)):
         measures = measures[:1]
-    every = [Measured(rounds, measured_by(framed, m, size), positions) for m in measures]
+    every = [Measured(rounds, frames(examples, measure), positions) for measure in measures]
     bases, targets = _bases(rounds, positions, 0), every[0].targets()
     if not (bases or targets):
         return {}
@@ -50,12 +51,12 @@ def learn_choice(
     merits = [one.fit.evidence + CLEARLY * (one is first) for one in fits]
     model = fits[int(np.argmax(merits))]
     if len(examples) > 2:
-        model = _extended(model, [name for name in framed if name not in positions])
+        model = _extended(model, [name for name in kinds if name not in positions])
         close = [m for m, own in zip(every, merits, strict=True) if own > max(merits) - 4 * CLEARLY]
         model = _sharpened(model, close, positions) or model
     if model.fit.evidence + model.chance < 1:
         log.warning("The examples look much like random picks, so what was learned may be noise.")
-    features = model.pruned().features(framed)
+    features = model.pruned().features(kinds)
     if not several:
         features = _as_varied(features, every[0])
     return tidied(features) if features else {}

@@ -162,10 +162,7 @@ def _in_catalogue(
     names = choosing.of_catalogue(marked, inside, ids, features, rows, by_id)
     outside = _usable(marked.table, first < 0, names, ids, catalogue.name)
     if not marked.chosen[(first >= 0) | outside].any():
-        raise InputError(
-            f"None of the examples is in {catalogue.name}, and they have none of its features "
-            f"({listing(names, 5)}). Check that the files share an id column, or those columns."
-        )
+        raise InputError(f"None of the chosen rows is in {catalogue.name}. Check their ids.")
     rows[outside] = len(kept) + np.arange(outside.sum())
     table = inside
     if outside.any():

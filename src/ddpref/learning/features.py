@@ -52,9 +52,15 @@ def of_catalogue(
     by_id: Array,
 ) -> list[str]:
     """`rows` has each example's row in the catalogue, or -1; `by_id` tells if its id led there."""
-    if features is not None:
-        return named(catalogue, features)
     table = marked.table
+    usable = catalogue.feature_columns() if features is None else named(catalogue, features)
+    if (rows < 0).all() and usable and not described(table, usable).any():
+        raise InputError(
+            f"None of the examples is in {catalogue.name}, and they have none of its features "
+            f"({listing(usable, 5)}). Check that the files share an id column, or those columns."
+        )
+    if features is not None:
+        return usable
 
     def fault(name: str) -> str | None:
         if not table.has(name):

@@ -7,7 +7,7 @@ from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Kind, Measure, Quality, Shape
 from ddpref.learning import cells, writing
 from ddpref.learning.examples import Examples
-from ddpref.learning.measuring import Gauge, frames, measured_by, typical_size
+from ddpref.learning.measuring import Gauge, frames
 from ddpref.tables import Table
 
 ALPHA = 0.5  # the paper takes alpha as known
@@ -20,7 +20,7 @@ def learn_kde(examples: Examples, measure: Measure, pull: float) -> dict[str, Fe
     table, chosen = examples.table, examples.chosen()
     features = {
         name: feature.replace(quality=_quality(table, name, chosen))
-        for name, feature in measured_by(frames(examples), measure, typical_size(examples)).items()
+        for name, feature in frames(examples, measure).items()
     }
     gauge = Gauge(table, features)
     quality = np.concatenate([one.quality for one in gauge.encoded])
@@ -46,7 +46,7 @@ def bandwidth(values: Floats, fallback: float) -> float:
 
 def density(values: Floats, width: float) -> tuple[Floats, Floats]:
     """Equations 11, 12 and 14, on a grid that covers four bandwidths around each value."""
-    step, middle = width / 8, np.median(values)
+    step, middle = width / 8, np.quantile(values, 0.5, method="lower")
     steps = (values - middle) / step
     # Values that share a sixteenth of a step act as one, so that time is linear in their count.
     centres, counts = np.unique((steps * 16).round() / 16, return_counts=True)
@@ -81,7 +81,7 @@ def fit_weights(values: Floats, pull: float) -> Floats:
 
     bounds = [(1e-9, 1.0)] * count
     best = minimize(loss, np.full(count, 0.5), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return best / best.max()
+    return np.asarray(best / best.max())
 
 
 def _quality(table: Table, name: str, chosen: Ints) -> Quality | None:

@@ -10,7 +10,6 @@ from ddpref.columns.compiled import Array, Floats, Ints
 # How many well-determined coefficients it takes to outweigh what is expected of a variance.
 GROUP_DOUBT = 4.0
 FAMILY_DOUBT = 4.0
-WAVE = 0.5
 
 
 class Prior(NamedTuple):
@@ -20,6 +19,7 @@ class Prior(NamedTuple):
     positive: Array  # which coefficients may not be negative
     family: Ints  # of each group: the variances of a family are drawn toward each other
     usual: Floats  # of each family: its variance before any example is seen
+    trust: Floats  # of each family: the share of its apparent variance that is taken as real
 
 
 @dataclass(frozen=True)
@@ -142,8 +142,9 @@ def _variances(
     prior: Prior, theta: Floats, unsettled: Floats, typical: Floats
 ) -> tuple[Floats, Floats]:
     """`unsettled` is the share of each coefficient's prior variance that the data leave."""
-    squares, count = (np.bincount(prior.group, own) for own in (theta**2, (1 - unsettled).clip(0)))
-    squares = squares * np.where(prior.family == 1, WAVE, 1)
+    settled, groups = (1 - unsettled).clip(0), len(prior.family)
+    squares, count = (np.bincount(prior.group, own, groups) for own in (theta**2, settled))
+    squares *= prior.trust[prior.family]
     variance = (squares + GROUP_DOUBT * typical[prior.family]) / (count + GROUP_DOUBT)
     say = count / (count + GROUP_DOUBT)
     logs = np.bincount(prior.family, say * np.log(variance), len(typical))

@@ -81,7 +81,7 @@ def _collision(values: Floats) -> float:
     """The chance that two rows have the same value."""
     counts = np.unique(values, return_counts=True)[1]
     pairs = len(values) * (len(values) - 1.0)
-    return float(max(counts @ (counts - 1), 0.02) / pairs) if pairs else 1.0
+    return max(float(counts @ (counts - 1)), 0.02) / pairs if pairs else 1.0
 
 
 def _name_column(sample: Table, shared: list[str]) -> str | None:

@@ -16,44 +16,44 @@ from ddpref.search.diversity import most
 from ddpref.search.state import TERM
 from ddpref.tables import Table
 
-DIV = 1
+BY_RANK = 0.8  # being close means more where values are sparse
 LARGEST = 200  # a larger set is measured on this many of its items
 
 
-def frames(examples: Examples) -> dict[str, Feature]:
-    """Each feature's kind and scale, which let a diversity mean the same in any pool."""
+def frames(examples: Examples, measure: Measure) -> dict[str, Feature]:
+    """Each feature's kind, scale and divisor, which let a diversity mean the same in any pool.
+
+    Numbers take `measure`. Their divisor is the most that a set of the examples' size can reach.
+    """
     table, rows = examples.table, examples.seen()
+    term = np.zeros(1, TERM).view(np.recarray)[0]
+    term.power = 3 if measure == "distance" else 8
+    size = max(int(np.median([len(one.chosen) for one in examples.sets])), 2)
+    divisor = round(float(getattr(most, "py_func", most)(term, size)), 3)
     found = {}
     for name in examples.features:
-        feature = Feature(kind=(kind := cells.kind_of(table, name)))
-        if kind in ON_A_LINE:
-            feature = feature.replace(scale=_scale(cells.numbers(table, name)[rows], kind))
-        elif kind == "vector":
-            feature = feature.replace(reach=writing.rounded(mean_gap(table.vectors(name)[rows])))
-        found[name] = feature
+        kind = cells.kind_of(table, name)
+        if kind not in ON_A_LINE:
+            gap = writing.rounded(mean_gap(table.vectors(name)[rows])) if kind == "vector" else None
+            found[name] = Feature(kind=kind, measure="distance", divisor=1.0, reach=gap)
+        elif measure == "skew":
+            found[name] = Feature(kind=kind, measure=measure)
+        else:
+            scale = _scale(
+                cells.numbers(table, name)[rows], kind, BY_RANK * (measure == "distance")
+            )
+            found[name] = Feature(kind=kind, measure=measure, divisor=divisor, scale=scale)
     return found
 
 
-def measured_by(features: dict[str, Feature], measure: Measure, size: int) -> dict[str, Feature]:
-    """Numbers take `measure`. The divisor is the most that sets of `size` reach, whatever k is."""
-    term = np.zeros(1, TERM).view(np.recarray)[0]
-    term.power = 3 if measure == "distance" else 8
-    greatest = round(float(getattr(most, "py_func", most)(term, size)), 3)
-    greatest *= DIV
-    numbers = {"measure": measure, "divisor": None if measure == "skew" else greatest}
-    if measure == "skew":
-        numbers["scale"] = None
-    others = {"measure": "distance", "divisor": 1.0}
-    return {
-        name: feature.replace(**(numbers if feature.kind in ON_A_LINE else others))
-        for name, feature in features.items()
-    }
-
-
-def _scale(values: Floats, kind: Kind) -> tuple[tuple[object, float], ...] | None:
+def _scale(values: Floats, kind: Kind, by_rank: float) -> tuple[tuple[object, float], ...] | None:
+    """The scale that a pool of these values would get, moved this share of the way to ranks."""
     xs, ys = fit_scale(values)
     if len(xs) < 2:
         return None
+    ordered = np.sort(values[~np.isnan(values)])
+    ranks = ordered.searchsorted(xs) + ordered.searchsorted(xs, "right")
+    ys = (1 - by_rank) * ys + by_rank * (ranks - ranks[0]) / np.ptp(ranks)
     # A stored scale extends at its mean slope, which one far outlier would flatten.
     inner = (xs[-2] - xs[1]) * 3 if len(xs) > 5 else np.inf
     body = slice(int(xs[1] - xs[0] > inner), len(xs) - int(xs[-1] - xs[-2] > inner))
@@ -90,7 +90,3 @@ class Gauge:
         known = 1 - (high - low)
         enough = (known > 0.05) & (len(members) > 1)
         return np.where(enough, low / np.maximum(known, 0.05), np.nan).clip(0, 1)
-
-
-def typical_size(examples: Examples) -> int:
-    return max(int(np.median([len(one.chosen) for one in examples.sets])), 2)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ddpref.columns.compiled import Array, Floats
-from ddpref.language import Feature
+from ddpref.language import Feature, Kind
 from ddpref.learning import logit, writing
 from ddpref.learning.qualities import Basis
 from ddpref.learning.rounds import Rounds
@@ -20,11 +20,14 @@ USUAL = {
     "labels": 0.2,
     "ratio": 0.3,
     "pair": 1.0,
-    "diversity": 0.1,
+    "diversity": 0.3,
 }
+# The items of a set come in clumps, which look like bends in a curve and will not come again.
+WAVE_TRUST = 0.5
 _POSITIVE = ("ratio", "pair", "diversity")
-CHANCE = 4.0
-FAINT = 0.04
+FAINT = 8.0  # log evidence below which a part may be chance
+TOGETHER = 0.6  # the mean log evidence at which such parts are worth keeping
+IDLE = 0.3
 TOLERANCE = 0.03  # in log odds: how far a written curve may lie from the fitted one
 
 Key = tuple[str, str, int]  # a group: its feature, its family, and its number in the feature
@@ -61,7 +64,8 @@ class Model:
         family = np.array([list(USUAL).index(key[1]) for key in sizes])
         group = np.repeat(np.arange(len(sizes)), list(sizes.values()))
         positive = np.array([key[1] in _POSITIVE for key in sizes])[group]
-        prior = logit.Prior(group, positive, family, np.array(list(USUAL.values())))
+        trust = np.array([WAVE_TRUST if name == "waves" else 1.0 for name in USUAL])
+        prior = logit.Prior(group, positive, family, np.array(list(USUAL.values())), trust)
         start = logit.Fit(np.zeros(len(group)), self.fit.typical[family], self.fit.typical)
         for g, key in enumerate(sizes):
             if key in self.groups:
@@ -91,24 +95,31 @@ class Model:
         for part in _parts(self.bases, self.targets):
             yield part, slice(start, start := start + part.columns.shape[-1])
 
-    def pruned(self) -> "Model":
-        """Without the parts that could be chance, by Wald's statistic.
+    def _support(self, own: slice) -> tuple[float, float]:
+        """A part's log Bayes factor (Savage and Dickey), and the half of Wald's statistic in it."""
+        theta, covariance = self.fit.theta[own], self.fit.covariance[own, own]
+        prior = np.concatenate([np.full(len(t), variance) for t, variance in self.groups.values()])
+        signal = float(theta @ np.linalg.solve(covariance, theta)) / 2
+        return signal + float(np.linalg.slogdet(covariance / prior[own])[1]) / 2, signal
 
-        Where even the strongest part is faint, as with few sets, every hint is worth keeping.
+    def pruned(self) -> "Model":
+        """Without the parts that could be chance.
+
+        Many faint parts can add up to a real preference, so the faint ones go only if they are no
+        better than chance together.
         """
-        theta, covariance = self.fit.theta, self.fit.covariance
-        walds = [
-            (part, theta[own] @ np.linalg.solve(covariance[own, own], theta[own]))
-            for part, own in self._spans()
-        ]
-        bar = min(CHANCE, FAINT * max(wald for _, wald in walds))
-        kept = [part for part, wald in walds if wald > bar]
-        if len(kept) in (0, len(walds)):
+        parts, spans = zip(*self._spans(), strict=True)
+        support, signal = np.array([self._support(own) for own in spans]).T
+        faint = support < min(FAINT, support.max() / 15)
+        if support.max() < 20 or not faint.any() or support[faint].mean() > TOGETHER:
+            faint = signal < min(IDLE, signal.max() / 50)
+        kept = [part for part, drop in zip(parts, faint, strict=True) if not drop]
+        if len(kept) in (0, len(parts)):
             return self
         bases = [part for part in kept if isinstance(part, Basis)]
         return self.refitted(2, bases, [part for part in kept if isinstance(part, Targets)])
 
-    def features(self, frames: dict[str, Feature]) -> dict[str, Feature]:
+    def features(self, kinds: dict[str, Kind]) -> dict[str, Feature]:
         """Each weight is in log odds: the quality's range plus the diversity's stake."""
         found: dict[str, Feature] = {}
         for part, span in self._spans():
@@ -116,7 +127,7 @@ class Model:
                 continue
             if isinstance(part, Basis):
                 merit, quality = part.write(theta, TOLERANCE)
-                plain = part.feature or Feature(kind=frames[part.name].kind)
+                plain = part.feature or Feature(kind=kinds[part.name])
                 found[part.name] = plain.replace(quality=quality, weight=merit, alpha=0.0)
             else:
                 stake, wanted = part.write(theta)

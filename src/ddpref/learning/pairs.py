@@ -42,7 +42,9 @@ def halves(rounds: Rounds, names: list[str]) -> list[Half]:
                 )
                 found.append(Half(name, inside.reshape(rounds.rows.shape), (this, rest)))
     found = [half for half in found if not np.isnan(half.inside).all()]
-    return [h._replace(inside=np.nan_to_num(h.inside, nan=np.nanmean(h.inside))) for h in found]
+    return [
+        h._replace(inside=np.nan_to_num(h.inside, nan=float(np.nanmean(h.inside)))) for h in found
+    ]
 
 
 def _above(name: str, values: Floats, kind: Kind) -> list[Half]:

@@ -16,8 +16,7 @@ FEW_LABELS = 16  # up to this many get a coefficient each
 _FEW_AXES = 16
 _MOST_VALUES = 200
 _WAVES = 6
-SMOOTH = 1.0
-DECAY = 1.0
+SMOOTH = 1.0  # picks, and picks due by chance, that every label starts with
 
 
 class Basis(NamedTuple):
@@ -73,7 +72,7 @@ def curve(name: str, values: Floats, kind: Kind, members: int, steps: int) -> Ba
     along = (np.interp(xs, *scale) + np.linspace(0, 1, len(xs))) / 2
     waves = np.arange(1, min(_WAVES, len(xs) - 2) + 1)
     rise = np.interp(xs, *scale) * 12**0.5
-    shapes = [rise[:, None], np.cos(np.pi * np.outer(along, waves + 1)) * 2**0.5 / waves**DECAY]
+    shapes = [rise[:, None], np.cos(np.pi * np.outer(along, waves + 1)) * 2**0.5 / waves]
     groups = [("trend", 1), ("waves", len(waves))]
     if steps and len(xs) > 2:
         shapes += [(xs[:, None] - xs[0]) / np.ptp(xs) * 12**0.5, np.tri(len(xs), len(xs) - 1, -1)]
@@ -169,7 +168,7 @@ def _ratio(picks: Floats, due: Floats) -> Floats:
 
 
 def _direction(name: str, rounds: Rounds) -> Basis | None:
-    """The cosine with one direction: fitted axis by axis, or else Fisher's, scored as labels are."""
+    """The cosine with a direction: fitted axis by axis, or Fisher's, held out as labels are."""
     vectors = cells.directions(rounds.examples.table, name)
     known = ~np.isnan(vectors[:, 0])
     some = np.unique(rounds.rows[known[rounds.rows]])

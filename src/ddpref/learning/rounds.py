@@ -52,7 +52,7 @@ class Rounds:
         out[: one.leaving, ..., rivals] = tried[..., len(one.members) :]
         return out
 
-    def diversities(self, gauge: Gauge) -> Floats:
+    def diversities(self, gauge: Gauge) -> Array:
         """[end, feature, round, member, row]: the set's diversity with the row in that place."""
         out = np.empty((2, len(gauge.names), *self.open.shape), np.float32)
         for r, one in enumerate(self.each):
@@ -62,12 +62,12 @@ class Rounds:
                 out[end, :, r] = self.spread(one, tried).transpose(1, 0, 2)
         return out
 
-    def known_share(self, known: Array) -> Floats:
-        """[round, member, row]: the share of the set's cells that are known, with the row put in."""
+    def known_share(self, known: Array) -> Array:
+        """[round, member, row]: the share of the set's cells that are known after the swap."""
         here = known[self.rows].astype(np.float32)
         total, size = np.array([(known[r.members].sum(), len(r.members)) for r in self.each]).T
         rest = total[:, None] - here[:, : self.members]
-        return (rest[:, :, None] + here[:, None]) / size[:, None, None]
+        return np.asarray((rest[:, :, None] + here[:, None]) / size[:, None, None], np.float32)
 
     def residuals(self, chances: Array) -> tuple[Floats, Floats]:
         """[round, row]: how often each row went back less how often it should have; the latter."""

@@ -42,10 +42,10 @@ class Measured:
         self, rounds: Rounds, features: dict[str, Feature], positions: dict[str, Floats]
     ) -> None:
         """`positions` has the features that take their scale from each pool."""
-        self.rounds, self.features = rounds, features
-        table, placed = rounds.examples.table, {n: positions[n] for n in features if n in positions}
-        own = {name: features[name].replace(kind="number", range=(0, 1)) for name in placed}
-        gauge = Gauge(table.with_columns(placed) if placed else table, features | own)
+        self.rounds, table = rounds, rounds.examples.table
+        self.features = features | {name: features[name].replace(scale=None) for name in positions}
+        placed = {n: self.features[n].replace(kind="number", range=(0, 1)) for n in positions}
+        gauge = Gauge(table.with_columns(positions) if positions else table, features | placed)
         self.names, self.known = gauge.names, gauge.known
         self.swapped = rounds.diversities(gauge)
         numbers, self.set_of = np.unique([r.example for r in rounds.each], return_inverse=True)
@@ -84,7 +84,7 @@ class Measured:
         wanted = targets.astype(np.float32)[:, :, None, None]
         match = -(np.maximum(wanted - low, high - wanted) ** 2)
         if not self.known[f].all():
-            match = (1 + match) * rounds.known_share(self.known[f]).astype(np.float32)
+            match = (1 + match) * rounds.known_share(self.known[f])
         match -= np.diagonal(match, axis1=2, axis2=3)[..., None].copy()
         sizes = np.array([len(one.members) for one in rounds.each], np.float32)
         return match * (rounds.open * sizes[:, None, None])  # type: ignore[no-any-return]

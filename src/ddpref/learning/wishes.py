@@ -101,8 +101,8 @@ def _quota(where: dict[str, object], has: Array, sets: list[Ints]) -> Iterator[C
         return
     if np.ptp(shares) < 1e-9 and high > 1:  # a share carries over to any k
         part = float(shares[0])
-        least, most = (f"{side(round(part * 100, 6))}%" for side in (math.floor, math.ceil))
-        rule = Rule(where=where, min=least, max=most)
+        floor, ceiling = (f"{side(round(part * 100, 6))}%" for side in (math.floor, math.ceil))
+        rule = Rule(where=where, min=floor, max=ceiling)
         yield Candidate(rule, lambda drawn: abs(has[drawn].mean(axis=1) - part) < 1e-9)
         return
     least, most = (low, high) if low == high else (min(low, 1), 1 if high == 1 else math.inf)
@@ -112,13 +112,17 @@ def _quota(where: dict[str, object], has: Array, sets: list[Ints]) -> Iterator[C
 
 
 def _budget(name: str, kind: Kind, costs: Floats, sets: list[Ints]) -> Iterator[Candidate]:
-    """A total that varies far less than the items' own costs would make it."""
+    """A total that varies far less than the items' own costs would make it.
+
+    Among sets of one size an even spread steadies a total too, so only other sets show a budget.
+    """
+    if len(set(map(len, sets))) == 1:
+        return
     totals, each = np.array([costs[one].sum() for one in sets]), costs[np.concatenate(sets)]
     if np.isnan(totals).any() or each.min() < 0 or not np.ptp(each):
         return
     loose = each.std() * math.sqrt(len(each) / len(sets))
-    same_size = len(set(map(len, sets))) == 1  # then an even spread also steadies the total
-    if np.ptp(totals) > min((0.4 if same_size else 2) * loose, 0.15 * totals.max()):
+    if np.ptp(totals) > min(2 * loose, 0.15 * totals.max()):
         return
     unit = 10.0 ** math.floor(math.log10(max(np.ptp(totals), loose / 10)))
     low = writing.rounded(math.floor(totals.min() / unit + 1e-9) * unit, 12)

@@ -25,14 +25,17 @@ def round_knots(xs: Floats, kind: Kind) -> Floats:
     for x, most in zip(xs.tolist(), room.tolist(), strict=True):
         unit = _DAY if kind == "date" and most >= _DAY else 1
         digits = -math.floor(math.log10(most / unit))
-        knots.append(round(x / unit, min(digits, 0) * (unit == 1) + max(digits, 0)) * unit)
-    return np.array(knots, float) + 0.0
+        digits = (
+            max(digits, 0) if unit > 1 or (x % 1 == 0 and abs(x) < 1e4) else digits
+        )  # years stay
+        knots.append(round(x / unit, digits) * unit)
+    return np.array(knots, float)
 
 
 def needed(xs: Floats, ys: Floats, tolerance: float) -> Array:
     """Which knots a line needs to stay within `tolerance` of them all (Douglas and Peucker)."""
     keep = np.zeros(len(xs), bool)
-    keep[[0, -1]] = True
+    keep[[0, -1, int(ys.argmax())]] = True
     while (errors := np.abs(np.interp(xs, xs[keep], ys[keep]) - ys)).max() > tolerance:
         keep[errors.argmax()] = True
     return keep

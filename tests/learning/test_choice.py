@@ -1,0 +1,245 @@
+"""The choice learner, on pickers whose preference is known."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import ddpref
+
+LETTERS = list("abcdef")
+
+
+def numbers(rng, size=50):
+    return {name: rng.random(size) for name in ("x", "y", "noise")}
+
+
+def history(make, pick, sets, seed=0):
+    rng = np.random.default_rng(seed)
+    parts = []
+    for number in range(sets):
+        pool = pl.DataFrame(make(rng))
+        chosen = np.isin(np.arange(pool.height), pick(pool, rng))
+        parts.append(pool.with_columns(set=number, chosen=chosen))
+    return pl.concat(parts)
+
+
+def top(utility, k=8, noise=0.0):
+    def pick(pool, rng):
+        own = np.asarray(utility(pool), float) + noise * rng.gumbel(size=pool.height)
+        return np.argsort(-own)[:k]
+
+    return pick
+
+
+def overlap(taste, sets):
+    shares = []
+    for one in sets.partition_by("set"):
+        picks = ddpref.select(taste, one.drop("set", "chosen"), one["chosen"].sum()).indices
+        shares.append(one["chosen"].gather(picks).mean())
+    return np.mean(shares)
+
+
+def learned(make, pick, sets=20):
+    taste = ddpref.learn(history(make, pick, sets))
+    return taste, overlap(taste, history(make, pick, 10, seed=1))
+
+
+def test_it_learns_what_is_liked_where_kde_learns_what_is_common():
+    def make(rng):
+        return {"kind": rng.choice(["plain", "rare"], 60, p=[0.95, 0.05]), "x": rng.random(60)}
+
+    sets = history(make, top(lambda pool: pool["kind"] == "rare", 10, 0.3), 10)
+    for method, best in (("choice", "rare"), ("kde", "plain")):
+        assert ddpref.learn(sets, method=method).features["kind"].quality.values[best] == 1
+
+
+@pytest.mark.parametrize("measure", ["spread", "skew"])
+def test_it_recovers_a_stated_preference_and_its_measure(measure):
+    features = {
+        "x": {"quality": {"between": [0.3, 0.8]}, "diversity": 1, "measure": measure},
+        "y": {"quality": "high", "weight": 0.5},
+    }
+    true = ddpref.Preference.from_dict({"features": features})
+    taste, share = learned(numbers, lambda pool, _: ddpref.select(true, pool, 8).indices)
+    assert share > 0.75
+    assert taste.features["x"].measure == measure
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_features_that_do_not_matter_weigh_next_to_nothing(seed):
+    def make(rng):
+        return numbers(rng) | {"letter": rng.choice(LETTERS, 50)}
+
+    taste = ddpref.learn(history(make, top(lambda pool: 6 * pool["x"], noise=1), 30, seed))
+    assert all(one.weight < 0.2 for name, one in taste.features.items() if name != "x")
+    assert not taste.rules
+
+
+def test_coherent_sets_of_differing_size():
+    def pick(pool, rng):
+        return np.argsort(abs(pool["x"].to_numpy() - rng.random()))[: rng.integers(4, 15)]
+
+    taste = ddpref.learn(history(numbers, pick, 20))
+    pool = numbers(np.random.default_rng(5))
+    assert np.ptp(ddpref.select(taste, pool, 6).rows["x"]) < 0.2
+
+
+def test_a_pair_of_features():
+    def make(rng):
+        return numbers(rng, 60) | {"colour": rng.choice(["red", "blue"], 60)}
+
+    def utility(pool):
+        x = pool["x"].to_numpy()
+        return 4 * np.where(pool["colour"] == "red", x < 0.3, x > 0.7)
+
+    taste = ddpref.learn(history(make, top(utility, noise=0.5), 20))
+    assert "x and colour" in taste.features
+    pool = pl.DataFrame(make(np.random.default_rng(9)))
+    assert (utility(ddpref.select(taste, pool, 8).rows) > 0).all()
+
+
+def test_rarity_within_each_pool():
+    def make(rng):
+        centre, angle = rng.normal(0, 0.3, 2), rng.uniform(0, 2 * np.pi)
+        dense = rng.normal(0, 0.2, (54, 2)) + np.array([np.cos(angle), np.sin(angle)])
+        points = centre + np.vstack([rng.normal(0, 2, (6, 2)), dense])
+        return {"x": points[:, 0], "y": points[:, 1]}
+
+    taste, share = learned(make, lambda pool, rng: range(6))
+    assert taste.features["rarity"].of == ("x", "y")
+    assert share > 0.85
+
+
+def test_dates_that_move_forward():
+    weeks = iter(range(1000))
+
+    def make(rng):
+        hours = next(weeks) * 168 + rng.permutation(168)[:50]
+        return numbers(rng) | {
+            "posted": (np.datetime64("2024-01-01T00", "h") + hours).astype("M8[ms]")
+        }
+
+    _, share = learned(make, top(lambda pool: pool["posted"].dt.epoch("s")))
+    assert share > 0.9
+
+
+@pytest.mark.parametrize("kind", ["category", "tags", "text"])
+def test_thousands_of_labels(kind):
+    def make(rng):
+        liked = rng.random(80) < 0.12
+        first = np.where(liked, rng.integers(0, 15, 80), rng.integers(15, 5000, 80))
+        rest = {"category": 0, "tags": 2, "text": 9}[kind]
+        cells = [[f"w{n}x" for n in (one, *rng.integers(15, 5000, rest))] for one in first]
+        return {"label": [(";" if kind == "tags" else " ").join(cell) for cell in cells]}
+
+    def utility(pool):
+        return pool["label"].str.extract(r"(\d+)").cast(int) < 15
+
+    taste = ddpref.learn(history(make, top(utility, 6, 0.01), 20), features=["label"])
+    pool = pl.DataFrame(make(np.random.default_rng(3)))
+    assert taste.features["label"].kind == kind
+    assert utility(ddpref.select(taste, pool, 5).rows).all()
+
+
+@pytest.mark.parametrize("axes", [6, 64])
+def test_vectors(axes):
+    def utility(pool):
+        vectors = pool["v"].to_numpy()
+        return vectors[:, 0] / np.linalg.norm(vectors, axis=1)
+
+    _, share = learned(lambda rng: {"v": rng.normal(size=(50, axes))}, top(utility), 30)
+    assert share > 0.7
+
+
+def test_blanks_do_not_hide_the_preference():
+    def make(rng):
+        pool = numbers(rng)
+        return {name: np.where(rng.random(50) < 0.3, np.nan, own) for name, own in pool.items()}
+
+    _, share = learned(make, top(lambda pool: np.nan_to_num(pool["x"].to_numpy(), nan=0.5)))
+    assert share > 0.85
+
+
+@pytest.mark.parametrize("size", [1, 2, 10, 300])
+def test_one_set_in_a_catalogue(size):
+    pool = pl.DataFrame(numbers(np.random.default_rng(0), 2000))
+    taste = ddpref.learn([pool.filter(pl.col("x") > 0.8)[:size]], pool)
+    assert ddpref.select(taste, pool, 10).rows["x"].mean() > (0.8 if size > 2 else 0.6)
+
+
+def test_random_picks_get_a_warning(caplog):
+    ddpref.learn(history(numbers, top(lambda pool: pool["x"] * 0, noise=1), 10))
+    assert "much like random picks" in caplog.text
+
+
+@pytest.mark.parametrize("method", ["choice", "kde"])
+def test_the_same_input_gives_the_same_file_which_picks_the_same_rows(tmp_path, method):
+    def make(rng):
+        return numbers(rng) | {
+            "letter": rng.choice(LETTERS, 50),
+            "live": rng.random(50) < 0.3,
+            "length": [f"{n // 60}:{n % 60:02}" for n in rng.integers(90, 400, 50)],
+            "day": [f"2024-03-{n:02}" for n in rng.integers(1, 30, 50)],
+        }
+
+    def utility(pool):
+        return 3 * pool["x"] + pool["live"] + pool["length"].rank() / 20 + pool["day"].rank() / 20
+
+    sets = history(make, top(utility, noise=0.5), 8)
+    taste = ddpref.learn(sets, method=method)
+    assert taste == ddpref.learn(sets, method=method)
+    assert {"x", "live", "length", "day"} <= taste.features.keys()
+    taste.save(tmp_path / "taste.toml")
+    loaded = ddpref.load(tmp_path / "taste.toml")
+    assert ddpref.select(loaded, sets, 9).indices == ddpref.select(taste, sets, 9).indices
+
+
+def squad(rng):
+    return {"role": ["keeper"] * 3 + ["back"] * 9 + ["forward"] * 10, "skill": rng.random(22)}
+
+
+def eleven(pool, rng):
+    order = np.argsort(-pool["skill"].to_numpy() - rng.normal(0, 0.2, 22))
+    return [order[order < 3][0], *order[order >= 3][:10]]
+
+
+def test_a_quota_becomes_a_wish_that_bars_no_pool():
+    sets = history(squad, eleven, 20)
+    taste = ddpref.learn(sets)
+    assert [str(rule) for rule in taste.rules] == ['exactly 1 where role is "keeper"']
+    stars = {"role": ["keeper"] * 5 + ["back"] * 12, "skill": np.linspace(1, 0, 17)}
+    assert list(ddpref.select(taste, stars, 11).rows["role"]).count("keeper") == 1
+    assert len(ddpref.select(taste, {"role": ["back"] * 11, "skill": range(11)}, 11).indices) == 11
+    assert not ddpref.learn(sets, rules=False).rules
+
+
+@pytest.mark.parametrize(("artists", "rules"), [(20, ["at most 1 per artist"]), (10**5, [])])
+def test_a_cap_is_proposed_only_if_chance_would_break_it(artists, rules):
+    def make(rng):
+        return {"artist": [f"band {n}" for n in rng.integers(0, artists, 50)], "x": rng.random(50)}
+
+    def pick(pool, rng):
+        return pool.with_row_index().sort("x").unique("artist", maintain_order=True)["index"][:8]
+
+    assert [str(rule) for rule in ddpref.learn(history(make, pick, 12)).rules] == rules
+
+
+def test_a_budget_is_proposed():
+    def pick(pool, rng):
+        while True:
+            order = rng.permutation(pool.height)
+            totals = pool["minutes"].to_numpy()[order].cumsum()
+            if totals[count := totals.searchsorted(58)] <= 60:
+                return order[: count + 1]
+
+    sets = history(lambda rng: {"minutes": rng.uniform(2, 9, 50)}, pick, 12)
+    assert [str(rule) for rule in ddpref.learn(sets).rules] == ["58 to 60 minutes in total"]
+
+
+def test_a_wide_table_is_narrowed_to_the_features_that_tell():
+    def make(rng):
+        return {f"f{n}": rng.random(50) for n in range(120)}
+
+    taste, share = learned(make, top(lambda pool: pool["f100"] - pool["f7"]))
+    assert set(list(taste.features)[:2]) == {"f100", "f7"}
+    assert share > 0.8
