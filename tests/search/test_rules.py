@@ -156,7 +156,7 @@ def test_the_conflict_is_a_smallest_one_and_its_relaxations_would_do():
         assert not any(feasible_sets(pool, conflict, k))
         for group in combinations(rules, len(conflict) - 1):
             assert any(feasible_sets(pool, group, k))
-        holding = conflict if "others remain" in str(caught.value) else rules
+        holding = conflict if "others may remain" in str(caught.value) else rules
         for relaxation in caught.value.relaxations:
             if found := re.fullmatch(r'(min|max) = (\S+) in "(.*)"', relaxation):
                 rule = worded[found[3]]
@@ -289,6 +289,30 @@ def test_the_only_possible_set_is_found_outside_the_working_set():
     pool = {"q": cost, "x": np.arange(n), "cost": cost}
     pick = ddpref.select({"features": FEATURES}, pool, 3, rules=[{"sum": "cost", "max": 6}])
     assert sorted(pick.indices) == [7, 20_000, 49_000]
+
+
+@pytest.mark.parametrize(
+    ("k", "rule", "message"),
+    [
+        (10, {"per": "group", "min": 1}, "add up to 30000"),
+        (10, {"sum": "cost", "min": 8, "max": 9}, r"max = 10\.0"),
+        (12, {"distance": "x", "min": 0.1}, r"min = 0\.09.*k = 10"),
+    ],
+)
+def test_a_large_pool_is_proved_impossible_without_a_word_printed(k, rule, message, capfd):
+    rng, n = np.random.default_rng(0), 300_000
+    pool = {"q": rng.random(n), "x": rng.random(n), "cost": 1 + rng.random(n)}
+    pool["group"] = np.arange(n) // 10
+    with pytest.raises(ddpref.InfeasibleError, match=message):
+        ddpref.select({"features": FEATURES}, pool, k, rules=[rule])
+    assert capfd.readouterr().out == ""
+
+
+def test_a_least_distance_that_only_just_fits():
+    rng = np.random.default_rng(0)
+    pool = {"q": rng.random(100_000), "x": rng.random(100_000)}
+    pick = ddpref.select({"features": FEATURES}, pool, 10, rules=[{"distance": "x", "min": 0.111}])
+    assert np.diff(np.sort(pick.rows["x"])).min() >= 0.111
 
 
 def test_running_out_of_time_is_not_called_impossible(monkeypatch):

@@ -101,24 +101,40 @@ def test_rerank_keeps_copies_out(n):
     assert len({i % n for i in indices}) == 50
 
 
-@pytest.mark.parametrize("alpha", [0.3, 0.9])
-def test_rerank_comes_near_the_search_of_every_row(alpha):
-    rng = np.random.default_rng(0)
-    topic = rng.integers(0, 40, 1500)
-    vectors = rng.normal(size=(40, 32))[topic] + 0.6 * rng.normal(size=(1500, 32))
-    vectors[::50] = np.nan
-    scores = rng.normal(size=1500) - topic / 4
-    pick = ddpref.rerank(vectors, scores, 12, alpha=alpha)
-    every = ddpref.select(pick.preference, {"score": scores, "vector": vectors}, 12)
-    assert pick.value > every.value - 0.01
-    assert (
-        pick.value
-        > ddpref.score(
-            pick.preference, {"score": scores, "vector": vectors}, np.argsort(-scores)[:12]
-        ).value
-        + 0.03
-    )
-    assert pick.unknown == {"vector": 30}
+def mmr(unit, scores, k, diversity):
+    """Carbonell and Goldstein's maximal marginal relevance."""
+    picks = [scores.argmax()]
+    while len(picks) < k:
+        worth = (1 - diversity) * scores - diversity * (unit @ unit[picks].T).max(axis=1)
+        worth[picks] = -np.inf
+        picks.append(worth.argmax())
+    return picks
+
+
+@pytest.mark.parametrize("alpha", [0.3, 0.6, 0.9])
+def test_at_an_equal_score_picks_are_no_closer_than_mmrs(alpha):
+    def score_and_closeness(rows):
+        cosines = unit[rows] @ unit[rows].T - 2 * np.eye(len(rows))
+        return scores[rows].mean(), cosines.max(axis=1).mean()
+
+    margins = []
+    for rng in map(np.random.default_rng, range(8)):
+        topic = rng.integers(0, 40, 1500)
+        vectors = rng.normal(size=(40, 64))[topic] + 0.6 * rng.normal(size=(1500, 64))
+        unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        scores = (rng.normal(size=1500) - topic / 10) / 10
+        curve = sorted(score_and_closeness(mmr(unit, scores, 12, d)) for d in np.linspace(0, 1, 21))
+        score, ours = score_and_closeness(ddpref.rerank(vectors, scores, 12, alpha=alpha).indices)
+        margins.append(np.interp(score, *zip(*curve, strict=True)) - ours)
+    assert np.mean(margins) >= 0
+
+
+def test_rerank_passes_over_blank_vectors():
+    vectors, scores = results(1500)
+    vectors[np.argsort(-scores)[::2]] = np.nan
+    pick = ddpref.rerank(vectors, scores, 10)
+    assert not np.isnan(vectors[pick.indices]).any()
+    assert pick.unknown == {"vector": 750}
 
 
 def test_rerank_at_the_edges():

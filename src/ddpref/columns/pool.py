@@ -60,6 +60,12 @@ class Encoder:
         ):
             reader.fit(cells, survey)
 
+    def spaced(self, rows: Rows, rule: int) -> Encoded:
+        """The rows as a least distance sees them."""
+        block = self.rules[rule].block
+        assert block is not None
+        return block.encode(rows.blocks[self.blocks.index(block)])
+
     def encode(self, rows: Rows) -> list[Encoded]:
         return [block.encode(cells) for block, cells in zip(self.blocks, rows.blocks, strict=True)]
 

@@ -11,17 +11,19 @@ from ddpref import tables
 from ddpref.columns.rules import RuleReader
 from ddpref.errors import InfeasibleError, UndecidedError, listing
 from ddpref.language.rules import share
-from ddpref.search.feasibility import Question, Solver
+from ddpref.search.feasibility import Solver
+from ddpref.search.program import Question
 
 _MOST_GROUPS = 150  # tried in the search for a smaller conflict than the first one found
 
 
-def diagnosis(solver: Solver, whole: Question) -> InfeasibleError:
-    """The error for a question that has been proved to have no answer."""
+def diagnosis(solver: Solver, whole: Question, proved: Question) -> InfeasibleError:
+    """The error for a question that has no answer, as has been `proved` of it or of a part."""
     if not solver.request.diagnose:
         return InfeasibleError("No set can obey the rules.")
+    solver = Solver(solver.goal, solver.pool, solver.request, share=0.2)  # the verdict is in
     readers = solver.goal.encoder.rules
-    core = _smallest(solver, whole)
+    core = _smallest(solver, proved)
     conflict = [str(readers[r].rule) for r in core.rules]
     k = whole.sizes[1] if whole.sizes[0] == whole.sizes[1] else None
     held = f" that includes {_rows(solver, core)}" if len(core.include) else ""
@@ -34,7 +36,7 @@ def diagnosis(solver: Solver, whole: Question) -> InfeasibleError:
         sentences.append(f"The least relaxation that would do: {'; or '.join(relaxations)}.")
     elif relaxations := list(_relaxations(solver, core, core)):
         sentences.append(
-            f"To end this conflict, though others remain: {'; or '.join(relaxations)}."
+            f"To end this conflict, though others may remain: {'; or '.join(relaxations)}."
         )
     if len(solver.request.exclude):
         sentences.append(f"Rows left out of the pool: {len(solver.request.exclude):,}.")
@@ -46,8 +48,24 @@ def diagnosis(solver: Solver, whole: Question) -> InfeasibleError:
 def proved_part(solver: Solver, whole: Question) -> Question | None:
     """One or two rules that are impossible by themselves, where all together are undecided."""
     groups = (group for size in (1, 2) for group in combinations(whole.rules, size))
-    parts = (whole._replace(rules=group) for group in groups if group != whole.rules)
+    sides = (("high",), ("low",))  # a sum with one bound is far easier to settle
+    parts = (whole._replace(rules=group, sides=side) for group in groups for side in sides)
     return next((part for part in parts if _possible(solver, part) is False), None)
+
+
+def check_coverage(readers: list[RuleReader], k: int) -> None:
+    """A minimum for each of thousands of groups, which the search would be slow to give up on."""
+    for reader in readers:
+        groups = 0 if reader.groups is None else len(reader.groups)
+        plain = not (reader.sum or reader.rule.is_wish or any(c.kind == "tags" for c in reader.per))
+        if plain and reader.low and groups > max(k, _MOST_GROUPS):
+            rule, needed = str(reader.rule), int(groups * reader.low)
+            raise InfeasibleError(
+                f'No set of {k} can obey the rule "{rule}". The minimums add up to {needed}: drop '
+                "the rule, or raise k to at least that.",
+                [rule],
+                [f'drop "{rule}"'],
+            )
 
 
 def _possible(solver: Solver, question: Question) -> bool | None:
@@ -127,7 +145,7 @@ def _loosened(solver: Solver, question: Question, r: int) -> Iterator[str]:
         return
     for side, key, sign in (("low", "min", -1), ("high", "max", 1)):
         stated, bound = getattr(rule, key), getattr(reader, side)
-        if stated is None or (reader.sum and bound is None):
+        if stated is None or (reader.sum and (bound is None or side not in question.sides)):
             continue
         with suppress(UndecidedError):
             if answer := solver.answer(question._replace(loosen=(r, side))):
@@ -141,9 +159,7 @@ def _closer(solver: Solver, question: Question, r: int) -> Iterator[str]:
     """The greatest least distance that can hold, by halving, to about three figures."""
     reader = solver.goal.encoder.rules[r]
     assert reader.block is not None and reader.low
-    blocks = solver.goal.encoder.blocks
-    place = sum(len(block.terms) for block in blocks[: blocks.index(reader.block)])
-    reaches = solver.goal.every_term["reach"]
+    place, reaches = solver.goal.apart(r), solver.goal.every_term["reach"]
     stated, low, high = reaches[place], 0.0, 1.0
     try:
         for _ in range(12):

@@ -9,9 +9,10 @@ from ddpref.columns import Pool
 from ddpref.columns.compiled import Ints
 from ddpref.columns.rules import RuleReader
 from ddpref.errors import InputError, UndecidedError
-from ddpref.search.conflicts import diagnosis, proved_part
-from ddpref.search.feasibility import Question, Solver
+from ddpref.search.conflicts import check_coverage, diagnosis, proved_part
+from ddpref.search.feasibility import Solver
 from ddpref.search.goal import Goal
+from ddpref.search.program import Question
 from ddpref.search.solve import Found, Request, check_work
 from ddpref.search.working import search
 
@@ -23,11 +24,12 @@ def find(goal: Goal, pool: Pool, request: Request, k: int | None, up_to: bool) -
     """`k` is at most the count of rows that are not excluded; None leaves it to a budget."""
     if k is None:
         return _by_budget(goal, pool, request)
+    check_coverage(goal.encoder.rules, k)
     found = _search(goal, pool, request, k)
     if found.miss == 0:
         return found
     # The search proves nothing. HiGHS finds a set to start from, or proves that there is none.
-    solver, question = Solver(goal, pool, request), _question(goal, request, k, k)
+    solver, question = Solver(goal, pool, request, share=0.1), _question(goal, request, k, k)
     if len(found.rows.positions) + len(request.exclude) < pool.size:
         with suppress(UndecidedError):
             if answer := solver.answer(question, found.rows):
@@ -63,16 +65,16 @@ def _question(goal: Goal, request: Request, least: int, most: int) -> Question:
 
 
 def _witness(solver: Solver, question: Question) -> Ints:
+    whole = proved = question._replace(grow=0)
     try:
-        answer = solver.answer(question)
+        if answer := solver.answer(question):
+            return answer.positions
     except UndecidedError:
-        solver = Solver(solver.goal, solver.pool, solver.request)
-        if (part := proved_part(solver, question._replace(grow=0))) is None:
+        solver = Solver(solver.goal, solver.pool, solver.request, share=0.2)
+        if (part := proved_part(solver, whole)) is None:
             raise
-        answer, question = None, part
-    if answer is None:
-        raise diagnosis(solver, question._replace(grow=0))
-    return answer.positions
+        proved = part
+    raise diagnosis(solver, whole, proved)
 
 
 def _by_budget(goal: Goal, pool: Pool, request: Request) -> Found:

@@ -69,6 +69,10 @@ class Goal:
         """A copy of those that can change V, or bar a set."""
         return self.every_term.take(self.active)
 
+    def apart(self, rule: int) -> int:
+        """Which of `every_term` is this rule's least distance."""
+        return len(self.weight) + sum(bool(reader.block) for reader in self.encoder.rules[:rule])
+
     def qualities(self, encoded: Sequence[Encoded], size: int) -> Floats:
         """[feature, row]"""
         return stacked([one.quality for one in encoded], size)[: len(self.weight)]

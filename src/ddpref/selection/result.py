@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from ddpref.selection.explanation import Explanation
 
 
+_MOST_RESCORED = 5000  # a score measures the diversity of every feature, over every pair
+
+
 class StandIn(NamedTuple):
     row: int  # a position in the pool
     value: float  # V with that row in the set instead
@@ -66,6 +69,8 @@ class Selection:
     @property
     def value(self) -> float:
         """V, from 0 to 1."""
+        if len(self) > _MOST_RESCORED and not self._request.fresh:
+            return self._found.value
         return self.score.value
 
     @cached_property
