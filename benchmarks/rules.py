@@ -35,8 +35,8 @@ def against_highs(rng, n=2000, k=20, problems=20):
         gaps.append(1 - job().value / best)
         times.append(median_ms(job, 0))
     print(
-        f"{n:,} rows, k = {k}, alpha = 0, a cap, two quotas and a tight budget, {problems} problems:"
-        f" {np.mean(gaps):.3%} below the optimum on average, {max(gaps):.3%} at worst,"
+        f"{n:,} rows, k = {k}, alpha = 0, a cap, two quotas and a tight budget:"
+        f" over {problems} problems, {np.mean(gaps):.3%} below the optimum on average, {max(gaps):.3%} at worst,"
         f" {np.median(times):.0f} ms"
     )
 
@@ -57,8 +57,8 @@ def at_scale(rng, n=1_000_000):
             median_ms(partial(ddpref.select, USUAL, pool, k, rules=r)) for r in ([], rules)
         )
         print(
-            f"{n:,} x 16, k = {k}: {free:.0f} ms without rules, {ruled:.0f} ms with a cap over 100,000"
-            f" groups, a quota of 20 poor rows and a budget ({ruled / free:.1f} times)"
+            f"{n:,} x 16, k = {k}: {free:.0f} ms without rules, {ruled:.0f} ms with a cap over"
+            f" 100,000 groups, a quota of 20 poor rows and a budget ({ruled / free:.1f} times)"
         )
 
 

@@ -150,7 +150,7 @@ class _Lines:
         self.sizes = np.empty(len(knots), np.int64) if sizes is None else sizes
 
     @property
-    def arrays(self) -> tuple[Floats, Ints, frozen]:
+    def arrays(self) -> tuple[Floats, Ints]:
         return self.knots, self.sizes
 
     def copy(self) -> "_Lines":

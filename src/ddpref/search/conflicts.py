@@ -143,12 +143,16 @@ def _loosened(solver: Solver, question: Question, r: int) -> Iterator[str]:
     if rule.distance:
         yield from _closer(solver, question, r)
         return
+    sums = [other for other in question.rules if solver.goal.encoder.rules[other].sum]
     for side, key, sign in (("low", "min", -1), ("high", "max", 1)):
         stated, bound = getattr(rule, key), getattr(reader, side)
         if stated is None or (reader.sum and (bound is None or side not in question.sides)):
             continue
         with suppress(UndecidedError):
-            if answer := solver.answer(question._replace(loosen=(r, side))):
+            loosened = question._replace(loosen=(r, side))
+            # A lone sum that must pass one bound is clear of the other, and far easier without it.
+            answer = solver.answer(loosened._replace(sides=(side,))) if sums == [r] else None
+            if answer := answer if answer and answer.slack > 1e-9 else solver.answer(loosened):
                 needed = (
                     (share(stated) or 0) * k if bound is None else bound
                 ) + sign * answer.slack

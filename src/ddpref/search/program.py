@@ -45,7 +45,7 @@ class Program:
         self.highs.setOptionValue("mip_rel_gap", 1e-6)
         lower = np.append(np.isin(kinds.positions, question.include), [question.sizes[0], 0.0])
         upper = np.append(counts, [question.sizes[1], np.inf if question.loosen else 0.0])
-        self.highs.addVars(n + 2, lower, upper)
+        self.highs.addVars(n + 2, lower.astype(float), upper.astype(float))
         self.highs.changeColsIntegrality(n + 1, np.arange(n + 1), np.ones(n + 1, np.uint8))
         self.highs.changeColsCost(2, [n, n + 1], [-question.grow, 1.0])
         self.highs.addRow(0, 0, n + 1, np.arange(n + 1), np.append(np.ones(n), -1))

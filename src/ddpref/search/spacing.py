@@ -19,7 +19,7 @@ class Spacing:
         self.order = np.argsort(encoded.place[0], kind="stable")
 
     def widest(self, count: int) -> Ints | None:
-        """Up to `count` rows that keep the distance, and as many as there can be. Only for a line."""
+        """As many rows as can keep the distance, `count` at most. Only for a line."""
         (term,), place = self.state.terms, self.state.place[0]
         if term["geometry"] != Geometry.LINE:
             return None

@@ -49,7 +49,8 @@ def _hashes(data: Array, starts: Array, ends: Array) -> Array:
     for _ in range(3):  # each byte is scrambled with its place, so that their sum keeps the order
         bits *= _MULTIPLIER
         bits ^= bits >> 29
-    return np.ldexp(np.add.reduceat(bits, starts) >> 12 | 1 << 52, 48, dtype=np.float64)
+    hashes: Array = np.add.reduceat(bits, starts) >> 12 | 1 << 52
+    return hashes.astype(np.float64) * 2.0**48
 
 
 def keys_of(values: Iterable[object]) -> Array:
