@@ -109,7 +109,7 @@ def cases(page):
             settled(page).locator(".rows input").nth(place).check()
         press(page, "Save 8")
     settled(page).get_by_role("link", name="Steer", exact=True).click()
-    yield f"slider, {page.locator('.feature').count()} learned features", slider_moves(page)
+    yield f"slider, learned (features: {page.locator('.feature').count()})", slider_moves(page)
     for name, place in (("Add rule", 0), ("Pin Word", 0), ("Pin Word", 3), ("Ban Word", 9)):
         press(page, name, place)
     yield "the same, with a cap, 2 pins and a ban", slider_moves(page)

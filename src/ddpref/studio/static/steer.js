@@ -63,9 +63,12 @@ function featureCards() {
 }
 
 function adder() {
-  const node = h("section", { class: "card adder" });
+  const node = h("section", { class: "card" });
+  let drawn;
   on("steering", () => {
     const used = [...features().keys()].map(folded);
+    if (drawn === JSON.stringify(used)) return;
+    drawn = JSON.stringify(used);
     const unused = state.pool.columns.filter(
       ({ name, feature }) => feature && !used.includes(folded(name)),
     );
