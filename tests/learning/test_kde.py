@@ -47,7 +47,7 @@ def test_with_no_pull_the_weights_minimise_equation_16():
 @pytest.mark.parametrize("values", [[7] * 10 + [1, 2, 30], [7] * 5, [7]])
 def test_repeated_values_give_a_finite_peak(values):
     taste = ddpref.learn([{"x": values}], features=["x"])
-    assert quality(taste, "x", 7) == 1
+    assert quality(taste, "x", 7) == pytest.approx(1, abs=0.015)  # the curve is rounded
     assert ddpref.select(taste, {"x": [-50, 7, 12, 90]}, 1).indices == [1]
 
 

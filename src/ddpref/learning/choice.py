@@ -12,7 +12,7 @@ from ddpref.language import Feature, Measure, Rule
 from ddpref.learning.cells import kind_of
 from ddpref.learning.examples import Examples
 from ddpref.learning.measuring import frames
-from ddpref.learning.model import Model, tidied
+from ddpref.learning.model import Caution, Model, tidied
 from ddpref.learning.pairs import best_pair, halves
 from ddpref.learning.qualities import Basis, basis_of, trend
 from ddpref.learning.relative import drifting, rarities
@@ -22,14 +22,15 @@ from ddpref.learning.targets import Measured
 
 log = logging.getLogger("ddpref")
 
-MIX = 0.2  # the share of the loss that is depth's alone
-SHARP_MIX = 0.03
-CLEARLY = 5.0  # the gain in log evidence that another measure, or rarity, must bring
-PAIR_GAIN = 9.0  # more, as a pair is the best of thousands
+WARY, BOLD = Caution(0.2, 0.5, 6.0), Caution(0.03, 1.0, 1.0)
+CLEARLY = 5.0  # the gain in log evidence that another measure must bring
+RARITY_GAIN = 1.0
+PAIR_GAIN = 9.0  # high, as a pair is the best of thousands
 MOST_PAIRS = 4
 PROMISING = 0.35  # the doubt below which free targets are tried
 EXACTING = 0.21  # and below which they are kept
 STEP_KNOTS = 48
+BALLAST = 0.3  # the stake in the examples' mean diversity, for each unit of a quality's range
 
 
 def learn_choice(
@@ -46,9 +47,11 @@ def learn_choice(
     bases, targets = _bases(rounds, positions, 0), every[0].targets()
     if not (bases or targets):
         return {}
-    first = Model.blank(rounds, MIX).refitted(5, bases, targets)
+    first = Model.blank(rounds, WARY).refitted(5, bases, targets)
     fits = [first, *(first.refitted(3, targets=other.targets()) for other in every[1:])]
-    merits = [one.fit.evidence + CLEARLY * (one is first) for one in fits]
+    # The first measure carries over best to new pools, so with a human picker it is hard to unseat.
+    lead = CLEARLY - 0.1 * first.fit.evidence * (min(map(Model.doubt, fits)) > PROMISING)
+    merits = [one.fit.evidence + lead * (one is first) for one in fits]
     model = fits[int(np.argmax(merits))]
     if len(examples) > 2:
         model = _extended(model, [name for name in kinds if name not in positions])
@@ -57,8 +60,8 @@ def learn_choice(
     if model.fit.evidence + model.chance < 1:
         log.warning("The examples look much like random picks, so what was learned may be noise.")
     features = model.pruned().features(kinds)
-    if not several:
-        features = _as_varied(features, every[0])
+    if model.caution == WARY:
+        features = _as_varied(features, every[int(np.argmax(merits))])
     return tidied(features) if features else {}
 
 
@@ -75,7 +78,7 @@ def _bases(rounds: Rounds, positions: dict[str, Floats], steps: int) -> list[Bas
 def _extended(model: Model, names: list[str]) -> Model:
     """With rarity and pairs of features, where the evidence is clear."""
     for basis in rarities(model.rounds):
-        model = _with(model, basis, CLEARLY) or model
+        model = _with(model, basis, RARITY_GAIN) or model
     options = halves(model.rounds, names)
     for _ in range(MOST_PAIRS):
         pair = best_pair(model, options)
@@ -97,7 +100,7 @@ def _sharpened(model: Model, every: list[Measured], positions: dict[str, Floats]
     """For a picker who is all but predictable: any target, sharp steps, and little hedging."""
     if model.doubt() > PROMISING:
         return None
-    free = replace(model, mix=SHARP_MIX)
+    free = replace(model, caution=BOLD)
     best = min((free.refitted(4, targets=m.targets(free=True)) for m in every), key=Model.doubt)
     if best.doubt() > EXACTING:
         return None
@@ -108,16 +111,23 @@ def _sharpened(model: Model, every: list[Measured], positions: dict[str, Floats]
 
 
 def _as_varied(features: dict[str, Feature], measured: Measured) -> dict[str, Feature]:
-    """One set cannot show how much its diversity matters. It gets the paper's even trade-off."""
-    varied = dict(features)
-    for name, known, seen in zip(measured.names, measured.known, measured.observed[0], strict=True):
-        if (own := features.get(name)) and not np.isnan(seen) and known.mean() > 0.9:
-            merit = own.weight * (1 - (own.alpha or 0))
-            stake = max(own.weight - merit, merit)
+    """Add to each quality a wish for the examples' mean diversity.
+
+    In a pool larger than the examples', a quality alone would pile the picks on its peak. One set
+    cannot show how much its diversity matters, so it gets the paper's even trade-off.
+    """
+    varied, alone = dict(features), len(measured.observed) == 1
+    means = np.ma.masked_invalid(measured.observed).mean(axis=0).tolist()
+    for name, known, mean in zip(measured.names, measured.known, means, strict=True):
+        own = features.get(name)
+        if own and own.quality is not None and mean is not None and known.mean() > 0.9:
+            stake = own.weight * (own.alpha or 0)
+            extra = (1.0 if alone else BALLAST) * (own.weight - stake)
+            wanted = (stake * (own.diversity or 0) + extra * mean) / (stake + extra)
             varied[name] = measured.features[name].replace(
                 quality=own.quality,
-                diversity=float(seen),
-                weight=merit + stake,
-                alpha=stake / (merit + stake),
+                diversity=mean if alone else wanted,
+                weight=own.weight + extra,
+                alpha=(stake + extra) / (own.weight + extra),
             )
     return varied

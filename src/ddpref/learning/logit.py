@@ -7,8 +7,7 @@ import numpy as np
 
 from ddpref.columns.compiled import Array, Floats, Ints
 
-# How many well-determined coefficients it takes to outweigh what is expected of a variance.
-GROUP_DOUBT = 4.0
+# How many groups it takes to outweigh what is expected of their family's variance.
 FAMILY_DOUBT = 4.0
 
 
@@ -20,6 +19,7 @@ class Prior(NamedTuple):
     family: Ints  # of each group: the variances of a family are drawn toward each other
     usual: Floats  # of each family: its variance before any example is seen
     trust: Floats  # of each family: the share of its apparent variance that is taken as real
+    pooling: float  # how many settled coefficients it takes for a group to differ from its family
 
 
 @dataclass(frozen=True)
@@ -145,8 +145,8 @@ def _variances(
     settled, groups = (1 - unsettled).clip(0), len(prior.family)
     squares, count = (np.bincount(prior.group, own, groups) for own in (theta**2, settled))
     squares *= prior.trust[prior.family]
-    variance = (squares + GROUP_DOUBT * typical[prior.family]) / (count + GROUP_DOUBT)
-    say = count / (count + GROUP_DOUBT)
+    variance = (squares + prior.pooling * typical[prior.family]) / (count + prior.pooling)
+    say = count / (count + prior.pooling)
     logs = np.bincount(prior.family, say * np.log(variance), len(typical))
     total = np.bincount(prior.family, say, len(typical))
     return variance, np.exp((logs + FAMILY_DOUBT * np.log(prior.usual)) / (total + FAMILY_DOUBT))

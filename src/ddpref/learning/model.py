@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,17 +21,21 @@ USUAL = {
     "labels": 0.2,
     "ratio": 0.3,
     "pair": 1.0,
-    "diversity": 0.3,
+    "diversity": 0.6,
 }
-# The items of a set come in clumps, which look like bends in a curve and will not come again.
-WAVE_TRUST = 0.5
 _POSITIVE = ("ratio", "pair", "diversity")
 FAINT = 8.0  # log evidence below which a part may be chance
-TOGETHER = 0.6  # the mean log evidence at which such parts are worth keeping
-IDLE = 0.3
+TOGETHER = 1.0  # such parts stay if their mean log evidence, times the strong parts, is more
+IDLE = 0.15  # a part with less signal than this changes nothing
 TOLERANCE = 0.03  # in log odds: how far a written curve may lie from the fitted one
 
 Key = tuple[str, str, int]  # a group: its feature, its family, and its number in the feature
+
+
+class Caution(NamedTuple):
+    mix: float  # the share of the loss that is depth's alone
+    waves: float  # the trust in bends: a set's items come in clumps, which will not come again
+    pooling: float
 
 
 @dataclass(frozen=True)
@@ -38,14 +43,14 @@ class Model:
     rounds: Rounds
     bases: Sequence[Basis]
     targets: Sequence[Targets]
-    mix: float
+    caution: Caution
     fit: logit.Fit
     groups: dict[Key, tuple[Floats, float]]  # coefficients and variance
 
     @classmethod
-    def blank(cls, rounds: Rounds, mix: float) -> "Model":
+    def blank(cls, rounds: Rounds, caution: Caution) -> "Model":
         start = logit.Fit(np.empty(0), np.empty(0), np.array(list(USUAL.values())))
-        return cls(rounds, [], [], mix, start, {})
+        return cls(rounds, [], [], caution, start, {})
 
     def refitted(
         self,
@@ -64,8 +69,9 @@ class Model:
         family = np.array([list(USUAL).index(key[1]) for key in sizes])
         group = np.repeat(np.arange(len(sizes)), list(sizes.values()))
         positive = np.array([key[1] in _POSITIVE for key in sizes])[group]
-        trust = np.array([WAVE_TRUST if name == "waves" else 1.0 for name in USUAL])
-        prior = logit.Prior(group, positive, family, np.array(list(USUAL.values())), trust)
+        trust = np.array([self.caution.waves if name == "waves" else 1.0 for name in USUAL])
+        usual = np.array(list(USUAL.values()))
+        prior = logit.Prior(group, positive, family, usual, trust, self.caution.pooling)
         start = logit.Fit(np.zeros(len(group)), self.fit.typical[family], self.fit.typical)
         for g, key in enumerate(sizes):
             if key in self.groups:
@@ -77,7 +83,7 @@ class Model:
             _joined([one.columns for one in targets], self.rounds.open.shape),
             self.rounds.open,
         )
-        fit = logit.fit(design, prior, start, self.mix, steps)
+        fit = logit.fit(design, prior, start, self.caution.mix, steps)
         groups = {key: (fit.theta[group == g], fit.variance[g]) for g, key in enumerate(sizes)}
         return replace(self, bases=bases, targets=targets, fit=fit, groups=groups)
 
@@ -106,12 +112,16 @@ class Model:
         """Without the parts that could be chance.
 
         Many faint parts can add up to a real preference, so the faint ones go only if they are no
-        better than chance together.
+        better than chance together. The more parts clearly matter, the likelier that they do.
         """
         parts, spans = zip(*self._spans(), strict=True)
         support, signal = np.array([self._support(own) for own in spans]).T
         faint = support < min(FAINT, support.max() / 15)
-        if support.max() < 20 or not faint.any() or support[faint].mean() > TOGETHER:
+        if (
+            support.max() < 20
+            or not faint.any()
+            or support[faint].mean() * (~faint).sum() > TOGETHER
+        ):
             faint = signal < min(IDLE, signal.max() / 50)
         kept = [part for part, drop in zip(parts, faint, strict=True) if not drop]
         if len(kept) in (0, len(parts)):
