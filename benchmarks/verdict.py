@@ -19,7 +19,7 @@ def main(data: Path) -> None:
     table = pl.read_parquet(data / "tasks" / "playlists.parquet").filter(split="train")
     tasks = table.drop("split").partition_by("task", include_key=False)
     print("sets  runs  yes to real  yes to random")
-    for count in (1, 2, 5):
+    for count in (1, 2):
         real, random = [], []
         for task in tasks:
             for repeat in range(REPEATS):
