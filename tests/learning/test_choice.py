@@ -65,14 +65,17 @@ def test_it_recovers_a_stated_preference_and_its_measure(measure):
     assert taste.features["x"].measure == measure
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_features_that_do_not_matter_weigh_next_to_nothing(seed):
+def test_features_that_do_not_matter_weigh_next_to_nothing():
     def make(rng):
         return numbers(rng) | {"letter": rng.choice(LETTERS, 50)}
 
-    taste = ddpref.learn(history(make, top(lambda pool: 6 * pool["x"], noise=1), 30, seed))
-    assert all(one.weight < 0.2 for name, one in taste.features.items() if name != "x")
-    assert not taste.rules
+    stray = []
+    for seed in range(5):
+        taste = ddpref.learn(history(make, top(lambda pool: 6 * pool["x"], noise=1), 30, seed))
+        stray += [one.weight for name, one in taste.features.items() if name != "x"]
+        assert taste.features["x"].weight == 1
+        assert not taste.rules
+    assert sum(stray) / (5 * 3) < 0.05
 
 
 def test_coherent_sets_of_differing_size():

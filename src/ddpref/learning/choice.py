@@ -28,7 +28,8 @@ RARITY_GAIN = 1.0
 PAIR_GAIN = 9.0  # high, as a pair is the best of thousands
 MOST_PAIRS = 4
 PROMISING = 0.35  # the doubt below which free targets are tried
-EXACTING = 0.21  # and below which they are kept
+HOPEFUL = 0.26  # below which sharp steps are too
+EXACTING = 0.18  # and below which both are kept
 STEP_KNOTS = 48
 BALLAST = 0.3  # the stake in the examples' mean diversity, for each unit of a quality's range
 
@@ -59,7 +60,7 @@ def learn_choice(
         model = _sharpened(model, close, positions) or model
     if model.fit.evidence + model.chance < 1:
         log.warning("The examples look much like random picks, so what was learned may be noise.")
-    features = model.pruned().features(kinds)
+    features = model.pruned(gently=model.caution == BOLD).features(kinds)
     if model.caution == WARY:
         features = _as_varied(features, every[int(np.argmax(merits))])
     return tidied(features) if features else {}
@@ -102,12 +103,13 @@ def _sharpened(model: Model, every: list[Measured], positions: dict[str, Floats]
         return None
     free = replace(model, caution=BOLD)
     best = min((free.refitted(4, targets=m.targets(free=True)) for m in every), key=Model.doubt)
-    if best.doubt() > EXACTING:
+    if best.doubt() > HOPEFUL:
         return None
     numbers = sum(feature.kind in ON_A_LINE for feature in every[0].features.values())
     knots = min(STEP_KNOTS, 4 * STEP_KNOTS // max(numbers, 1))
     extras = [basis for basis in model.bases if basis.feature is not None]
-    return best.refitted(20, [*_bases(model.rounds, positions, knots * (knots >= 8)), *extras])
+    sharp = best.refitted(20, [*_bases(model.rounds, positions, knots * (knots >= 8)), *extras])
+    return sharp if sharp.doubt() < EXACTING else None
 
 
 def _as_varied(features: dict[str, Feature], measured: Measured) -> dict[str, Feature]:

@@ -108,17 +108,19 @@ class Model:
         signal = float(theta @ np.linalg.solve(covariance, theta)) / 2
         return signal + float(np.linalg.slogdet(covariance / prior[own])[1]) / 2, signal
 
-    def pruned(self) -> "Model":
+    def pruned(self, *, gently: bool) -> "Model":
         """Without the parts that could be chance.
 
         Many faint parts can add up to a real preference, so the faint ones go only if they are no
         better than chance together. The more parts clearly matter, the likelier that they do.
+        Where choices are near certain the test underrates every part, and must go `gently`.
         """
         parts, spans = zip(*self._spans(), strict=True)
         support, signal = np.array([self._support(own) for own in spans]).T
         faint = support < min(FAINT, support.max() / 15)
         if (
-            support.max() < 20
+            gently
+            or support.max() < 20
             or not faint.any()
             or support[faint].mean() * (~faint).sum() > TOGETHER
         ):
