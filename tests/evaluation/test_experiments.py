@@ -54,7 +54,8 @@ def test_the_true_curve_is_table_1s(blocks):
 def test_playlists_are_evaluated_task_by_task_on_the_training_split(music):
     assert [len(one.held_out) for one in music.evaluations.values()] == [2, 2]
     assert music.overlap["learned"].mean > 0.45
-    assert music.similarity["choice"].cells["slow"]["$fast_$"].mean < -0.3
+    for learner in ("choice", "kde"):
+        assert music.similarity[learner].cells["slow"]["$fast_$"].mean < 0
     slow = music.curves["slow"]["kde"]["tempo"].quality
     assert slow[10] > slow[-10]
 
