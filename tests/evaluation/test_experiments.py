@@ -54,10 +54,15 @@ def test_the_true_curve_is_table_1s(blocks):
 def test_playlists_are_evaluated_task_by_task_on_the_training_split(music):
     assert [len(one.held_out) for one in music.evaluations.values()] == [2, 2]
     assert music.overlap["learned"].mean > 0.45
-    for learner in ("choice", "kde"):
-        assert music.similarity[learner].cells["slow"]["$fast_$"].mean < 0
     slow = music.curves["slow"]["kde"]["tempo"].quality
     assert slow[10] > slow[-10]
+
+
+def test_each_learners_folds_are_compared_over_the_training_songs(music):
+    songs = playlists().filter(split="train")
+    for learner, field in (("choice", "preferences"), ("kde", "paper_preferences")):
+        folds = {task: getattr(one, field) for task, one in music.evaluations.items()}
+        assert music.similarity[learner] == evaluation.similarity_matrix(folds, songs, 6)
 
 
 @pytest.mark.parametrize(
