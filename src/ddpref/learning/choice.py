@@ -22,14 +22,14 @@ from ddpref.learning.targets import Measured
 
 log = logging.getLogger("ddpref")
 
-WARY, BOLD = Caution(0.2, 0.5, 6.0), Caution(0.03, 1.0, 1.0)
+WARY, BOLD = Caution(0.2, 0.5, 6.0), Caution(0.1, 1.0, 1.0)
 CLEARLY = 5.0  # the gain in log evidence that another measure must bring
 RARITY_GAIN = 1.0
 PAIR_GAIN = 9.0  # high, as a pair is the best of thousands
 MOST_PAIRS = 4
 PROMISING = 0.35  # the doubt below which free targets are tried
-HOPEFUL = 0.26  # below which sharp steps are too
-EXACTING = 0.18  # and below which both are kept
+HOPEFUL = 0.29  # below which sharp steps are too
+EXACTING = 0.21  # and below which both are kept
 STEP_KNOTS = 48
 BALLAST = 0.3  # the stake in the examples' mean diversity, for each unit of a quality's range
 
