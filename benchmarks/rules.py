@@ -36,8 +36,8 @@ def against_highs(rng, n=2000, k=20, problems=20):
         times.append(median_ms(job, 0))
     print(
         f"{n:,} rows, k = {k}, alpha = 0, a cap, two quotas and a tight budget:"
-        f" over {problems} problems, {np.mean(gaps):.3%} below the optimum on average, {max(gaps):.3%} at worst,"
-        f" {np.median(times):.0f} ms"
+        f" over {problems} problems, {np.mean(gaps):.3%} below the optimum on average, "
+        f"{max(gaps):.3%} at worst, {np.median(times):.0f} ms"
     )
 
 

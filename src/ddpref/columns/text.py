@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from ddpref import tables
 from ddpref.columns.block import Column, Sparse, Survey
 from ddpref.columns.categories import look_up
 from ddpref.columns.compiled import Array, Floats
@@ -13,6 +12,7 @@ from ddpref.columns.tags import Tags, per_row
 from ddpref.columns.vectors import Vectors
 from ddpref.errors import InputError
 from ddpref.tables import Table
+from ddpref.tables.keys import list_keys
 
 # Scripts that put no space between words count each character as one.
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w&&[^\p{Han}\p{Hiragana}\p{Katakana}]]+"
@@ -24,7 +24,7 @@ def words(texts: pl.Series) -> pl.Series:
 
 
 def _word_keys(texts: pl.Series) -> Ragged:
-    return Ragged(*tables.read(words(texts).to_frame("words")).tag_keys("words"))
+    return Ragged(*list_keys(words(texts)))
 
 
 class Words(Tags):

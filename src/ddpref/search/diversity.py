@@ -84,7 +84,7 @@ def _vector_distances(s: State, f: int, row: int) -> int:
             column[i] = t < 1.0
         else:
             column[i] = _saturated(t, False) if term.power == 3 else min(t, 1.0)
-    s.tally[0].work += n * (4 + (term.stop - term.start) // 16)
+    s.tally[0].work += n * (16 + (term.stop - term.start) // 16)
     return slot
 
 

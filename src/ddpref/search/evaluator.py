@@ -95,6 +95,7 @@ def gains(s: State, leaving: int) -> None:
         if is_plain(term):
             add_plain_match(s, f, leaving, size)
             continue
+        tally.work += 2 * n  # beyond what a plain term takes
         stake, low, upper = term.stake, s.scratch[1], trial(s, f, leaving)
         if term.measure != APART:
             _add_match(s, f, upper, stake, gain)

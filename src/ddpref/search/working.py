@@ -6,7 +6,7 @@ import numpy as np
 
 from ddpref.columns import Pool, Rows
 from ddpref.columns.compiled import Ints, draws
-from ddpref.columns.pool import WHOLE
+from ddpref.columns.pool import SAMPLE, WHOLE
 from ddpref.search.candidates import linear_miss, state_for, trials
 from ddpref.search.goal import Goal, weighted
 from ddpref.search.scoring import Scorer, is_binned
@@ -131,7 +131,7 @@ class _Rounds:
         scorer = Scorer(
             goal, found, min(max(pool.size // 512, 128), 2048), keep_apart=turn % 2 == 1
         )
-        if any(one.vectors is not None for one in found.encoded):
+        if pool.size > 16 * SAMPLE and any(one.vectors is not None for one in found.encoded):
             sampled = np.sort(scorer(request.open(pool.sample)))[::-1]
             if (rank := 3 + 2 * count * len(sampled) // pool.size) < len(sampled):
                 scorer.floor = sampled[rank]

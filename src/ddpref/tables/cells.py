@@ -219,6 +219,8 @@ def distinct_rows(cells: pl.Series) -> tuple[Array, Array]:
     """The first row of each distinct cell, and for every row which of those it equals."""
     hashes = cells.hash()  # far quicker to group than text, and 64 bits do not collide in a column
     firsts = hashes.arg_unique()
+    if cells.is_empty():
+        return np.empty(0, np.int64), np.empty(0, np.int64)
     codes = hashes.replace_strict(hashes.gather(firsts), pl.int_range(len(firsts), eager=True))
     return firsts.to_numpy().astype(np.int64), codes.to_numpy()
 

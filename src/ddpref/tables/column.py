@@ -21,7 +21,7 @@ from ddpref.tables.cells import (
     text_lists,
     tidy,
 )
-from ddpref.tables.keys import number_keys, ragged, text_keys
+from ddpref.tables.keys import list_keys, number_keys, text_keys
 from ddpref.tables.numerals import PLAIN
 from ddpref.tables.origin import Array, Mark, Order, Origin, Rows, ask
 
@@ -297,13 +297,10 @@ class Column:
 
     @per_distinct
     def tag_keys(self, split: bool) -> tuple[Array, Array]:
-        height = len(self.cells())
         if not self._splits(split):
             known = ~np.isnan(self.keys())
             return np.append(0, known.cumsum()), self.keys()[known]
-        lists = self.tags(split)
-        rows = np.repeat(np.arange(height), lists.list.len().fill_null(0).to_numpy())
-        return ragged(rows, text_keys(lists.explode().drop_nulls()), height)
+        return list_keys(self.tags(split))
 
 
 def settled(name: str, cells: Cells, origin: Origin, traits: dict[tuple[Any, ...], Any]) -> Column:

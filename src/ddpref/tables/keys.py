@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ddpref.language import fold
-from ddpref.tables.cells import TRUTHS, by_distinct, text_of
+from ddpref.tables.cells import TRUTHS, by_distinct, distinct_rows, text_of
 from ddpref.tables.origin import Array
 
 EXACT = 2**53  # floats hold every whole number up to here
@@ -76,11 +76,14 @@ def number_keys(numbers: Array) -> Array:
     return keys
 
 
-def ragged(rows: Array, keys: Array, height: int) -> tuple[Array, Array]:
-    """Pairs of row and key as offsets into each row's distinct keys, in order."""
-    known = ~np.isnan(keys)
-    order = np.lexsort((keys[known], rows[known]))
-    rows, keys = rows[known][order], keys[known][order]
-    new = np.ones(len(rows), bool)
-    new[1:] = (rows[1:] != rows[:-1]) | (keys[1:] != keys[:-1])
-    return np.append(0, np.bincount(rows[new], minlength=height).cumsum()), keys[new]
+def list_keys(lists: pl.Series) -> tuple[Array, Array]:
+    """Lists of text as offsets into each row's distinct keys, in order."""
+    items = lists.explode().drop_nulls()
+    rows = np.repeat(np.arange(len(lists)), lists.list.len().fill_null(0).to_numpy())
+    firsts, codes = distinct_rows(items)
+    keys, ranks = np.unique(text_keys(items[firsts]), return_inverse=True)
+    pairs = np.sort(rows * len(keys) + ranks[codes])  # one integer sorts far sooner than two keys
+    rows, ranks = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(len(keys), 1))
+    known = ~np.isnan(keys[ranks])
+    offsets = np.append(0, np.bincount(rows[known], minlength=len(lists)).cumsum())
+    return offsets, keys[ranks[known]]
