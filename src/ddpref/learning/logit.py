@@ -144,8 +144,8 @@ def _variances(
     """`unsettled` is the share of each coefficient's prior variance that the data leave."""
     settled, groups = (1 - unsettled).clip(0), len(prior.family)
     squares, count = (np.bincount(prior.group, own, groups) for own in (theta**2, settled))
-    squares = squares * prior.trust[prior.family]
-    variance = (squares + prior.pooling * typical[prior.family]) / (count + prior.pooling)
+    trusted = squares * prior.trust[prior.family]
+    variance = (trusted + prior.pooling * typical[prior.family]) / (count + prior.pooling)
     say = count / (count + prior.pooling)
     logs = np.bincount(prior.family, say * np.log(variance), len(typical))
     total = np.bincount(prior.family, say, len(typical))
