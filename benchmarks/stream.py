@@ -4,16 +4,13 @@ python benchmarks/stream.py FOLDER [ROWS]    # writes the pool there first: 3.2 
 """
 
 import pickle
-import resource
 import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from inputs import USUAL, M, uniform
+from timing import alone, timed
 
 import ddpref
 from ddpref.columns import Pool
@@ -42,20 +39,6 @@ def scan(folder):
 
 def select(folder, rules=(), client=None):
     return ddpref.select(USUAL, folder, 50, rules=rules, client=client).indices
-
-
-def timed(job, *arguments):
-    """The second run's time, since the first loads the kernels, and the process's peak memory."""
-    job(*arguments)
-    began = time.perf_counter()
-    result = job(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return time.perf_counter() - began, peak, result
-
-
-def alone(*arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(timed, *arguments).result()
 
 
 def on_cluster(folder, rules):

@@ -1,8 +1,12 @@
 """Measuring time and memory."""
 
+import re
 import statistics
 import time
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
 
 
 def median_ms(job, seconds=1.0):
@@ -23,3 +27,20 @@ def peak_mb(job):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
+
+
+def timed(job, *arguments):
+    """Warm seconds (the better of two runs), the process's peak GB on Linux, and the result."""
+    result, times = job(*arguments), []
+    for _ in range(2):
+        began = time.perf_counter()
+        job(*arguments)
+        times.append(time.perf_counter() - began)
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
+    return min(times), int(peak) * 1024e-9, result
+
+
+def alone(job, *arguments):
+    """`timed`, in a fresh process."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(timed, job, *arguments).result()
