@@ -30,13 +30,13 @@ def peak_mb(job):
 
 
 def timed(job, *arguments):
-    """Warm seconds (the better of two runs), the process's peak GB on Linux, and the result."""
+    """Warm seconds (the better of two runs), the first run's peak GB on Linux, and the result."""
     result, times = job(*arguments), []
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
     for _ in range(2):
         began = time.perf_counter()
         job(*arguments)
         times.append(time.perf_counter() - began)
-    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
     return min(times), int(peak) * 1024e-9, result
 
 

@@ -254,10 +254,13 @@ def test_a_budget_that_cannot_be_nearly_full_is_as_full_as_can_be():
         ddpref.select({"features": FEATURES}, pool)
 
 
-def test_a_sum_is_not_over_its_bound_by_rounding_alone():
-    pool = {"q": [1, 2, 3, 4], "x": [1, 2, 3, 4], "cost": [0.1, 0.2, 0.2000001, 5]}
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+def test_a_sum_is_not_over_its_bound_by_rounding_alone(precision):
+    pool = {"q": [1, 2, 3, 4], "x": [1, 2, 3, 4], "cost": precision([0.1, 0.2, 0.2000001, 5])}
     pick = ddpref.select({"features": FEATURES}, pool, 2, rules=[{"sum": "cost", "max": 0.3}])
     assert sorted(pick.indices) == [0, 1]
+    with pytest.raises(ddpref.InfeasibleError):
+        ddpref.select({"features": FEATURES}, pool, 2, rules=[{"sum": "cost", "max": 0.29999999}])
 
 
 def test_the_few_rows_that_rules_need_are_found_in_a_large_pool():

@@ -215,6 +215,21 @@ def test_qualities_by_hand():
     )
 
 
+def test_a_frames_own_order_of_levels_is_used():
+    cells, taste = ["small", "huge", None, "large"], {"features": {"c": {"quality": "high"}}}
+    ordered = pd.DataFrame({"c": pd.Categorical(cells, SIZES, ordered=True)})
+    for frame in (ordered, pl.DataFrame({"c": cells}, schema={"c": pl.Enum(SIZES)})):
+        pick = ddpref.select(taste, frame, 2)
+        assert pick.indices == [1, 3]
+        assert "huge" in str(pick.explain())
+
+
+def test_an_infinity_leaves_a_files_numbers_numbers(tmp_path):
+    (tmp_path / "pool.csv").write_text("a,b\n4.5,1\ninf,2\n3,3\n")
+    pick = ddpref.select({"features": {"b": {"quality": "low"}}}, tmp_path / "pool.csv", 2)
+    assert pick.rows["a"].to_list() == [4.5, np.inf]
+
+
 def test_vectors_like_an_item_of_the_pool():
     pool = {"id": ["x", "y", "z"], "v": np.array([[1, 0], [0, 1], [0.1, 1]])}
     taste = {"features": {"v": {"quality": {"like": ["y"]}}}}

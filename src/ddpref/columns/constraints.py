@@ -65,7 +65,7 @@ def _of_rule(reader: RuleReader, cells: RuleCells, size: int) -> Iterator[Constr
             bounds |= {} if fraction is None else {side: 0.0, f"{side}_share": fraction}
     else:
         unknown = ~np.isfinite(cells.cost)
-        cost = np.where(unknown, 0, cells.cost).astype(float) / reader.unit
+        cost = _as_written(np.where(unknown, 0, cells.cost)) / reader.unit
         shared = low_share is not None or high_share is not None
         barred = np.flatnonzero(unknown) if shared else np.unique(rows[unknown[rows]])
         yield _piece(barred, None, np.ones(len(barred)), 1, high=0.0, firm=True)
@@ -79,6 +79,11 @@ def _of_rule(reader: RuleReader, cells: RuleCells, size: int) -> Iterator[Constr
     else:
         groups = np.unique(keys) if reader.groups is None else reader.groups
         yield _piece(rows, np.searchsorted(groups, keys), weights, len(groups), **bounds)
+
+
+def _as_written(costs: Array) -> Floats:
+    """A float32 0.1 means 0.1, or three of them would be over a budget of 0.3."""
+    return (costs.astype(str) if costs.dtype == np.float32 else costs).astype(float)
 
 
 def _together(rows: Ints, wanted: int) -> Iterator[Constraints]:

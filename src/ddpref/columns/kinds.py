@@ -33,10 +33,19 @@ def kind_of(name: str, feature: Feature, table: Table) -> Kind:
     if shape and (shape.query or shape.like):
         return "text" if kind in _NAMED else kind
     if shape or feature.range or (isinstance(feature.quality, str) and kind != "boolean"):
+        if kind in _NAMED and table.levels(name):
+            return "ordered"
         return "number" if kind in (*_NAMED, "boolean") else kind
     if feature.measure == "entropy" and kind != "boolean":
         return "category"
     return kind
+
+
+def _matched(name: str, feature: Feature, table: Table, key: str) -> Column:
+    kind = kind_of(name, feature, table)
+    if kind == "ordered" and not feature.levels:
+        feature = feature.replace(levels=table.levels(name))
+    return Column(table.find(name), kind, feature, key=key)
 
 
 def column_of(name: str, preference: Preference, table: Table, key: str) -> Column:
@@ -45,7 +54,7 @@ def column_of(name: str, preference: Preference, table: Table, key: str) -> Colu
     own = next((f for n, f in preference.features.items() if fold(n) == fold(name)), Feature())
     own = Feature() if own.stated_kind == "rarity" else own  # which only shares the name
     plain = Feature(kind=own.stated_kind, levels=own.levels, period=own.period, model=own.model)
-    return Column(name, kind_of(name, plain, table), plain, key=key)
+    return _matched(name, plain, table, key)
 
 
 def blocks_of(preference: Preference, table: Table, ids: Ids) -> tuple[list[Block], list[str]]:
@@ -59,7 +68,7 @@ def blocks_of(preference: Preference, table: Table, ids: Ids) -> tuple[list[Bloc
         elif feature.stated_kind == "rarity":
             others[name] = _rarity(Column(name, "rarity", feature), preference, table)
         else:
-            column = Column(table.find(name), kind_of(name, feature, table), feature, key=key)
+            column = _matched(name, feature, table, key)
             _check_measure(column)
             if column.kind in ON_A_LINE:
                 numbers[name] = column
@@ -111,8 +120,7 @@ def _joint(column: Column, preference: Preference, table: Table, ids: Ids) -> Jo
     def part(name: str, quality: object) -> Block:
         own = column_of(name, preference, table, f"{column.key}.quality.{name}")
         feature = own.feature.replace(quality=quality)
-        own = Column(own.name, kind_of(name, feature, table), feature, key=own.key)
-        return block_of(own, table, ids)
+        return block_of(_matched(name, feature, table, own.key), table, ids)
 
     products = column.shape.joint
     return Joint(column, [[part(*pair) for pair in product.items()] for product in products])

@@ -12,7 +12,7 @@ from ddpref.errors import InputError, UndecidedError
 from ddpref.search.conflicts import check_coverage, diagnosis, proved_part
 from ddpref.search.feasibility import Solver
 from ddpref.search.goal import Goal
-from ddpref.search.program import Question
+from ddpref.search.program import TOO_CLOSE, Question
 from ddpref.search.solve import Found, Request, check_work
 from ddpref.search.working import search
 
@@ -51,10 +51,7 @@ def _from(goal: Goal, pool: Pool, request: Request, witness: Ints) -> Found:
     if found is None or found.miss > 0:
         found = _search(goal, pool, request, len(witness), witness)
     if found.miss > 0:
-        raise UndecidedError(
-            "The only sets found meet a bound to within rounding error, and no better. Widen the "
-            "bound a little."
-        )
+        raise UndecidedError(TOO_CLOSE)
     return found
 
 

@@ -60,7 +60,7 @@ def _settle(s: State, first: int, penalty: float, span: int) -> tuple[float, flo
                 quiet, best_rise, best_slot = int(best_slot == slot), 0.0, -1
             if (quiet >= free and best_slot < 0) or tally.stop:
                 break
-        if miss == 0:
+        if miss == 0 or penalty * tally.size * min(miss, 1.0) > 50:  # past any gain already
             break
         penalty *= 4 if miss > 0.3 else 12
     return value, miss
@@ -145,7 +145,7 @@ def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: 
                 charge(s, level if priced else 0.0)
             # What is left of a budget goes to the best swap of all, not to the first that fits.
             span = k if tally.budgeted and not priced else 1
-            value, miss = _settle(s, held, 1.0 / k if priced else penalty, span)
+            value, miss = _settle(s, held, 100 / k if priced else penalty, span)
             if priced:
                 priced = priced - 1 if priced > 1 and reprice(s) else 0
                 penalty = 1e4 / k

@@ -13,7 +13,8 @@ from ddpref.columns.rules import RuleReader
 from ddpref.errors import UndecidedError
 from ddpref.search.waiting import patiently
 
-_MARGIN = 1e-5  # in typical costs; wider than the solver's own tolerance
+_MARGIN = 1e-8  # in typical costs; wider than the solver's own tolerance
+TOO_CLOSE = "The only sets found miss a bound by a rounding error. Widen the bound a little."
 
 
 class Question(NamedTuple):
@@ -43,6 +44,7 @@ class Program:
         # Presolve is quadratic in the length of a constraint, and overruns the time limit.
         self.highs.setOptionValue("presolve", "on" if n < 2000 else "off")
         self.highs.setOptionValue("mip_rel_gap", 1e-6)
+        self.highs.setOptionValue("mip_feasibility_tolerance", 1e-9)
         lower = np.append(np.isin(kinds.positions, question.include), [question.sizes[0], 0.0])
         upper = np.append(counts, [question.sizes[1], np.inf if question.loosen else 0.0])
         self.highs.addVars(n + 2, lower.astype(float), upper.astype(float))
@@ -71,6 +73,8 @@ class Program:
         status = highs.getModelStatus().name
         if status == "kInfeasible" and exact:
             return None
+        if status == "kInfeasible":
+            raise UndecidedError(TOO_CLOSE)
         if status != "kOptimal" or began > deadline:
             raise UndecidedError(
                 "The solver ran out of time before it found a set that obeys the rules, or proved "

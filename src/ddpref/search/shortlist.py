@@ -31,14 +31,21 @@ class Winners(NamedTuple):
     most: int
 
     def trimmed(self, seed: int) -> "Winners":
-        if self.buckets is not None:
-            kept = np.full((_BUCKETS if self.each <= 64 else 64, self.each), -1)
-            bars = np.full(len(kept), -np.inf)
-            _best_of_each(self.scores, self.positions, frozen(self.buckets), seed, bars, kept)
-            keep = kept[kept >= 0]
-            keep = keep[top(self.scores[keep], self.positions[keep], self.most, seed)]
-        else:
-            keep = top(self.scores, self.positions, self.most, seed)
+        # If the best few fill the list, as they do when groups are many, no other row could enter.
+        wide = self.buckets is not None
+        keep = top(self.scores, self.positions, self.most * (4 if wide else 1), seed)
+        best = self._only(keep)._capped(seed) if wide else self._only(keep)
+        return self._capped(seed) if wide and len(best.positions) < self.most else best
+
+    def _capped(self, seed: int) -> "Winners":
+        assert self.buckets is not None
+        kept = np.full((_BUCKETS if self.each <= 64 else 64, self.each), -1)
+        bars = np.full(len(kept), -np.inf)
+        _best_of_each(self.scores, self.positions, frozen(self.buckets), seed, bars, kept)
+        keep = kept[kept >= 0]
+        return self._only(keep[top(self.scores[keep], self.positions[keep], self.most, seed)])
+
+    def _only(self, keep: Ints) -> "Winners":
         buckets = None if self.buckets is None else self.buckets[keep]
         return Winners(self.positions[keep], self.scores[keep], buckets, self.each, self.most)
 
@@ -77,7 +84,9 @@ class Shortlister:
         """It lists the best `count` rows and, if `copies` crowd those, as many that differ."""
         self.rules, self.exclude, self.scorer = goal.encoder.rules, exclude, scorer
         self.k, self.count, self.seed, self.copies = k, count, seed, copies
-        self.cost_edges = [_edges(cells.cost) for cells in sample.rules]
+        self.cost_edges = {
+            r: _edges(cells.cost) for r, cells in enumerate(sample.rules) if cells.cost is not None
+        }
         terms = goal.terms()
         stakes = terms["stake"] * (terms["geometry"] < Geometry.DENSE)
         strong = (stakes > _STRONG * terms["stake"].sum()) | (
@@ -119,22 +128,24 @@ class Shortlister:
 
     def _strata(self, chunk: Rows) -> Iterator[tuple[Ints | slice, Floats | None, int, int]]:
         k, every, size = self.k, slice(None), len(chunk.positions)
-        kinds: Floats | None = None  # which of the `where` conditions each row passes
-        for r, (reader, cells) in enumerate(zip(self.rules, chunk.rules, strict=True)):
-            if cells.counts is not None:
-                kinds = cells.counts * 2.0 ** (r % 50) + (0 if kinds is None else kinds)
+        for reader, cells in zip(self.rules, chunk.rules, strict=True):
             if cells.groups is not None:
                 whole = cells.counts is None and not isinstance(cells.groups, Ragged)
                 rows, keys = (every, cells.groups) if whole else cells.entries(size)
                 bound = (reader.low or reader.high or k) if reader.sum is None else 4
                 yield rows, keys, min(int(bound) + 1, k), 4 * k + 32
-            elif reader.listed is not None:
+            if reader.listed is not None:
                 yield np.flatnonzero(cells.counts), None, 0, len(reader.listed)
-        if kinds is not None:
-            yield every, kinds, k, 8 * k
-        for edges, cells in zip(self.cost_edges, chunk.rules, strict=True):
-            if edges is not None:
-                yield every, _steps(cells.cost, edges), k // 4 + 4, 8 * k + 128
+            elif cells.counts is not None:
+                if reader.rule.min is not None:
+                    yield np.flatnonzero(cells.counts), None, 0, 2 * k
+                if reader.rule.max is not None:
+                    yield np.flatnonzero(~cells.counts), None, 0, 2 * k
+        passed = [cells.counts for cells in chunk.rules if cells.counts is not None]
+        if len(passed) > 1:  # each combination of conditions
+            yield every, sum(one * 2.0 ** (r % 50) for r, one in enumerate(passed)), k, 8 * k
+        for r, edges in self.cost_edges.items():
+            yield every, _steps(chunk.rules[r].cost, edges), k // 4 + 4, 8 * k + 128
         for b, f, edges in self.features:
             values = self._values(chunk, b, f)
             assert values is not None
@@ -174,10 +185,8 @@ def _positions(lists: Iterable[Winners]) -> Ints:
     return positions[np.diff(positions, prepend=-1) > 0]
 
 
-def _edges(values: Array | None, count: int = 14) -> Floats | None:
+def _edges(values: Array, count: int = 14) -> Floats:
     """Quantiles that part a sample evenly, with finer steps at its two ends."""
-    if values is None:
-        return None
     known = np.sort(values[np.isfinite(values)]).astype(float)
     shares = np.concatenate([np.linspace(0, 1, count), [0.01, 0.99]])
     return np.unique(known[(shares * (len(known) - 1)).astype(int)]) if len(known) else np.zeros(1)

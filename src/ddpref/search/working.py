@@ -29,7 +29,7 @@ def search(goal: Goal, pool: Pool, request: Request, k: int, start: Ints | None 
     if rounds.needless():
         return solve(goal, pool.everything(request.exclude), request, k, rounds.effort, start)
     found = rounds.first_set(start)
-    work = rounds.effort.least / 4
+    work = rounds.effort.least / 8
     if flat := not rounds.coherent and _flat(goal, found):
         # No row stands out by itself, so it takes more of them, and more tries.
         rounds.width, work = max(rounds.width, min(10**6 // (k * len(goal.active)), 8192)), 4e7
@@ -115,10 +115,10 @@ class _Rounds:
             if not copies and 2 * len(np.unique(best.scores)) < len(best.scores):
                 copies = wary = True
                 continue
-            # If the set took only from the head of the list, rows past its end would not help.
-            new = set(found.positions.tolist()).difference(before.positions.tolist())
-            head = best.positions[np.argsort(-best.scores)[: self.width * 2 // 3]].tolist()
-            if _settled(before, found) or (new.issubset(head) and not wary):
+            # If the set took next to nothing from the list's tail, rows past it would not help.
+            tail = best.positions[np.argsort(-best.scores)[self.width // 2 :]].tolist()
+            late = len(set(found.positions.tolist()).intersection(tail))
+            if _settled(before, found) or (late <= self.k // 10 and not wary):
                 break
         return found
 
@@ -136,7 +136,10 @@ class _Rounds:
             if (rank := 3 + 2 * count * len(sampled) // pool.size) < len(sampled):
                 scorer.floor = sampled[rank]
         seed = request.seed + 1_000_003 * turn
-        return Shortlister(goal, pool.sample, request.exclude, scorer, self.k, count, seed, copies)
+        job = Shortlister(goal, pool.sample, request.exclude, scorer, self.k, count, seed, copies)
+        if turn:  # by now, the price of a budget brings in the rows that are worth their cost
+            job.cost_edges = {r: e for r, e in job.cost_edges.items() if r not in found.prices}
+        return job
 
     def _varied(self, count: int) -> Rows:
         """Rows from all over the pool."""

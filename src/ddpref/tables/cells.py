@@ -59,6 +59,8 @@ def _from_pandas(column: Any) -> Cells:
     if hasattr(column, "cat"):
         codes = pl.Series(column.cat.codes.to_numpy())
         levels = pl.Series(cells_of(column.cat.categories.to_series()))
+        if column.cat.ordered and levels.dtype == pl.String:
+            levels = levels.cast(pl.Enum(levels))
         return levels.gather(blank(codes, codes < 0))
     if hasattr(column.dtype, "pyarrow_dtype") or getattr(column.dtype, "storage", "") == "pyarrow":
         return pl.Series(column.array.__arrow_array__())

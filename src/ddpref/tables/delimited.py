@@ -229,7 +229,7 @@ def _read_large(
 
 def _try(data: bytes, separator: str, types: list[pl.DataType], skip: int) -> pl.DataFrame | None:
     try:
-        return _scan(data, separator, types, skip).collect()
+        return _scan(data, separator, types, skip).collect().rechunk()
     except pl.exceptions.PolarsError:
         return None
 

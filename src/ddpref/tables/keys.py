@@ -64,7 +64,10 @@ def text_keys(text: pl.Series) -> Array:
 
 def number_keys(numbers: Array) -> Array:
     """A number is its own key, save where a 64-bit float would not hold it as it is written."""
-    keys = numbers.astype(np.float64) + 0.0
+    keys = numbers.astype(np.float64)
+    if numbers.dtype.kind in "iub" and max(keys.max(initial=0), -keys.min(initial=0)) < EXACT:
+        return keys
+    keys += 0.0  # no negative zero
     keys[np.isinf(keys)] = np.nan
     if numbers.dtype.kind in "iu":
         odd = (numbers > EXACT) | (numbers < -EXACT)

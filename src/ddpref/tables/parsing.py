@@ -260,6 +260,7 @@ def typed(column: "Column") -> pl.Series:
 def _typed_numbers(column: "Column") -> pl.Series | None:
     """None where signs, units or leading zeros would be lost."""
     text = pl.concat([column.labels(), column.root().known().head(1000)])
+    text = text.filter(~text.str.contains(r"^[-+]?(?i:inf(?:inity)?)$").fill_null(False))
     if text.str.contains(r"^-?0\d|^\+|^-?\d{16}|[^\d\s.,'’eE+-]").any():
         return None
     try:
@@ -268,7 +269,7 @@ def _typed_numbers(column: "Column") -> pl.Series | None:
         )
     except InputError:
         return None
-    numbers = pl.Series(np.where(np.isinf(values), np.nan, values), nan_to_null=True)
+    numbers = pl.Series(values, nan_to_null=True)
     whole = (
         not text.str.contains(f"[{column.decimal() or '.'}eE]").any() and (numbers % 1 == 0).all()
     )

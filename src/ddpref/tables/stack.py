@@ -32,6 +32,9 @@ class Stack(Column):
     @once
     def inferred(self) -> Kind:
         """Values are judged piece by piece, and words as a whole, since a piece may be small."""
+        typed = {None if piece.is_textual() else piece.inferred() for piece in self.pieces}
+        if len(typed) == 1 and (kind := typed.pop()):  # their types agree, so no cell need be read
+            return kind
         found = {piece.inferred() for piece in self.pieces if len(piece.root().known())}
         specific = found - {"number"} or found  # years are dates, and 0 and 1 are booleans
         if len(specific) == 1 and specific <= {*SCALARS, "vector"}:

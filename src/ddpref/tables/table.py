@@ -112,6 +112,11 @@ class Table:
             return "number"
         return store.column(index).kind()
 
+    def levels(self, name: str) -> tuple[str, ...]:
+        """The values in order, if the frame declares one: a Polars enum, or pandas' `ordered`."""
+        dtype = self._column(name).empty().dtype
+        return tuple(dtype.categories) if isinstance(dtype, pl.Enum) else ()
+
     def numbers(self, name: str, kind: Kind = "number") -> Array:
         """Floats, NaN where unknown. Durations are seconds, and dates seconds since 1970 UTC."""
         if kind == "number" and (plain := self._store.plain(self._index(name))) is not None:
