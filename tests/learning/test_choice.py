@@ -246,3 +246,38 @@ def test_a_wide_table_is_narrowed_to_the_features_that_tell():
     taste, share = learned(make, top(lambda pool: pool["f100"] - pool["f7"]))
     assert set(list(taste.features)[:2]) == {"f100", "f7"}
     assert share > 0.8
+
+
+@pytest.mark.parametrize("sets", [1, 2, 5])
+@pytest.mark.parametrize("low", [5, 20, 45, 75])
+def test_picks_lie_in_the_examples_band(sets, low):
+    pool = pl.DataFrame(numbers(np.random.default_rng(low), 300)).with_columns(pl.col("x") * 100)
+    band = pool.filter(pl.col("x").is_between(low, low + 10))
+    taste = ddpref.learn([band.sample(6, seed=seed) for seed in range(sets)], pool)
+    assert ddpref.select(taste, pool, 6).rows["x"].is_between(low - 3, low + 13).all()
+
+
+def test_one_narrow_band_and_two():
+    pool = {"x": list(range(60, 181))}
+    taste = ddpref.learn([{"x": [88, 89, 90, 91, 92]}], pool)
+    assert all(86 <= x <= 94 for x in ddpref.select(taste, pool, 5).rows["x"])
+    pool = {"x": list(range(60))}
+    taste = ddpref.learn([{"x": [10, 11, 12, 50, 51, 52]}, {"x": [9, 11, 13, 49, 51, 53]}], pool)
+    picks = sorted(ddpref.select(taste, pool, 6).rows["x"])
+    assert picks == pytest.approx([11] * 3 + [51] * 3, abs=3)
+
+
+@pytest.mark.parametrize("method", ["choice", "kde"])
+def test_a_text_never_pulls_near_copies_in(method):
+    rng = np.random.default_rng(0)
+
+    def phrase(size):
+        return " ".join(f"w{n}x" for n in rng.integers(0, 900, size))
+
+    themes = [[f"{theme} {phrase(1)}" for _ in range(5)] for theme in map(phrase, [4] * 3)]
+    copies = [f"infant formula powder with added iron, tin {n}" for n in range(12)]
+    pool = {"name": [*np.ravel(themes), *copies, *map(phrase, [5] * 200)], "x": rng.random(227)}
+    pool = pl.DataFrame(pool)
+    taste = ddpref.learn([pool[n : n + 5] for n in (0, 5, 10)], pool, method=method)
+    picks = ddpref.select(taste, pool[15:], 10).rows["name"]
+    assert picks.str.contains("infant").sum() <= 1

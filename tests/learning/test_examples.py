@@ -167,3 +167,45 @@ def test_more_like_a_real_playlist(data, playlist, wanted, least):
     assert rows.filter(wanted).height >= least
     assert not {"Added At", "Added By"} & taste.features.keys()
     assert rows.join(pl.read_csv(own), on=["Track Name", "Artist Name(s)"]).is_empty()
+
+
+def meals(liked, other):
+    prices = np.random.default_rng(0).random(48)
+    marks = [True, True, False, False, False, False] * 8
+    diet = [liked if mark else other for mark in marks]
+    return pl.DataFrame({"set": np.arange(48) // 6, "chosen": marks, "diet": diet, "price": prices})
+
+
+@pytest.mark.parametrize("values", [("veg", "meat"), (True, False), (1, 0), (0, 1)])
+@pytest.mark.parametrize("without", [[], ["price"]])
+def test_a_column_that_parts_the_rows_cleanly_is_the_preference(values, without):
+    long = meals(*values).drop(without)
+    picks = ddpref.select(ddpref.learn(long), long.drop("set", "chosen"), 8).rows
+    assert picks["diet"].to_list() == [values[0]] * 8
+
+
+@pytest.mark.parametrize("name", ["picked", "wasSelected", "is_chosen"])
+def test_a_copy_of_the_marks_is_left_out_with_a_warning(name, caplog):
+    assert gather(meals(1, 0).rename({"diet": name})).features == ("price",)
+    assert [r.levelname for r in caplog.records if "gives away" in r.message] == ["WARNING"]
+
+
+def test_with_no_pool_what_all_examples_share_is_liked():
+    mine = {"colour": ["white"] * 4, "price": [8, 10, 12, 14]}
+    notes = {"Added By": "me", "Playlist": "Mine", "user_id": 7, "shop": "https://example.com/a"}
+    taste = ddpref.learn([mine | {name: [cell] * 4 for name, cell in notes.items()}])
+    assert taste.features.keys() == {"colour", "price"}
+    pool = {"colour": ["red", "white"] * 7, "price": np.repeat(range(8, 15), 2)}
+    assert set(ddpref.select(taste, pool, 4).rows["colour"]) == {"white"}
+    taste = ddpref.learn([{"x": [5, 5, 5, 5]}])
+    assert ddpref.select(taste, {"x": [1, 4, 5, 6, 9]}, 1).indices == [2]
+
+
+@pytest.mark.parametrize("header", ["name", "Title", "animal"])
+def test_a_column_that_only_names_the_items_is_left_out(header):
+    names = ["Ant", "Bee, big", "Cat", "Dog", "Eel", "Fox", "Gnu", "Hen"]
+    pool = pl.DataFrame({header: names, "size": [1, 2, 5, 6, 4, 5, 9, 3]})
+    long = pl.concat(pool.with_columns(set=n, chosen=pl.col("size") < 3) for n in range(3))
+    assert gather([pool[:2]], pool).features == gather(long).features == ("size",)
+    if header != "animal":  # a few examples may well differ in a real feature
+        assert gather([pool[:3]]).features == ("size",)

@@ -66,7 +66,7 @@ class Rarity(Block):
 
     def _standard(self, points: Floats) -> Array:
         """An unknown cell takes the mean, so that a blank makes no item rare."""
-        return np.nan_to_num((points - self.centre) / self.spread).astype(np.float32)
+        return np.asarray(np.nan_to_num((points - self.centre) / self.spread), np.float32)
 
     def _isolation(self, points: Floats) -> Floats:
         size = self.reference.shape[1]

@@ -11,7 +11,7 @@ from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Measure, Rule
 from ddpref.learning.cells import kind_of
 from ddpref.learning.examples import Examples
-from ddpref.learning.measuring import frames
+from ddpref.learning.measuring import avoids_copies, frames
 from ddpref.learning.model import Caution, Model, tidied
 from ddpref.learning.pairs import best_pair, halves
 from ddpref.learning.qualities import Basis, basis_of, trend
@@ -123,12 +123,13 @@ def _as_varied(features: dict[str, Feature], measured: Measured) -> dict[str, Fe
     for name, known, mean in zip(measured.names, measured.known, means, strict=True):
         own = features.get(name)
         if own and own.quality is not None and mean is not None and known.mean() > 0.9:
+            usual = 1.0 if avoids_copies(own) else mean
             stake = own.weight * (own.alpha or 0)
             extra = (1.0 if alone else BALLAST) * (own.weight - stake)
-            wanted = (stake * (own.diversity or 0) + extra * mean) / (stake + extra)
+            wanted = (stake * (own.diversity or 0) + extra * usual) / (stake + extra)
             varied[name] = measured.features[name].replace(
                 quality=own.quality,
-                diversity=mean if alone else wanted,
+                diversity=usual if alone else wanted,
                 weight=own.weight + extra,
                 alpha=(stake + extra) / (own.weight + extra),
             )

@@ -6,16 +6,27 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import polars as pl
 
+from ddpref import tables
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.errors import InputError, listing
-from ddpref.learning.matching import cells
+from ddpref.learning.matching import cells, is_title
 from ddpref.learning.sources import Marked
 from ddpref.tables import Table
 
 log = logging.getLogger("ddpref")
 
 _BOOKKEEPING = re.compile(r"(?i)(?:^|[\W_])(?:added|exported|imported)(?:$|[\W_]|at|by|on)")
+_ORIGIN = re.compile(r"(?i)(?:^|[\W_])(?:(?:play)?list|user|owner|source|created|updated|saved)")
+_OUTCOME = re.compile(
+    r"(?i)(?:^|[\W_])(?:chosen|choice|pick(?:ed)?|select(?:ed|ion)?|kept|keep|accepted|rejected"
+    r"|skipped|clicked|played|bought|purchased|rank|outcome|target|label)(?:$|[\W_])"
+)
+_LEAK = "gives away which rows were chosen"
+_NAMES = "only names the items"
+_MANY_TITLES = 100
+_MANY_VALUES = 8  # fewer may all differ by chance
 
 
 def named(table: Table, features: Sequence[str]) -> list[str]:
@@ -34,13 +45,16 @@ def of_examples(marked: Marked, ids: str | None, features: Sequence[str] | None)
 
     def fault(name: str) -> str | None:
         values = np.nan_to_num(cells(table, name), nan=np.inf)
+        if _is_name(table, name, marked.sets, pools=not chosen.all()):
+            return _NAMES
         if chosen.all():
             return "is about the list, not the item" if _BOOKKEEPING.search(name) else None
         if (values == values[first]).all():
             return "is the same throughout each pool"
-        return "gives away which rows were chosen" if _leaks(values, chosen) else None
+        return _LEAK if _leaks(name, values, chosen) else None
 
-    return _without(table, ids, fault)
+    # With nothing passed over, what the examples all share is the plainest sign of a taste.
+    return _without(table, ids, fault, _constants(table, ids) if chosen.all() else [])
 
 
 def of_catalogue(
@@ -63,6 +77,8 @@ def of_catalogue(
         return usable
 
     def fault(name: str) -> str | None:
+        if _is_name(catalogue, name, np.zeros(catalogue.height, np.int64), pools=True):
+            return _NAMES
         if not table.has(name):
             return None if (rows >= 0).any() else "is not in the examples"
         if catalogue.kind(name) in ("text", "vector"):
@@ -75,17 +91,47 @@ def of_catalogue(
             return "is about the list, not the item"
         return None
 
-    return _without(catalogue, ids, fault)
+    return _without(catalogue, ids, fault, [])
 
 
-def _leaks(values: Floats, chosen: Array) -> bool:
-    """One value, or a blank, marks the rows that were passed over: a rank, say, or a play count."""
-    for side in (~chosen, chosen):
-        mark = values[side][0]
-        if (values[side] == mark).all() and not (values[~side] == mark).any():
-            return side is not chosen or bool(np.isinf(mark))
-    blank = np.isinf(values)
-    return bool(blank[~chosen].all() and not blank[chosen].all())
+def _leaks(name: str, values: Floats, chosen: Array) -> bool:
+    """Whether a column is the outcome itself. One that merely parts the rows may be the reason."""
+    blank, picked, passed = np.isinf(values), values[chosen], values[~chosen]
+    if blank[chosen].all() or blank[~chosen].all():
+        return True
+    if np.isin(picked, passed).any():
+        return False
+    if not passed.any() and len(np.unique(picked)) > 2:  # an amount with 0 for its blank
+        return True
+    return bool(_OUTCOME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def _constants(table: Table, ids: str | None) -> list[str]:
+    """The columns in which the rows agree, other than ids and links."""
+    found = []
+    apart = {*table.feature_columns(), *table.details, ids}
+    for name in (name for name in table.columns if name not in apart):
+        known = np.flatnonzero(~np.isnan(values := cells(table, name)))
+        if len(known) > max(table.height / 2, 1) and not np.ptp(values[known]):
+            alone = tables.read(table.select([name]).take(known[:1]).cells())
+            if not (alone.id_column() or _ORIGIN.search(name)):
+                found.append(name)
+    return found
+
+
+def _is_name(table: Table, name: str, sets: Ints, *, pools: bool) -> bool:
+    """Whether a column only tells the items apart. The words of many titles do say more."""
+    kind, titled = table.kind(name), is_title(name)
+    if kind not in ("category", "tags", "text") or not (titled or (pools and kind == "category")):
+        return False
+    frame = pl.DataFrame({"set": sets, "key": table.keys(name)}).drop_nans()
+    distinct = frame["key"].n_unique()
+    if titled:
+        few = distinct < _MANY_TITLES
+        return frame.n_unique() >= 0.9 * frame.height and (few or kind == "category")
+    if frame.n_unique() < frame.height or distinct < _MANY_VALUES:
+        return False
+    return distinct >= table.select(table.feature_columns()).cells().n_unique()
 
 
 def _differs(ours: Floats, theirs: Floats, column: Floats, kind: str) -> bool:
@@ -96,11 +142,17 @@ def _differs(ours: Floats, theirs: Floats, column: Floats, kind: str) -> bool:
     return bool((np.abs(ours - theirs) > slack).sum() > max(len(ours) / 2, 1))
 
 
-def _without(table: Table, ids: str | None, fault: Callable[[str], str | None]) -> list[str]:
-    usual = [name for name in table.feature_columns() if name != ids]
+def _without(
+    table: Table, ids: str | None, fault: Callable[[str], str | None], also: list[str]
+) -> list[str]:
+    usual = [name for name in (*table.feature_columns(), *also) if name != ids]
     faults = {name: fault(name) for name in usual}
+    if all(faults.values()):  # names are better than nothing
+        faults = {name: None if reason == _NAMES else reason for name, reason in faults.items()}
     for name, reason in faults.items():
-        if reason:
+        if reason == _LEAK:
+            log.warning("Left out %r, which %s. To keep it, name it in `features`.", name, reason)
+        elif reason:
             log.info("Left out %r, which %s.", name, reason)
     if rest := [name for name in table.columns if name not in (*usual, ids, *table.details)]:
         log.info("Left out as ids, links or constants: %s.", ", ".join(rest))

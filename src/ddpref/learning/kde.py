@@ -7,7 +7,7 @@ from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Kind, Measure, Quality, Shape
 from ddpref.learning import cells, writing
 from ddpref.learning.examples import Examples
-from ddpref.learning.measuring import Gauge, frames
+from ddpref.learning.measuring import Gauge, avoids_copies, frames
 from ddpref.tables import Table
 
 ALPHA = 0.5  # the paper takes alpha as known
@@ -30,8 +30,9 @@ def learn_kde(examples: Examples, measure: Measure, pull: float) -> dict[str, Fe
     match = 1 - ((measured - wanted) ** 2).filled(0)
     weights = fit_weights((1 - ALPHA) * depth + ALPHA * match, pull)
     for name, target, weight in zip(gauge.names, wanted.tolist(), weights.tolist(), strict=True):
+        wish = 1.0 if avoids_copies(features[name]) else target
         features[name] = features[name].replace(
-            diversity=None if target is None else round(target, 3), weight=round(weight, 3)
+            diversity=None if wish is None else round(wish, 3), weight=round(weight, 3)
         )
     return features
 

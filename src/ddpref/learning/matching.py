@@ -84,14 +84,16 @@ def _collision(values: Floats) -> float:
     return max(float(counts @ (counts - 1)), 0.02) / pairs if pairs else 1.0
 
 
+def is_title(name: str) -> bool:
+    """Whether a header is that of an item's own name, as opposed to its maker's or its album's."""
+    return bool(_NAME.search(name)) and not (_MAKER.search(name) or _CONTAINER.search(name))
+
+
 def _name_column(sample: Table, shared: list[str]) -> str | None:
-    """The column that names an item, as opposed to its maker or its album."""
     distinct = {
         name: sample.labels(name).n_unique() / sample.height
         for name in shared
-        if _NAME.search(name)
-        and not (_MAKER.search(name) or _CONTAINER.search(name))
-        and sample.kind(name) in ("text", "category", "tags")
+        if is_title(name) and sample.kind(name) in ("text", "category", "tags")
     }
     best = max(distinct, key=distinct.__getitem__, default=None)
     return best if best and distinct[best] >= 0.3 else None

@@ -46,6 +46,11 @@ def frames(examples: Examples, measure: Measure) -> dict[str, Feature]:
     return found
 
 
+def avoids_copies(feature: Feature) -> bool:
+    """A text always wants diversity 1: the cheapest way to any less is near copies of anything."""
+    return feature.kind == "text"
+
+
 def _scale(values: Floats, kind: Kind, by_rank: float) -> tuple[tuple[object, float], ...] | None:
     """The scale that a pool of these values would get, moved this share of the way to ranks."""
     xs, ys = fit_scale(values)

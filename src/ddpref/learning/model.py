@@ -20,10 +20,11 @@ USUAL = {
     "step": 0.03,
     "labels": 0.2,
     "ratio": 0.3,
+    "band": 0.1,
     "pair": 1.0,
     "diversity": 0.6,
 }
-_POSITIVE = ("ratio", "pair", "diversity")
+_POSITIVE = ("ratio", "band", "pair", "diversity")
 FAINT = 8.0  # log evidence below which a part may be chance
 TOGETHER = 1.0  # such parts stay if their mean log evidence, times the strong parts, is more
 IDLE = 0.15  # a part with less signal than this changes nothing

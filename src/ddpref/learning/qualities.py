@@ -16,6 +16,10 @@ FEW_LABELS = 16  # up to this many get a coefficient each
 _FEW_AXES = 16
 _MOST_VALUES = 200
 _WAVES = 6
+KNOTS = 12
+BAND = "band"
+WIDTHS = (0.04, 0.12)  # of the kernels that find bands, as shares of the pool
+BAND_SMOOTH = 0.3
 SMOOTH = 1.0  # picks, and picks due by chance, that every label starts with
 
 
@@ -32,7 +36,7 @@ def basis_of(name: str, rounds: Rounds, steps: int) -> Basis | None:
     table = rounds.examples.table
     kind = cells.kind_of(table, name)
     if kind in ON_A_LINE:
-        return curve(name, cells.numbers(table, name)[rounds.rows], kind, rounds.members, steps)
+        return curve(name, cells.numbers(table, name)[rounds.rows], kind, rounds, steps)
     if kind == "vector":
         return _direction(name, rounds)
     labels = cells.labels(table, name)
@@ -61,13 +65,13 @@ def trend(name: str, positions: Floats) -> Basis:
     return Basis(name, centred(positions[..., None] * 12**0.5), [("trend", 1)], write)
 
 
-def curve(name: str, values: Floats, kind: Kind, members: int, steps: int) -> Basis | None:
-    """A trend, plus waves that fade with their frequency, plus `steps` sharp steps."""
+def curve(name: str, values: Floats, kind: Kind, rounds: Rounds, steps: int) -> Basis | None:
+    """A trend, waves that fade with their frequency, and either bands or `steps` sharp steps."""
     known = ~np.isnan(values)
     scale = fit_scale(values[known])
     if len(scale[0]) < 2:
         return None
-    xs = _knots(values, kind, members, max(steps, 12))
+    xs = _knots(values, kind, rounds.members, max(steps, KNOTS))
     # Waves are spaced by rank, half among the chosen, so that detail goes where the examples are.
     along = (np.interp(xs, *scale) + np.linspace(0, 1, len(xs))) / 2
     waves = np.arange(1, min(_WAVES, len(xs) - 2) + 1)
@@ -80,7 +84,14 @@ def curve(name: str, values: Floats, kind: Kind, members: int, steps: int) -> Ba
     at_knots = np.hstack(shapes)
     place = np.interp(values, xs, np.arange(len(xs)))
     left = np.nan_to_num(place).astype(int).clip(max=len(xs) - 2)
-    columns = at_knots[left] + (place - left)[..., None] * np.diff(at_knots, axis=0)[left]
+    past = (place - left)[..., None]
+    columns = at_knots[left] * (1 - past) + at_knots[left + 1] * past
+    if not steps and len(xs) > 2:
+        bands, held = _bands(values, xs, rounds)
+        each = np.arange(len(held))[:, None]
+        columns = np.dstack([columns, held[each, left] * (1 - past) + held[each, left + 1] * past])
+        at_knots = np.hstack([at_knots, bands])
+        groups.append((BAND, len(WIDTHS)))
 
     def write(theta: Floats, tolerance: float) -> tuple[float, Shape]:
         ys = at_knots @ theta
@@ -88,6 +99,30 @@ def curve(name: str, values: Floats, kind: Kind, members: int, steps: int) -> Ba
         return merit, writing.points(xs, (ys - ys.min()) / merit, kind, tolerance / merit)
 
     return Basis(name, centred(columns), groups, write)
+
+
+def _bands(values: Floats, xs: Floats, rounds: Rounds) -> tuple[Floats, Floats]:
+    """[knot, width]: the log ratio of the picks near each knot to chance. Then the same by round.
+
+    As with labels, a round's ratios have not seen its own items.
+    """
+    known = ~np.isnan(values)
+    ordered = np.sort(values[known])
+
+    def rank(some: Floats) -> Floats:
+        return (ordered.searchsorted(some) + ordered.searchsorted(some, "right")) / 2 / len(ordered)
+
+    gaps = (rank(values)[..., None] - rank(xs))[..., None] / WIDTHS
+    near = np.exp(-(gaps**2).clip(max=60) / 2)
+    rivals = rounds.open.any(axis=1) & known
+    leaving = np.arange(values.shape[1]) < np.array([[one.leaving] for one in rounds.each])
+    rivals[:, : rounds.members] = False
+    chosen = leaving & known
+    chance = rivals * (chosen.sum(axis=1) / np.maximum(rivals.sum(axis=1), 1))[:, None]
+    picks, due = (np.einsum("rn,rnkw->rkw", own, near) for own in (chosen * 1.0, chance))
+    unseen = rounds.apart() * 1.0
+    held = _ratio(np.tensordot(unseen, picks, 1), np.tensordot(unseen, due, 1), BAND_SMOOTH)
+    return _ratio(picks.sum(axis=0), due.sum(axis=0), BAND_SMOOTH), held
 
 
 def _knots(values: Floats, kind: Kind, members: int, count: int) -> Floats:
@@ -163,8 +198,8 @@ def _scored_labels(name: str, labels: cells.Labels, rounds: Rounds, several: boo
     return Basis(name, centred(column[..., None]), [("ratio", 1)], write) if scores.any() else None
 
 
-def _ratio(picks: Floats, due: Floats) -> Floats:
-    return np.log((picks + SMOOTH) / (due + SMOOTH))
+def _ratio(picks: Floats, due: Floats, smooth: float = SMOOTH) -> Floats:
+    return np.log((picks + smooth) / (due + smooth))
 
 
 def _direction(name: str, rounds: Rounds) -> Basis | None:

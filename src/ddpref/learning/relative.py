@@ -58,7 +58,7 @@ def rarities(rounds: Rounds) -> Iterator[Basis]:
         real = rounds.open[:, :, rounds.members :].any(axis=2)
         chosen = values[:, : rounds.members][real] - 0.5
         notable = abs(np.nansum(chosen)) > _NOTABLE * np.sqrt(len(chosen) / 12)
-        if notable and (basis := curve(name, values, "number", rounds.members, 0)):
+        if notable and (basis := curve(name, values, "number", rounds, 0)):
             yield basis._replace(feature=feature)
 
 

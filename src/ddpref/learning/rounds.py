@@ -83,6 +83,11 @@ class Rounds:
             whole = self.examples.sets[one.example].chosen
             yield one.example, whole if len(self.examples) > 2 else one.members[: one.leaving]
 
+    def apart(self) -> Array:
+        """[round, round]: whether the second's members are none of those that the first holds out."""
+        own = [one.example if len(self.examples) > 2 else r for r, one in enumerate(self.each)]
+        return np.not_equal.outer(own, own)
+
 
 def draw_rounds(examples: Examples, rules: list[Rule], rng: np.random.Generator) -> Rounds:
     known = [number for number, one in enumerate(examples.sets) if one.pool is not None]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ddpref.columns.compiled import Array, Floats
 from ddpref.language import Feature
-from ddpref.learning.measuring import Gauge
+from ddpref.learning.measuring import Gauge, avoids_copies
 from ddpref.learning.rounds import Rounds
 
 USUAL_SPREAD = 0.08  # of a feature's diversity from set to set, until the sets show their own
@@ -67,6 +67,9 @@ class Measured:
         offsets = np.array([-reach, 0, reach, *([-1, 1] if free else [])])
         if count == 1:  # one set cannot tell a wish for likeness from a liking for its values
             offsets = np.array([2 * reach])
+        name = self.names[f]
+        if avoids_copies(self.features[name]):
+            offsets = np.array([1.0])
         # A set would match a target that it had helped to place, so each meets the others' mean.
         of_others = (mean - away / max(count - 1, 1))[self.set_of]
         match = self._match(f, (of_others + offsets[:, None]).clip(0, 1))
@@ -75,7 +78,6 @@ class Measured:
             return None
         units = units.clip(LEAST_UNIT)
         columns = np.moveaxis(match, 0, -1) / units.astype(np.float32)
-        name = self.names[f]
         return Targets(name, self.features[name], columns, (mean + offsets).clip(0, 1), units)
 
     def _match(self, f: int, targets: Floats) -> Array:
