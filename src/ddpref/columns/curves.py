@@ -1,10 +1,9 @@
 """Quality shapes on a line or a circle, as knots to join with straight lines."""
 
 import math
+from array import array
 from collections.abc import Sequence
 from typing import Any, Protocol
-
-import numpy as np
 
 from ddpref.columns.block import Column
 from ddpref.errors import InputError
@@ -54,4 +53,4 @@ def _widened(end: float, outer: Any) -> float:
     """An end such as 0.1 must also hold the 0.1 of a float32 column."""
     if abs(end) >= 2**24:
         return max(-_FAR, min(end, _FAR))
-    return float(outer(end, float(np.float32(end))))
+    return float(outer(end, array("f", [end])[0]))

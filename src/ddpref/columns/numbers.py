@@ -61,6 +61,7 @@ class Numbers(Block):
         scale.fit_scales(ordered, survey.low, survey.high, *self.pool_scales.arrays)
         self.scales = self.pool_scales.copy()
         self.curves = _Lines(np.empty_like(self.scales.knots))
+        self._bins: tuple[Bins, Encoded] | None = None
         self.follow: list[int] = []  # the features whose quality is their position, or 1 minus it
         self.own_units: list[int] = []
         ends = zip(self.columns, survey.low.tolist(), survey.high.tolist(), strict=True)
@@ -104,8 +105,15 @@ class Numbers(Block):
             place[f] = np.where(np.isfinite(values[:, f]), values[:, f], np.nan)
         return Encoded(quality, place)
 
-    def bins(self, count: int) -> "Bins":
-        return Bins(self.pool_scales, self.curves, count)
+    def bins(self, count: int) -> tuple["Bins", Encoded]:
+        """Bins, and the values that stand for them, encoded."""
+        if self._bins is None:
+            bins = Bins(self.pool_scales, self.curves, count)
+            self._bins = bins, self.encode(bins.values)
+        return self._bins
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bins": None}  # a worker needs only the table made from them
 
 
 class Bins:
@@ -170,8 +178,8 @@ class _Lines:
 
 def units_of(kind: Kind) -> Units:
     def units(values: Sequence[Any], key: str, end: bool = False, gap: bool = False) -> list[float]:
-        if kind == "number" and all(type(value) in (int, float) for value in values):
-            return [float(value) for value in values]
+        if kind == "number" and {int, float}.issuperset(map(type, values)):
+            return list(map(float, values))
         if gap and kind == "date":  # a gap between dates is a count of days, or a duration
             days = [isinstance(value, int | float) for value in values]
             seconds = tables.numbers_of(values, "duration", key) * np.where(days, 86400, 1)

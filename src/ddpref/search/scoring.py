@@ -50,8 +50,7 @@ class Scorer:
         if is_binned(goal):
             numbers = self.blocks[0]
             assert isinstance(numbers, Numbers)
-            self.bins = numbers.bins(bins)
-            encoded = numbers.encode(self.bins.values)
+            self.bins, encoded = numbers.bins(bins)
             table = self.merits[0][:, None] * encoded.quality
             own = self.terms[0]
             match = tried(own, self.members[0], encoded, each_term=True)

@@ -67,6 +67,9 @@ class Found(NamedTuple):
     def positions(self) -> Ints:
         return self.rows.positions[self.members]
 
+    def without(self, position: int) -> "Found":
+        return self._replace(members=self.members[self.positions != position])
+
 
 def check_work(goal: Goal, method: Method, n: int, k: int, free: int) -> None:
     """Refuse at once what would take many minutes, or more memory than a machine has."""

@@ -16,7 +16,7 @@ from ddpref.search.solve import Effort, Found, Request, solve
 _MOST_PASSES = 8
 _HUGE = 1 << 24  # from this many rows on, passes are few, and each keeps a reserve of rows
 _RESERVE = 8192
-_SETTLED = 0.005  # a round that adds less than this share of the set's lead is the last
+_SETTLED = 0.003  # a round that adds less than this share of the set's lead is the last
 
 
 def search(goal: Goal, pool: Pool, request: Request, k: int, start: Ints | None = None) -> Found:
@@ -31,8 +31,11 @@ def search(goal: Goal, pool: Pool, request: Request, k: int, start: Ints | None 
     found = rounds.first_set(start)
     work = rounds.effort.least / 8
     if flat := not rounds.coherent and _flat(goal, found):
-        # No row stands out by itself, so it takes more of them, and more tries.
+        # No row stands out by itself, so it takes more of them and more tries; or all of them,
+        # where one try on those is no more work.
         rounds.width, work = max(rounds.width, min(10**6 // (k * len(goal.active)), 8192)), 4e7
+        if 2 * pool.size * k * len(goal.active) <= work:
+            return solve(goal, pool.everything(request.exclude), request, k, rounds.effort, start)
     found = rounds.improved(found, wary=flat or rounds.coherent or bool(goal.wish))
     if request.fresh or goal.wish or flat:
         effort = Effort(work, work, _SETTLED * found.lead / k)
@@ -62,8 +65,9 @@ def around(goal: Goal, pool: Pool, request: Request, found: Found, leaving: int)
         return Rows.union([found.rows])
     rounds = _Rounds(goal, pool, request, len(found.members))
     rounds.width = max(rounds.width, WHOLE)
-    rest = found._replace(members=found.members[found.positions != leaving])
-    return Rows.union([rounds.shortlister(rest, 1).run(pool.map).rows, found.rows])
+    return Rows.union(
+        [rounds.shortlister(found.without(leaving), 1).run(pool.map).rows, found.rows]
+    )
 
 
 class _Rounds:
@@ -93,7 +97,7 @@ class _Rounds:
     def first_set(self, start: Ints | None) -> Found:
         goal, pool, request = self.goal, self.pool, self.request
         rows = [pool.rows(one) for one in (request.include, start) if one is not None and len(one)]
-        rows.append(self._varied(2 * self.width if self.coherent else self.width * 2 // 3))
+        rows.append(self._varied(2 * self.width if self.coherent else max(128, 2 * self.k)))
         effort = Effort(least_rise=1e-3 / self.k if goal.wish else 1.0)
         if self.coherent:  # such a set draws in only more of the same, so it must start out well
             nobody = rows[-1].take(np.empty(0, np.int64))
@@ -118,7 +122,7 @@ class _Rounds:
             # If the set took next to nothing from the list's tail, rows past it would not help.
             tail = best.positions[np.argsort(-best.scores)[self.width // 2 :]].tolist()
             late = len(set(found.positions.tolist()).intersection(tail))
-            if _settled(before, found) or (late <= self.k // 10 and not wary):
+            if _settled(before, found) or (late <= self.k // 6 and not wary):
                 break
         return found
 
@@ -154,20 +158,23 @@ class _Rounds:
     def _admit(self, found: Found, shortlist: Shortlist) -> Found:
         """Search the shortlist, a working set at a time if it is a reserve."""
         goal, request, k = self.goal, self.request, self.k
-        once = Effort(least_rise=_SETTLED * found.lead / k)
+        once = Effort(least_rise=_SETTLED * found.lead / k / 2)
+
+        def improved(rows: Rows, found: Found) -> Found:
+            better = solve(goal, rows, request, k, once, found.positions, found.prices)
+            # A working set is far better than the pool, so the lead comes from the first set's.
+            return better._replace(lead=found.lead + max(better.value - found.value, 0))
+
         rows = Rows.union([shortlist.rows, found.rows.take(found.members)])
         if len(shortlist.lists[0].positions) <= self.width:
-            return solve(goal, rows, request, k, once, found.positions, found.prices)
+            return improved(rows, found)
         state = state_for(goal, rows, k)
         strata = [winners.positions for winners in shortlist.lists[1:]]
         for _ in range(_MOST_PASSES):
             worth = trials(state, rows.positions.searchsorted(found.positions)).value[0]
             best = rows.positions[top(worth, rows.positions, 2 * self.width, request.seed)]
             working = rows.only(np.unique(np.concatenate([best, found.positions, *strata])))
-            before, found = (
-                found,
-                solve(goal, working, request, k, once, found.positions, found.prices),
-            )
+            before, found = found, improved(working, found)
             if _settled(before, found):
                 break
         return found
@@ -182,5 +189,4 @@ def _flat(goal: Goal, found: Found) -> bool:
 
 
 def _settled(before: Found, found: Found) -> bool:
-    lead = max(before.lead, found.lead)
-    return before.miss == 0 and found.value - before.value <= _SETTLED * lead
+    return before.miss == 0 and found.value - before.value <= _SETTLED * found.lead
