@@ -1,6 +1,6 @@
 """How fast `learn` is, and how well it does where the right answer is known.
 
-python benchmarks/learning.py [DATA] [--only speed|catalogue|moons|blocks|tasks|playlists]
+python benchmarks/learning.py [DATA] [--only speed|catalogue|moons|blocks|tasks|rivals|playlists]
 """
 
 import argparse
@@ -8,10 +8,15 @@ import logging
 import resource
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
 
 import ddpref
 from ddpref.evaluation import blocks
@@ -120,6 +125,33 @@ def _excess_gap(taste, train, test):
     return abs(picked - seen.mean(axis=0)) - abs(held - seen.mean(axis=0)).mean(axis=0)
 
 
+def top_k(classifier, train, test):
+    """The overlap of a classifier's top k. A category is encoded by how often it was chosen."""
+    names = train.drop("set", "chosen").columns
+    named = [i for i, name in enumerate(names) if train[name].dtype == pl.String]
+    encoder = make_column_transformer((TargetEncoder(), named), remainder="passthrough")
+    model = make_pipeline(encoder, classifier).fit(train[names].to_numpy(), train["chosen"])
+    scored = test.with_columns(score=model.predict_proba(test[names].to_numpy())[:, 1])
+    sets = scored.sort("score", descending=True, maintain_order=True).partition_by("set")
+    return [one["chosen"][: one["chosen"].sum()].mean() for one in sets]
+
+
+def rivals(data):
+    np.random.seed(0)  # noqa: NPY002  (scikit-learn draws from it)
+    classifiers = {
+        "random forest": lambda: RandomForestClassifier(300, min_samples_leaf=3),
+        "boosted trees": GradientBoostingClassifier,
+    }
+    for name, count, label in product(("playlists", "lineups"), (3, 30), classifiers):
+        shares = [
+            share
+            for train, test in _tasks(data, name)
+            for share in top_k(classifiers[label](), train.filter(pl.col("set") < count), test)
+        ]
+        error = np.std(shares) / len(shares) ** 0.5
+        print(f"{name}, {count} sets, {label}: overlap {np.mean(shares):.3f} ± {error:.3f}")
+
+
 def tasks(data):
     for name in ("playlists", "lineups"):
         for count in (3, 30):
@@ -164,7 +196,7 @@ def playlists(data):
 
 if __name__ == "__main__":
     parts = {"catalogue": catalogue, "speed": speed, "moons": moons, "blocks": blocks_world}
-    real = {"tasks": tasks, "playlists": playlists}
+    real = {"tasks": tasks, "rivals": rivals, "playlists": playlists}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--only", choices=[*parts, *real], nargs="+")

@@ -70,7 +70,7 @@ class Model:
         family = np.array([list(USUAL).index(key[1]) for key in sizes])
         group = np.repeat(np.arange(len(sizes)), list(sizes.values()))
         positive = np.array([key[1] in _POSITIVE for key in sizes])[group]
-        trust = np.array([self.caution.waves if name == "waves" else 1.0 for name in USUAL])
+        trust = np.where(np.isin(list(USUAL), ("waves", "band")), self.caution.waves, 1.0)
         usual = np.array(list(USUAL.values()))
         prior = logit.Prior(group, positive, family, usual, trust, self.caution.pooling)
         start = logit.Fit(np.zeros(len(group)), self.fit.typical[family], self.fit.typical)

@@ -16,10 +16,8 @@ FEW_LABELS = 16  # up to this many get a coefficient each
 _FEW_AXES = 16
 _MOST_VALUES = 200
 _WAVES = 6
-KNOTS = 12
-BAND = "band"
-WIDTHS = (0.04, 0.12)  # of the kernels that find bands, as shares of the pool
-BAND_SMOOTH = 0.3
+_BAND = 0.05  # the width of the kernel that finds bands, as a share of the pool
+_BAND_SMOOTH = 0.3
 SMOOTH = 1.0  # picks, and picks due by chance, that every label starts with
 
 
@@ -71,7 +69,7 @@ def curve(name: str, values: Floats, kind: Kind, rounds: Rounds, steps: int) -> 
     scale = fit_scale(values[known])
     if len(scale[0]) < 2:
         return None
-    xs = _knots(values, kind, rounds.members, max(steps, KNOTS))
+    xs = _knots(values, kind, rounds.members, max(steps, 12))
     # Waves are spaced by rank, half among the chosen, so that detail goes where the examples are.
     along = (np.interp(xs, *scale) + np.linspace(0, 1, len(xs))) / 2
     waves = np.arange(1, min(_WAVES, len(xs) - 2) + 1)
@@ -84,14 +82,14 @@ def curve(name: str, values: Floats, kind: Kind, rounds: Rounds, steps: int) -> 
     at_knots = np.hstack(shapes)
     place = np.interp(values, xs, np.arange(len(xs)))
     left = np.nan_to_num(place).astype(int).clip(max=len(xs) - 2)
-    past = (place - left)[..., None]
-    columns = at_knots[left] * (1 - past) + at_knots[left + 1] * past
+    past = place - left
+    columns = at_knots[left] + past[..., None] * np.diff(at_knots, axis=0)[left]
     if not steps and len(xs) > 2:
         bands, held = _bands(values, xs, rounds)
         each = np.arange(len(held))[:, None]
-        columns = np.dstack([columns, held[each, left] * (1 - past) + held[each, left + 1] * past])
-        at_knots = np.hstack([at_knots, bands])
-        groups.append((BAND, len(WIDTHS)))
+        columns = np.dstack([columns, held[each, left] + past * np.diff(held)[each, left]])
+        at_knots = np.column_stack([at_knots, bands])
+        groups.append(("band", 1))
 
     def write(theta: Floats, tolerance: float) -> tuple[float, Shape]:
         ys = at_knots @ theta
@@ -102,7 +100,7 @@ def curve(name: str, values: Floats, kind: Kind, rounds: Rounds, steps: int) -> 
 
 
 def _bands(values: Floats, xs: Floats, rounds: Rounds) -> tuple[Floats, Floats]:
-    """[knot, width]: the log ratio of the picks near each knot to chance. Then the same by round.
+    """The log ratio of the picks near each knot to chance, and the same for each round.
 
     As with labels, a round's ratios have not seen its own items.
     """
@@ -112,17 +110,17 @@ def _bands(values: Floats, xs: Floats, rounds: Rounds) -> tuple[Floats, Floats]:
     def rank(some: Floats) -> Floats:
         return (ordered.searchsorted(some) + ordered.searchsorted(some, "right")) / 2 / len(ordered)
 
-    gaps = (rank(values)[..., None] - rank(xs))[..., None] / WIDTHS
+    gaps = (rank(values)[..., None] - rank(xs)) / _BAND
     near = np.exp(-(gaps**2).clip(max=60) / 2)
     rivals = rounds.open.any(axis=1) & known
     leaving = np.arange(values.shape[1]) < np.array([[one.leaving] for one in rounds.each])
     rivals[:, : rounds.members] = False
     chosen = leaving & known
     chance = rivals * (chosen.sum(axis=1) / np.maximum(rivals.sum(axis=1), 1))[:, None]
-    picks, due = (np.einsum("rn,rnkw->rkw", own, near) for own in (chosen * 1.0, chance))
-    unseen = rounds.apart() * 1.0
-    held = _ratio(np.tensordot(unseen, picks, 1), np.tensordot(unseen, due, 1), BAND_SMOOTH)
-    return _ratio(picks.sum(axis=0), due.sum(axis=0), BAND_SMOOTH), held
+    picks, due = (np.einsum("rn,rnk->rk", own, near) for own in (chosen * 1.0, chance))
+    unseen = rounds.apart()
+    held = _ratio(unseen @ picks, unseen @ due, _BAND_SMOOTH)
+    return _ratio(picks.sum(axis=0), due.sum(axis=0), _BAND_SMOOTH), held
 
 
 def _knots(values: Floats, kind: Kind, members: int, count: int) -> Floats:

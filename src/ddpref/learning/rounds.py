@@ -84,7 +84,7 @@ class Rounds:
             yield one.example, whole if len(self.examples) > 2 else one.members[: one.leaving]
 
     def apart(self) -> Array:
-        """[round, round]: whether the second's members are none of those that the first holds out."""
+        """[round, round]: whether the first may learn from the second's members."""
         own = [one.example if len(self.examples) > 2 else r for r, one in enumerate(self.each)]
         return np.not_equal.outer(own, own)
 
