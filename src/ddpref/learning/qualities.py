@@ -16,7 +16,7 @@ FEW_LABELS = 16  # up to this many get a coefficient each
 _FEW_AXES = 16
 _MOST_VALUES = 200
 _WAVES = 6
-_BAND = 0.05  # the width of the kernel that finds bands, as a share of the pool
+_BAND = 0.04  # the width of the kernel that finds bands, as a share of the pool
 _BAND_SMOOTH = 0.3
 SMOOTH = 1.0  # picks, and picks due by chance, that every label starts with
 
@@ -69,7 +69,7 @@ def curve(name: str, values: Floats, kind: Kind, rounds: Rounds, steps: int) -> 
     scale = fit_scale(values[known])
     if len(scale[0]) < 2:
         return None
-    xs = _knots(values, kind, rounds.members, max(steps, 12))
+    xs = _knots(values, kind, rounds.chosen(), max(steps, 12))
     # Waves are spaced by rank, half among the chosen, so that detail goes where the examples are.
     along = (np.interp(xs, *scale) + np.linspace(0, 1, len(xs))) / 2
     waves = np.arange(1, min(_WAVES, len(xs) - 2) + 1)
@@ -113,9 +113,8 @@ def _bands(values: Floats, xs: Floats, rounds: Rounds) -> tuple[Floats, Floats]:
     gaps = (rank(values)[..., None] - rank(xs)) / _BAND
     near = np.exp(-(gaps**2).clip(max=60) / 2)
     rivals = rounds.open.any(axis=1) & known
-    leaving = np.arange(values.shape[1]) < np.array([[one.leaving] for one in rounds.each])
     rivals[:, : rounds.members] = False
-    chosen = leaving & known
+    chosen = rounds.chosen() & known
     chance = rivals * (chosen.sum(axis=1) / np.maximum(rivals.sum(axis=1), 1))[:, None]
     picks, due = (np.einsum("rn,rnk->rk", own, near) for own in (chosen * 1.0, chance))
     unseen = rounds.apart()
@@ -123,12 +122,12 @@ def _bands(values: Floats, xs: Floats, rounds: Rounds) -> tuple[Floats, Floats]:
     return _ratio(picks.sum(axis=0), due.sum(axis=0), _BAND_SMOOTH), held
 
 
-def _knots(values: Floats, kind: Kind, members: int, count: int) -> Floats:
+def _knots(values: Floats, kind: Kind, chosen: Array, count: int) -> Floats:
     distinct = np.unique(values[~np.isnan(values)])
     if len(distinct) <= max(count, 26):
         return distinct
     shares = []
-    for some in (values, values[:, :members]):
+    for some in (values, values[chosen]):
         ordered = np.sort(some[~np.isnan(some)])
         shares.append(ordered.searchsorted(distinct, "right") / max(len(ordered), 1))
     share = (shares[0] + shares[1] + np.linspace(0, 1, len(distinct))) / 3

@@ -44,6 +44,10 @@ class Rounds:
     def members(self) -> int:
         return int(self.open.shape[1])
 
+    def chosen(self) -> Array:
+        """[round, row]: the members, without the rows that pad a short round."""
+        return np.arange(self.rows.shape[1]) < np.array([[one.leaving] for one in self.each])
+
     def spread(self, one: Round, tried: Array) -> Array:
         """Results [member, ..., all members then rivals] in the layout of a round."""
         out = np.zeros((self.members, *tried.shape[1:-1], self.rows.shape[1]), tried.dtype)
