@@ -17,8 +17,7 @@ _FEW_AXES = 16
 _MOST_VALUES = 200
 _WAVES = 6
 _BAND = 0.04  # the width of the kernel that finds bands, as a share of the pool
-_BAND_SMOOTH = 0.3
-SMOOTH = 1.0  # picks, and picks due by chance, that every label starts with
+SMOOTH = 0.4  # picks, and picks due by chance, that every label and band starts with
 
 
 class Basis(NamedTuple):
@@ -118,8 +117,10 @@ def _bands(values: Floats, xs: Floats, rounds: Rounds) -> tuple[Floats, Floats]:
     chance = rivals * (chosen.sum(axis=1) / np.maximum(rivals.sum(axis=1), 1))[:, None]
     picks, due = (np.einsum("rn,rnk->rk", own, near) for own in (chosen * 1.0, chance))
     unseen = rounds.apart()
-    held = _ratio(unseen @ picks, unseen @ due, _BAND_SMOOTH)
-    return _ratio(picks.sum(axis=0), due.sum(axis=0), _BAND_SMOOTH), held
+    held = _ratio(unseen @ picks, unseen @ due)
+    # Many sets can bend the waves, which are smoother, so a band must then be all the plainer.
+    say = len(rounds.examples) ** -0.5
+    return say * _ratio(picks.sum(axis=0), due.sum(axis=0)), say * held
 
 
 def _knots(values: Floats, kind: Kind, chosen: Array, count: int) -> Floats:
@@ -195,8 +196,8 @@ def _scored_labels(name: str, labels: cells.Labels, rounds: Rounds, several: boo
     return Basis(name, centred(column[..., None]), [("ratio", 1)], write) if scores.any() else None
 
 
-def _ratio(picks: Floats, due: Floats, smooth: float = SMOOTH) -> Floats:
-    return np.log((picks + smooth) / (due + smooth))
+def _ratio(picks: Floats, due: Floats) -> Floats:
+    return np.log((picks + SMOOTH) / (due + SMOOTH))
 
 
 def _direction(name: str, rounds: Rounds) -> Basis | None:
