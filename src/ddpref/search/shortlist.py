@@ -143,9 +143,14 @@ class Shortlister:
                     yield np.flatnonzero(~cells.counts), None, 0, 2 * k
         passed = [cells.counts for cells in chunk.rules if cells.counts is not None]
         if len(passed) > 1:  # each combination of conditions
-            yield every, sum(one * 2.0 ** (r % 50) for r, one in enumerate(passed)), k, 8 * k
-        for r, edges in self.cost_edges.items():
-            yield every, _steps(chunk.rules[r].cost, edges), k // 4 + 4, 8 * k + 128
+            yield (
+                every,
+                np.einsum("r,rn->n", 2.0 ** (np.arange(len(passed)) % 50), passed),
+                k,
+                8 * k,
+            )
+        for r, levels in self.cost_edges.items():
+            yield every, _steps(chunk.rules[r].cost, levels), k // 4 + 4, 8 * k + 128
         for b, f, edges in self.features:
             values = self._values(chunk, b, f)
             assert values is not None

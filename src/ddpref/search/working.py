@@ -12,6 +12,7 @@ from ddpref.search.goal import Goal, weighted
 from ddpref.search.scoring import Scorer, is_binned
 from ddpref.search.shortlist import Shortlist, Shortlister, top
 from ddpref.search.solve import Effort, Found, Request, solve
+from ddpref.search.state import Measure
 
 _MOST_PASSES = 8
 _HUGE = 1 << 24  # from this many rows on, passes are few, and each keeps a reserve of rows
@@ -78,7 +79,9 @@ class _Rounds:
         terms = goal.every_term
         learned = terms["divisor"] > 0
         # Whether most targets ask for items that are alike, which a pool offers in many places.
-        self.coherent = bool(terms["stake"] @ (((terms["target"] < 0.4) | learned) - 0.5) > 0)
+        # Skew does at any target, since equal values count as even.
+        alike = (terms["target"] < 0.4) | learned | (terms["measure"] == int(Measure.SKEW))
+        self.coherent = bool(terms["stake"] @ (alike - 0.5) > 0)
         # Effort follows the dead ends: most where single swaps are barred or optima lie far apart.
         if any(reader.sum or reader.rule.together for reader in goal.encoder.rules):
             self.effort = Effort(4e7, 6e7)
