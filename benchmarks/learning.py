@@ -92,7 +92,7 @@ def moons(_):
     print(f"Two Moons: mean Jaccard {np.mean(shares / (2 - shares)):.3f}")
 
 
-def blocks_world(_, repeats=3):
+def blocks_world(_, repeats=10):
     for task, true in blocks.TASKS.items():
         lost, shares = [], []
         for seed in range(repeats):
