@@ -76,8 +76,8 @@ def test_a_set_with_rows_passed_over_keeps_its_own_pool_beside_a_catalogue():
     )
     gathered = gather(long, library())
     assert [len(one.pool) for one in gathered.sets] == [3, 200]
-    table, rows = gathered.subset([1]).pool_of(0)
-    assert table.take(rows).labels("id").to_list() == ["s3", "s4"]
+    (last,) = gathered.subset([1]).sets
+    assert gathered.table.take(last.chosen).labels("id").to_list() == ["s3", "s4"]
 
 
 def test_accents_match_in_either_form_and_strays_are_listed(caplog):

@@ -144,7 +144,7 @@ class _Run:
 
 def _estimate(tests: list[HeldOut]) -> Estimate:
     """With few tests, the error is at least that of counting their items."""
-    estimate = Estimate.of(test.overlap for test in tests)
+    estimate = Estimate.of(sorted(test.overlap for test in tests))  # the same sum in any order
     if len(tests) >= _FEW:
         return estimate
     items = sum(test.size for test in tests)

@@ -13,8 +13,6 @@ from ddpref.columns.vectors import unit
 from ddpref.language import Kind
 from ddpref.tables import Table
 
-LABELLED = ("category", "boolean", "tags", "text")
-
 
 def kind_of(table: Table, name: str) -> Kind:
     """A table cannot tell a cycle's period or the order of levels, so those are learned plainly."""

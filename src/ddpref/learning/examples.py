@@ -45,12 +45,6 @@ class Examples:
     def subset(self, numbers: Iterable[int]) -> "Examples":
         return replace(self, sets=tuple(self.sets[number] for number in numbers))
 
-    def pool_of(self, number: int) -> tuple[Table, Ints]:
-        """A set's pool, and its chosen rows there. All examples stand in for an unknown pool."""
-        chosen, pool = self.sets[number]
-        rows = np.arange(self.table.height) if pool is None else pool
-        return self.table.take(rows), rows.searchsorted(chosen)
-
     def chosen(self) -> Ints:
         """The chosen rows, once for each set that they are in."""
         return np.concatenate([one.chosen for one in self.sets])
