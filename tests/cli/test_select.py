@@ -1,5 +1,6 @@
 import csv
 import io
+import wave
 from collections import Counter
 from itertools import combinations
 from pathlib import Path
@@ -171,11 +172,14 @@ def test_images_need_no_preference_and_go_out_as_list_copies_sheet_and_report(cl
 
 
 def test_a_playlist_goes_in_as_an_example_and_comes_out(cli):
-    soundfile = pytest.importorskip("soundfile")
+    pytest.importorskip("av")
     Path("music").mkdir()
     for n in range(8):
-        soundfile.write(f"music/{n}.flac", np.sin(np.arange(8000 * (2 + n)) * (n + 1) / 20), 8000)
-    Path("liked.m3u").write_text("music/0.flac\nmusic/1.flac\nmusic/2.flac\n")
+        with wave.open(f"music/{n}.wav", "wb") as file:
+            file.setparams((1, 2, 8000, 0, "NONE", ""))
+            tone = np.sin(np.arange(8000 * (2 + n)) * (n + 1) / 20)
+            file.writeframes((tone * 30_000).astype("<i2").tobytes())
+    Path("liked.m3u").write_text("music/0.wav\nmusic/1.wav\nmusic/2.wav\n")
     ran = cli("select music --like liked.m3u --budget duration=0:11..0:13 -o next.m3u --json")
     entries = [one for one in Path("next.m3u").read_text().splitlines() if one[0] != "#"]
     assert entries == [str(Path("music", name)) for name in ran.column("file")]

@@ -62,7 +62,9 @@ def learn_choice(
         log.warning("The examples look much like random picks, so what was learned may be noise.")
     features = model.pruned(gently=model.caution == BOLD).features(kinds)
     if model.caution == WARY:
-        features = _as_varied(features, every[int(np.argmax(merits))])
+        features = _as_varied(
+            features if several else _modest(features), every[int(np.argmax(merits))]
+        )
     return tidied(features) if features else {}
 
 
@@ -110,6 +112,18 @@ def _sharpened(model: Model, every: list[Measured], positions: dict[str, Floats]
     extras = [basis for basis in model.bases if basis.feature is not None]
     sharp = best.refitted(20, [*_bases(model.rounds, positions, knots * (knots >= 8)), *extras])
     return sharp if sharp.doubt() < EXACTING else None
+
+
+def _modest(features: dict[str, Feature]) -> dict[str, Feature]:
+    """One set is one draw of each diversity, however many items it has, so no stake in one may
+    outweigh the strongest quality."""
+    merits = {name: own.weight * (1 - (own.alpha or 0)) for name, own in features.items()}
+    most, modest = max(merits.values(), default=0.0), dict(features)
+    for name, own in features.items():
+        if 0 < most < own.weight - merits[name]:
+            weight = merits[name] + most
+            modest[name] = own.replace(weight=weight, alpha=most / weight)
+    return modest
 
 
 def _as_varied(features: dict[str, Feature], measured: Measured) -> dict[str, Feature]:
