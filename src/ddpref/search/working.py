@@ -113,8 +113,9 @@ class _Rounds:
         """The set, once another pass would not help. Unless `wary`, one may be enough to tell."""
         goal, copies = self.goal, False
         for turn in range(1 + 2 * self.coherent if self.pool.size >= _HUGE else _MOST_PASSES):
-            job = self.shortlister(found, turn, copies=copies)
-            shortlist: Shortlist = self.request.scouted or job.run(self.pool.map)
+            shortlist: Shortlist | None = self.request.scouted
+            if shortlist is None:
+                shortlist = self.shortlister(found, turn, copies=copies).run(self.pool.map)
             before, found = found, self._admit(found, shortlist)
             if found.miss > 0 or not (len(goal.active) or goal.wish):
                 break
