@@ -243,6 +243,12 @@ def test_a_budget_decides_the_size_and_is_nearly_full(n):
         assert least <= pool["minutes"][pick.indices].sum() <= 60
 
 
+def test_a_budget_with_every_row_left_out():
+    pool, rules = {"q": [1, 2], "x": [1, 2]}, [{"sum": "q", "max": 5}]
+    with pytest.raises(ddpref.InputError, match="no row to pick"):
+        ddpref.select({"features": FEATURES}, pool, rules=rules, exclude_rows=[0, 1])
+
+
 def test_a_budget_that_cannot_be_nearly_full_is_as_full_as_can_be():
     pool = {"q": [1, 2, 3], "x": [1, 2, 3], "length": ["25:00", "25:00", "40:00"]}
     hour = [{"sum": "length", "max": "1:00:00"}]

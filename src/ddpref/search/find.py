@@ -80,6 +80,8 @@ def _by_budget(goal: Goal, pool: Pool, request: Request) -> Found:
     least = max(len(request.include), 1)
     r, budget = _budget(goal.encoder.rules)
     assert budget.high is not None
+    if not most:
+        raise InputError("The pool has no row to pick, so a budget cannot decide k.")
     lone = budget.rule.min is None
     if lone:
         stated, budget.low = budget.rule, budget.high - (1 - NEARLY_FULL) * abs(budget.high)
