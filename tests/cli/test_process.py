@@ -47,16 +47,18 @@ def test_a_closed_pipe_ends_quietly_with_the_file_written():
 
 
 @posix
-def test_ctrl_c_is_one_word():
-    os.mkfifo("slow.csv")
-    line = [*DDPREF, "select", "slow.csv", "--pref", "taste.toml", "-k", "3"]
+@pytest.mark.parametrize(("pool", "taste"), [("slow", "taste.toml"), ("songs.csv", "slow")])
+def test_ctrl_c_ends_a_wait_for_input_with_one_word(pool, taste):
+    os.mkfifo("slow")
+    line = [*DDPREF, "select", pool, "--pref", taste, "-k", "3"]
     # Opening the pipe waits until the command reads from it.
     with (
         subprocess.Popen(line, stderr=subprocess.PIPE) as process,
-        Path("slow.csv").open("wb"),
+        Path("slow").open("wb"),
     ):
+        time.sleep(0.5)  # so that the signal comes during the read, and not just before it
         process.send_signal(signal.SIGINT)
-        assert (process.communicate()[1], process.returncode) == (b"Interrupted.\n", 130)
+        assert (process.communicate(timeout=30)[1], process.returncode) == (b"Interrupted.\n", 130)
 
 
 @posix
