@@ -281,3 +281,55 @@ def test_a_text_never_pulls_near_copies_in(method):
     taste = ddpref.learn([pool[n : n + 5] for n in (0, 5, 10)], pool, method=method)
     picks = ddpref.select(taste, pool[15:], 10).rows["name"]
     assert picks.str.contains("infant").sum() <= 1
+
+
+def catalogue_of(rng, cells, **more):
+    noise = {name: rng.random(len(cells)) for name in ("a", "b", "c")}
+    return pl.DataFrame({"cell": cells, **noise, **more}).with_row_index("id")
+
+
+@pytest.mark.parametrize("sets", [1, 3, 10])
+@pytest.mark.parametrize(
+    ("joint", "others", "sizes"),
+    [(";", 300, (8, 9)), (";", 300, (1, 13)), (";", 12, (1, 4)), (" ", 300, (8, 15))],
+)
+def test_a_tag_or_word_that_every_example_has_is_liked(joint, others, sizes, sets):
+    rng = np.random.default_rng(sets)
+    words = [f"w{chr(97 + i % 26)}{chr(97 + i // 26)}" for i in range(others)]
+    has = rng.random(800) < 0.15
+    cells = [
+        joint.join([*rng.choice(words, rng.integers(*sizes), replace=False), *["leek"] * int(own)])
+        for own in has
+    ]
+    pool = catalogue_of(rng, cells)
+    rows = [rng.choice(np.flatnonzero(has), 10, replace=False) for _ in range(sets)]
+    taste = ddpref.learn([pool[own] for own in rows], pool)
+    assert has[ddpref.select(taste, pool, 10, exclude_rows=np.unique(rows)).indices].sum() >= 9
+    assert "leek" in taste.to_toml()
+
+
+def test_two_columns_that_say_the_same_are_not_both_dropped():
+    def make(rng):
+        return (own := numbers(rng)) | {"twin": own["y"] * 100}
+
+    taste, _ = learned(make, top(lambda pool: 12 * pool["x"] + 4 * pool["y"], noise=1), 30)
+    assert any(one.quality for name, one in taste.features.items() if name in ("y", "twin"))
+
+
+def test_one_set_with_one_clear_reason_learns_no_other():
+    stray = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        pool = catalogue_of(rng, rng.random(600) < 0.15)
+        taste = ddpref.learn([pool.filter("cell").head(10)], pool)
+        stray += [name for name in taste.features if name != "cell"]
+    assert len(stray) <= 2
+
+
+@pytest.mark.parametrize("sets", [1, 3])
+def test_random_picks_get_a_warning_among_many_columns(sets, caplog):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        pool = pl.DataFrame(rng.normal(size=(200, 30)))
+        ddpref.learn([pool[rng.choice(200, 10, replace=False)] for _ in range(sets)], pool)
+    assert caplog.text.count("like random picks") >= 3

@@ -209,3 +209,37 @@ def test_a_column_that_only_names_the_items_is_left_out(header):
     assert gather([pool[:2]], pool).features == gather(long).features == ("size",)
     if header != "animal":  # a few examples may well differ in a real feature
         assert gather([pool[:3]]).features == ("size",)
+
+
+def test_files_that_number_their_own_rows_are_matched_by_their_cells():
+    pool, rows = library().drop("id"), [150, 7, 42, 99, 18, 61]
+    own, pool = (table.with_row_index("id", 1) for table in (pool[rows], pool))
+    gathered = gather([own], pool)
+    assert chosen(gathered) == [sorted(rows)] and gathered.features == ("tempo", "energy")
+    assert example_rows([own], pool).tolist() == sorted(rows)
+    # Where the cells bear the ids out, one column that has changed does not unseat them.
+    assert chosen(gather([pool[:6].with_columns(tempo=1.0)], pool)) == [list(range(6))]
+
+
+@pytest.mark.parametrize("header", ["Q#", "S.No", "Sr. No.", "Question Number", "line", "Serial"])
+def test_a_column_that_counts_the_rows_is_no_feature(header):
+    def features(cells):
+        pool = library().with_columns(pl.Series(header, cells))
+        return gather([pool[:9]], pool).features
+
+    assert header not in features(np.arange(1, 201))
+    assert header in features(np.arange(200) % 23 + 1)
+
+
+def test_marks_under_another_name_are_asked_about():
+    table = library().with_columns(Shortlisted=np.where(np.arange(200) % 5, "No", "Yes"))
+    with pytest.raises(InputError, match=r"'Shortlisted' mark the chosen.*--chosen-column"):
+        gather(table)
+    assert len(gather(table, chosen_column="shortlisted").chosen()) == 40
+    assert len(gather(table, features=["tempo", "Shortlisted"]).chosen()) == 200
+
+
+@pytest.mark.parametrize("text", ["s7\ns3\ns11\n", "id\ns7\ns3\ns11\n"])
+def test_a_file_may_list_ids_with_or_without_a_header(text, tmp_path):
+    (path := tmp_path / "bought.txt").write_text(text)
+    assert chosen(gather([path], library())) == [[3, 7, 11]]

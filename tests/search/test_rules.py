@@ -344,3 +344,10 @@ def test_a_least_distance_keeps_near_copies_out(bursts):
     if bursts == 12:
         with pytest.raises(ddpref.InfeasibleError, match="k = 12"):
             ddpref.select(taste, pool, 13)
+
+
+def test_a_budget_for_too_many_items_is_refused_and_not_left_unfilled():
+    pool = {"q": np.arange(10_000.0), "cost": np.arange(10_000) % 4 + 1}
+    taste = {"features": {"q": {"quality": "high"}}, "rules": [{"sum": "cost", "max": 9000}]}
+    with pytest.raises(ddpref.InputError, match=r"about 3,[56]\d\d items.*Give k"):
+        ddpref.select(taste, pool)

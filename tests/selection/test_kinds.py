@@ -27,6 +27,7 @@ def some(rng, values, most):
 KINDS = {
     "number": (lambda r: float(r.lognormal()), {"quality": "high"}),
     "skew": (lambda r: float(r.integers(9)), {"quality": {"near": 4}, "measure": "skew"}),
+    "breadth": (lambda r: float(r.integers(5)), {"quality": "low", "measure": "breadth"}),
     "duration": (
         lambda r: f"{r.integers(1, 9)}:{r.integers(60):02}",
         {"quality": {"between": ["2:30", "5:00"], "within": "1:00"}},
@@ -175,6 +176,7 @@ def test_distances_by_hand():
         1 - 0.5**1.5
     )
     assert measured([0, 5], range=[0, 10], divisor=0.9, **plain) == pytest.approx(0.875 / 0.9)
+    assert measured([0, 5], range=[0, 10], measure="breadth") == pytest.approx(0.875**0.5)
     assert measured([1, None, 1, 1]) == 0
     arrows, nearest = [[1.0, 0], [1, 0], [0.6, 0.8], [-1, 0]], {"measure": "nearest", "reach": 1}
     assert measured(arrows, **nearest) == pytest.approx(1 - (1 - (0 + 0 + 0.4 + 1) / 4) ** 0.5)

@@ -30,7 +30,9 @@ def learn(
     *,
     pool: Annotated[str | None, flag(MAIN, "TABLE")] = None,
     method: Annotated[Learner, flag(MAIN, "NAME")] = "auto",
-    measure: Annotated[Literal["distance", "spread", "skew"] | None, flag(MAIN, "NAME")] = None,
+    measure: Annotated[
+        Literal["breadth", "distance", "spread", "skew"] | None, flag(MAIN, "NAME")
+    ] = None,
     pull: Annotated[float | None, flag(MAIN, "NUMBER")] = None,
     no_rules: Annotated[bool, flag(MAIN)] = False,
     seed: Seed = 0,

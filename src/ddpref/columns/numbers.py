@@ -18,6 +18,7 @@ from ddpref.errors import InputError
 from ddpref.language import Kind
 from ddpref.tables import Table
 
+GENTLE = ("distance", "breadth")  # the measures under which a distance saturates slowly
 _BEYOND = 1e6  # how many of its own lengths a stored scale extends past each end
 
 
@@ -27,7 +28,7 @@ class Numbers(Block):
     def __init__(self, columns: list[Column]) -> None:
         # A steeper distance keeps picks from doubling up at the ends. The gentler one tells far
         # from very far, which is what learning needs.
-        powers = [3 if column.feature.measure == "distance" else 8 for column in columns]
+        powers = [3 if column.feature.measure in GENTLE else 8 for column in columns]
         super().__init__(columns, [Term(self.geometry, power) for power in powers])
 
     def read(self, table: Table) -> Slabs:

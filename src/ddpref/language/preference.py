@@ -30,7 +30,7 @@ Kind = Literal[
     "number", "duration", "date", "ordered", "cyclic", "boolean",
     "category", "tags", "vector", "text", "rarity",
 ]  # fmt: skip
-Measure = Literal["spread", "distance", "distinct", "nearest", "skew", "entropy"]
+Measure = Literal["spread", "distance", "breadth", "distinct", "nearest", "skew", "entropy"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 

@@ -9,12 +9,14 @@ import numpy as np
 from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Measure, Rule
+from ddpref.learning.basis import Basis
 from ddpref.learning.cells import kind_of
 from ddpref.learning.examples import Examples
+from ddpref.learning.labels import folded, presence
 from ddpref.learning.measuring import avoids_copies, frames
 from ddpref.learning.model import Caution, Model, tidied
 from ddpref.learning.pairs import best_pair, halves
-from ddpref.learning.qualities import Basis, basis_of, trend
+from ddpref.learning.qualities import basis_of, trend
 from ddpref.learning.relative import drifting, rarities
 from ddpref.learning.rounds import Rounds, draw_rounds
 from ddpref.learning.screening import screened
@@ -25,6 +27,7 @@ log = logging.getLogger("ddpref")
 WARY, BOLD = Caution(0.2, 0.5, 6.0), Caution(0.1, 1.0, 1.0)
 CLEARLY = 5.0  # the gain in log evidence that another measure must bring
 RARITY_GAIN = 1.0
+PRESENCE_GAIN = 2.0
 PAIR_GAIN = 9.0  # high, as a pair is the best of thousands
 MOST_PAIRS = 4
 PROMISING = 0.35  # the doubt below which free targets are tried
@@ -54,13 +57,17 @@ def learn_choice(
     lead = CLEARLY - 0.1 * first.fit.evidence * (min(map(Model.doubt, fits)) > PROMISING)
     merits = [one.fit.evidence + lead * (one is first) for one in fits]
     model = fits[int(np.argmax(merits))]
+    for name in (name for name, kind in kinds.items() if kind in ("tags", "text")):
+        if (basis := presence(name, rounds)) and not examples.table.has(basis.name):
+            model = _with(model, basis, PRESENCE_GAIN) or model
     if len(examples) > 2:
         model = _extended(model, [name for name in kinds if name not in positions])
         close = [m for m, own in zip(every, merits, strict=True) if own > max(merits) - 4 * CLEARLY]
         model = _sharpened(model, close, positions) or model
-    if model.fit.evidence + model.chance < 1:
+    if model.may_be_noise():
         log.warning("The examples look much like random picks, so what was learned may be noise.")
     features = model.pruned(gently=model.caution == BOLD).features(kinds)
+    features = folded(features, kinds)
     if model.caution == WARY:
         features = _as_varied(
             features if several else _modest(features), every[int(np.argmax(merits))]
@@ -139,7 +146,9 @@ def _as_varied(features: dict[str, Feature], measured: Measured) -> dict[str, Fe
         if own and own.quality is not None and mean is not None and known.mean() > 0.9:
             usual = 1.0 if avoids_copies(own) else mean
             stake = own.weight * (own.alpha or 0)
-            extra = (1.0 if alone else BALLAST) * (own.weight - stake)
+            # Near 1, a root moves half as far as D does, which a squared error makes a quarter.
+            stiff = max(4 * usual**2, 1) if measured.features[name].measure == "breadth" else 1
+            extra = (1.0 if alone else BALLAST * stiff) * (own.weight - stake)
             wanted = (stake * (own.diversity or 0) + extra * usual) / (stake + extra)
             varied[name] = measured.features[name].replace(
                 quality=own.quality,

@@ -12,7 +12,7 @@ from ddpref import tables
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.errors import InputError, listing
 from ddpref.learning.matching import cells, is_title
-from ddpref.learning.sources import Marked
+from ddpref.learning.sources import Marked, is_marking
 from ddpref.tables import Table
 
 log = logging.getLogger("ddpref")
@@ -21,7 +21,8 @@ _BOOKKEEPING = re.compile(r"(?i)(?:^|[\W_])(?:added|exported|imported)(?:$|[\W_]
 _ORIGIN = re.compile(r"(?i)(?:^|[\W_])(?:(?:play)?list|user|owner|source|created|updated|saved)")
 _OUTCOME = re.compile(
     r"(?i)(?:^|[\W_])(?:chosen|choice|pick(?:ed)?|select(?:ed|ion)?|kept|keep|accepted|rejected"
-    r"|skipped|clicked|played|bought|purchased|rank|outcome|target|label)(?:$|[\W_])"
+    r"|skipped|clicked|played|bought|purchased|rank|outcome|target|label|shortlisted|hired|approved"
+    r"|included|starter|winner)(?:$|[\W_])"
 )
 _LEAK = "gives away which rows were chosen"
 _NAMES = "only names the items"
@@ -48,6 +49,7 @@ def of_examples(marked: Marked, ids: str | None, features: Sequence[str] | None)
         if _is_name(table, name, marked.sets, pools=not chosen.all()):
             return _NAMES
         if chosen.all():
+            _check_not_marks(table, name)
             return "is about the list, not the item" if _BOOKKEEPING.search(name) else None
         if (values == values[first]).all():
             return "is the same throughout each pool"
@@ -103,7 +105,20 @@ def _leaks(name: str, values: Floats, chosen: Array) -> bool:
         return False
     if not passed.any() and len(np.unique(picked)) > 2:  # an amount with 0 for its blank
         return True
+    return _names_outcome(name)
+
+
+def _names_outcome(name: str) -> bool:
     return bool(_OUTCOME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def _check_not_marks(table: Table, name: str) -> None:
+    """Taking every row as chosen would learn such a column backwards, since most say no."""
+    if _names_outcome(name) and is_marking(table, name):
+        raise InputError(
+            f"Does the column {name!r} mark the chosen rows? If so, give it as `chosen_column` "
+            "(--chosen-column). If every row was chosen, name the `features` (--features)."
+        )
 
 
 def _constants(table: Table, ids: str | None) -> list[str]:

@@ -57,8 +57,12 @@ class Design:
             hessian[split:, :split] += cross.T
         return (means - actual).sum(axis=(0, 1), dtype=float), hessian
 
-    def depth_only(self) -> "Design":
-        return Design(self.items, self.swaps[..., :0], self.open)
+    def mixed(self, mix: float) -> list[tuple["Design", float]]:
+        """Given the rest of a set, its diversity explains much. A search has no such head start, so
+        a share `mix` of the loss is that of depth alone."""
+        if not (mix and self.swaps.size):
+            return [(self, 1.0)]
+        return [(self, 1 - mix), (Design(self.items, self.swaps[..., :0], self.open), mix)]
 
 
 def _gram(values: Array, weights: Array) -> Floats:
@@ -80,14 +84,8 @@ class Fit(NamedTuple):
 
 
 def fit(design: Design, prior: Prior, start: Fit, mix: float, steps: int) -> Fit:
-    """Newton steps, between which the variances take MacKay's update.
-
-    Given the rest of a set, its diversity explains much. A search has no such head start, so a
-    share `mix` of the loss is that of depth alone.
-    """
-    parts = [(design, 1.0)]
-    if mix and design.swaps.size:
-        parts = [(design, 1 - mix), (design.depth_only(), mix)]
+    """Newton steps, between which the variances take MacKay's update."""
+    parts = design.mixed(mix)
     shares = np.array([share for _, share in parts])
     theta, variance, typical = start[:3]
 

@@ -41,21 +41,45 @@ class Matches(NamedTuple):
 
 def match(examples: Table, pool: Table, id_column: str | None, sets: Ints) -> Matches:
     """`sets` numbers the set of each example."""
-    by_id = [np.empty(0, np.int64)] * examples.height
-    has_ids = id_column is not None and examples.has(id_column)
-    if id_column is not None and has_ids:
-        by_id = pool.locate(id_column, examples.labels(id_column).to_list())
+    nowhere = [np.empty(0, np.int64)] * examples.height
     shared = [name for name in pool.columns if examples.has(name) and name != id_column]
     sample = pool.take(np.unique(np.linspace(0, pool.height - 1, _SAMPLE).astype(np.int64)))
     features = [name for name in sample.feature_columns() if name in shared]
+    by_id = nowhere
+    if id_column is not None and examples.has(id_column):
+        ids = examples.labels(id_column)
+        by_id = pool.locate(id_column, ids.to_list())
+        if _count_rows(ids, sets) and _disagree(examples, pool, by_id, features):
+            by_id = nowhere
     if name := _name_column(sample, shared):
         return Matches(by_id, _same_name(examples, pool, name, [f for f in features if f != name]))
     chances = {name: _collision(cells(sample, name)) for name in features}
     telling = np.prod(list(chances.values())) * pool.height < _COINCIDENCE
-    if not features or (has_ids and not telling):
-        return Matches(by_id, [np.empty(0, np.int64)] * examples.height)
+    if not features or (by_id is not nowhere and not telling):
+        return Matches(by_id, nowhere)
     equal = _same_cells(examples, pool, sorted(features, key=chances.__getitem__))
     return Matches(by_id, equal if telling else _one_each(equal, sets))
+
+
+def _count_rows(ids: pl.Series, sets: Ints) -> bool:
+    """Whether the ids may be a file's own row numbers: they mostly go up by one within a set."""
+    numbers = ids.cast(pl.Int64, strict=False).to_numpy()
+    steps = np.diff(numbers)[np.diff(sets) == 0]
+    return bool((steps == 1).sum() > 0.7 * len(steps))
+
+
+def _disagree(examples: Table, pool: Table, by_id: list[Ints], names: list[str]) -> bool:
+    """Whether the rows that the ids lead to are other items: nearly every feature differs."""
+    found = np.flatnonzero([len(rows) for rows in by_id])
+    if len(names) < 2 or not len(found):
+        return False
+    theirs = pool.take(np.array([by_id[example][0] for example in found]))
+    own, other = (_matrix(table, names, pool) for table in (examples.take(found), theirs))
+    known = ~np.isnan(own + other)
+    # Any two rows agree now and then, so a feature that mostly does is held to chance's rate.
+    chance = np.array([_collision(column) for column in other.T]).clip(max=0.9)
+    same = (own == other).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    return bool(known.any() and np.mean((same < (1 + chance) / 2)[known.any(axis=0)]) > 0.6)
 
 
 def cells(table: Table, name: str, like: Table | None = None) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from ddpref.columns import Pool
 from ddpref.columns.compiled import Floats, Ints
 from ddpref.columns.kinds import ON_A_LINE
-from ddpref.columns.numbers import fit_scale
+from ddpref.columns.numbers import GENTLE, fit_scale
 from ddpref.columns.vectors import mean_gap
 from ddpref.language import Feature, Kind, Measure, Preference
 from ddpref.learning import cells, writing
@@ -23,25 +23,24 @@ LARGEST = 200  # a larger set is measured on this many of its items
 def frames(examples: Examples, measure: Measure) -> dict[str, Feature]:
     """Each feature's kind, scale and divisor, which let a diversity mean the same in any pool.
 
-    Numbers take `measure`. Their divisor is the most that a set of the examples' size can reach.
+    Numbers take `measure`, with the most that a set of the examples' size can reach as divisor.
     """
     table, rows = examples.table, examples.seen()
     term = np.zeros(1, TERM).view(np.recarray)[0]
-    term.power = 3 if measure == "distance" else 8
+    term.power = 3 if measure in GENTLE else 8
     size = max(int(np.median([len(one.chosen) for one in examples.sets])), 2)
     divisor = round(float(getattr(most, "py_func", most)(term, size)), 3)
+    others = measure if measure in GENTLE else "distance"
     found = {}
     for name in examples.features:
         kind = cells.kind_of(table, name)
         if kind not in ON_A_LINE:
             gap = writing.rounded(mean_gap(table.vectors(name)[rows])) if kind == "vector" else None
-            found[name] = Feature(kind=kind, measure="distance", divisor=1.0, reach=gap)
+            found[name] = Feature(kind=kind, measure=others, divisor=1.0, reach=gap)
         elif measure == "skew":
             found[name] = Feature(kind=kind, measure=measure)
         else:
-            scale = _scale(
-                cells.numbers(table, name)[rows], kind, BY_RANK * (measure == "distance")
-            )
+            scale = _scale(cells.numbers(table, name)[rows], kind, BY_RANK * (measure in GENTLE))
             found[name] = Feature(kind=kind, measure=measure, divisor=divisor, scale=scale)
     return found
 

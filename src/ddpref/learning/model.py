@@ -9,7 +9,7 @@ import numpy as np
 from ddpref.columns.compiled import Array, Floats
 from ddpref.language import Feature, Kind
 from ddpref.learning import logit, writing
-from ddpref.learning.qualities import Basis
+from ddpref.learning.basis import Basis
 from ddpref.learning.rounds import Rounds
 from ddpref.learning.targets import Targets
 
@@ -26,7 +26,8 @@ USUAL = {
 }
 _POSITIVE = ("ratio", "band", "pair", "diversity")
 FAINT = 8.0  # log evidence below which a part may be chance
-TOGETHER = 1.0  # such parts stay if their mean log evidence, times the strong parts, is more
+TOGETHER = 1.5  # such parts stay if their mean log evidence, times the strong parts, is more
+STRONG = 20.0  # log evidence from which a part clearly matters; 1 an item does too
 IDLE = 0.15  # a part with less signal than this changes nothing
 TOLERANCE = 0.03  # in log odds: how far a written curve may lie from the fitted one
 
@@ -79,12 +80,7 @@ class Model:
                 theta, start.variance[g] = self.groups[key]
                 own = np.flatnonzero(group == g)[: len(theta)]
                 start.theta[own] = theta[: len(own)]
-        design = logit.Design(
-            _joined([basis.columns for basis in bases], self.rounds.rows.shape),
-            _joined([one.columns for one in targets], self.rounds.open.shape),
-            self.rounds.open,
-        )
-        fit = logit.fit(design, prior, start, self.caution.mix, steps)
+        fit = logit.fit(_design(self.rounds, bases, targets), prior, start, self.caution.mix, steps)
         groups = {key: (fit.theta[group == g], fit.variance[g]) for g, key in enumerate(sizes)}
         return replace(self, bases=bases, targets=targets, fit=fit, groups=groups)
 
@@ -97,17 +93,37 @@ class Model:
         """The log evidence as a share of chance's: 0 if every item goes back for certain."""
         return -self.fit.evidence / max(self.chance, 1e-9)
 
+    def may_be_noise(self) -> bool:
+        """Each part finds a little evidence even in random picks, and more between sets."""
+        several = len({one.example for one in self.rounds.each}) > 1
+        parts = len(self.bases) + len(self.targets)
+        return self.fit.evidence + self.chance < 1 + parts * (0.5 if several else 0.22)
+
     def _spans(self) -> Iterator[tuple[Basis | Targets, slice]]:
         start = 0
         for part in _parts(self.bases, self.targets):
             yield part, slice(start, start := start + part.columns.shape[-1])
 
-    def _support(self, own: slice) -> tuple[float, float]:
-        """A part's log Bayes factor (Savage and Dickey), and the half of Wald's statistic in it."""
-        theta, covariance = self.fit.theta[own], self.fit.covariance[own, own]
+    def _supports(self) -> Iterator[tuple[float, float]]:
+        """For each part: its log Bayes factor, and the fall in the loss that it brings.
+
+        The other parts stay as they are, or two that say the same would each seem needless.
+        """
+        designs = _design(self.rounds, self.bases, self.targets).mixed(self.caution.mix)
         prior = np.concatenate([np.full(len(t), variance) for t, variance in self.groups.values()])
-        signal = float(theta @ np.linalg.solve(covariance, theta)) / 2
-        return signal + float(np.linalg.slogdet(covariance / prior[own])[1]) / 2, signal
+
+        def loss(theta: Floats) -> float:
+            fitted = sum(share * design.chances(theta)[1] for design, share in designs)
+            return float(fitted + theta @ (theta / prior) / 2)
+
+        least = loss(self.fit.theta)
+        for part, own in self._spans():
+            theta = self.fit.theta.copy()
+            theta[own] = 0
+            # A diversity meets each pair of a set twice, once as either item leaves.
+            signal = (loss(theta) - least) / (2 if isinstance(part, Targets) else 1)
+            occam = np.linalg.slogdet(self.fit.covariance[own, own] / prior[own])[1] / 2
+            yield signal + float(occam), signal
 
     def pruned(self, *, gently: bool) -> "Model":
         """Without the parts that could be chance.
@@ -116,16 +132,16 @@ class Model:
         better than chance together. The more parts clearly matter, the likelier that they do.
         Where choices are near certain the test underrates every part, and must go `gently`.
         """
-        parts, spans = zip(*self._spans(), strict=True)
-        support, signal = np.array([self._support(own) for own in spans]).T
-        faint = support < min(FAINT, support.max() / 15)
+        support, signal = np.array(list(self._supports())).T
+        faint = support < min(FAINT, support.max() / 6)
         if (
             gently
-            or support.max() < 20
+            or support.max() < min(STRONG, self.rounds.chosen().sum())
             or not faint.any()
             or support[faint].mean() * (~faint).sum() > TOGETHER
         ):
             faint = signal < min(IDLE, signal.max() / 50)
+        parts = _parts(self.bases, self.targets)
         kept = [part for part, drop in zip(parts, faint, strict=True) if not drop]
         if len(kept) in (0, len(parts)):
             return self
@@ -167,6 +183,14 @@ def tidied(features: dict[str, Feature]) -> dict[str, Feature]:
 
 def _parts(bases: Sequence[Basis], targets: Sequence[Targets]) -> list[Basis | Targets]:
     return [*bases, *targets]
+
+
+def _design(rounds: Rounds, bases: Sequence[Basis], targets: Sequence[Targets]) -> logit.Design:
+    return logit.Design(
+        _joined([basis.columns for basis in bases], rounds.rows.shape),
+        _joined([one.columns for one in targets], rounds.open.shape),
+        rounds.open,
+    )
 
 
 def _joined(columns: list[Array], shape: tuple[int, ...]) -> Array:

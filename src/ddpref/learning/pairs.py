@@ -8,8 +8,9 @@ from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Kind, Quality, Shape
 from ddpref.learning import cells, writing
+from ddpref.learning.basis import Basis, centred
+from ddpref.learning.labels import FEW_LABELS
 from ddpref.learning.model import Model
-from ddpref.learning.qualities import FEW_LABELS, Basis, centred
 from ddpref.learning.rounds import Rounds
 
 _CUTS = 10

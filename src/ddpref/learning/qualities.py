@@ -1,32 +1,19 @@
 """Each kind's quality as a linear model: columns for the fit, and the shape that the fit means."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
 
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.columns.numbers import fit_scale
-from ddpref.language import Feature, Kind, Quality, Shape
+from ddpref.language import Kind, Quality, Shape
 from ddpref.learning import cells, writing
+from ddpref.learning.basis import Basis, centred, log_ratio
+from ddpref.learning.labels import of_labels
 from ddpref.learning.rounds import Rounds
 
-FEW_LABELS = 16  # up to this many get a coefficient each
 _FEW_AXES = 16
-_MOST_VALUES = 200
 _WAVES = 6
 _BAND = 0.04  # the width of the kernel that finds bands, as a share of the pool
-SMOOTH = 0.4  # picks, and picks due by chance, that every label and band starts with
-
-
-class Basis(NamedTuple):
-    name: str
-    columns: Array  # [round, row, coefficient]
-    groups: list[tuple[str, int]]  # the family and size of each run that shares a variance
-    # From coefficients and a tolerance: the utility from quality 0 to 1, and the shape.
-    write: Callable[[Floats, float], tuple[float, Quality]]
-    feature: Feature | None = None  # for a feature that is not a column
 
 
 def basis_of(name: str, rounds: Rounds, steps: int) -> Basis | None:
@@ -36,21 +23,7 @@ def basis_of(name: str, rounds: Rounds, steps: int) -> Basis | None:
         return curve(name, cells.numbers(table, name)[rounds.rows], kind, rounds, steps)
     if kind == "vector":
         return _direction(name, rounds)
-    labels = cells.labels(table, name)
-    present = np.flatnonzero(labels.counts(rounds.rows.ravel()))
-    if len(present) < 2:
-        return None
-    several = kind in ("tags", "text")
-    if len(present) <= FEW_LABELS:
-        return _each_label(name, labels, present, rounds.rows, several)
-    return _scored_labels(name, labels, rounds, several)
-
-
-def centred(columns: Floats) -> Floats:
-    """An unknown cell takes the mean, as it does in V."""
-    known = ~np.isnan(columns)
-    total = np.where(known, columns, 0).sum(axis=(0, 1))
-    return np.where(known, columns - total / np.maximum(known.sum(axis=(0, 1)), 1), 0)
+    return of_labels(name, rounds, several=kind in ("tags", "text"))
 
 
 def trend(name: str, positions: Floats) -> Basis:
@@ -117,10 +90,10 @@ def _bands(values: Floats, xs: Floats, rounds: Rounds) -> tuple[Floats, Floats]:
     chance = rivals * (chosen.sum(axis=1) / np.maximum(rivals.sum(axis=1), 1))[:, None]
     picks, due = (np.einsum("rn,rnk->rk", own, near) for own in (chosen * 1.0, chance))
     unseen = rounds.apart()
-    held = _ratio(unseen @ picks, unseen @ due)
+    held = log_ratio(unseen @ picks, unseen @ due)
     # Many sets can bend the waves, which are smoother, so a band must then be all the plainer.
     say = len(rounds.examples) ** -0.5
-    return say * _ratio(picks.sum(axis=0), due.sum(axis=0)), say * held
+    return say * log_ratio(picks.sum(axis=0), due.sum(axis=0)), say * held
 
 
 def _knots(values: Floats, kind: Kind, chosen: Array, count: int) -> Floats:
@@ -134,70 +107,6 @@ def _knots(values: Floats, kind: Kind, chosen: Array, count: int) -> Floats:
     share = (shares[0] + shares[1] + np.linspace(0, 1, len(distinct))) / 3
     at = share.searchsorted(np.linspace(0, share[-1], count + 1)).clip(max=len(distinct) - 1)
     return writing.round_knots(distinct[np.unique(at)], kind)
-
-
-def _each_label(name: str, labels: cells.Labels, present: Ints, rows: Ints, several: bool) -> Basis:
-    codes = np.arange(len(labels.names))
-    shares = np.column_stack([labels.means(rows.ravel(), codes == code) for code in present])
-
-    def write(theta: Floats, tolerance: float) -> tuple[float, Shape]:
-        return _values(labels, present, theta, tolerance, several)
-
-    return Basis(name, centred(shares.reshape(*rows.shape, -1)), [("labels", len(present))], write)
-
-
-def _values(
-    labels: cells.Labels, codes: Ints, scores: Floats, tolerance: float, several: bool
-) -> tuple[float, Shape]:
-    """A value that is not named scores 0."""
-    low, merit = min(scores.min(), 0), float(np.ptp(np.append(scores, 0)))
-    names = [labels.names[code] for code in codes]
-    ys, otherwise = (scores - low) / merit, -low / merit
-    return merit, writing.values(names, ys, otherwise, tolerance / merit, several=several)
-
-
-def _tallies(rounds: Rounds) -> tuple[Floats, Floats]:
-    """For each row, how often it was chosen, and how often chance would have chosen it."""
-    chosen, expected = np.zeros((2, rounds.examples.table.height))
-    for own, pool in rounds.examples.sets:
-        if pool is not None:
-            chosen[own] += 1
-            expected[pool] += len(own) / len(pool)
-    return chosen, expected
-
-
-def _scored_labels(name: str, labels: cells.Labels, rounds: Rounds, several: bool) -> Basis | None:
-    """Many labels share one coefficient, on the log ratio of each one's picks to chance.
-
-    A round's ratios come from other sets and other items, so the coefficient is what such ratios
-    are worth for new ones.
-    """
-    sets, (chosen, expected) = rounds.examples.sets, _tallies(rounds)
-    everyone = np.flatnonzero(expected)
-    picks, due = (labels.counts(everyone, tally[everyone]) for tally in (chosen, expected))
-    column = np.empty(rounds.rows.shape)
-    for r, (number, held) in enumerate(rounds.held_out()):
-        rows, pool = rounds.rows[r], sets[number].pool
-        assert pool is not None
-        owners, codes, shares = labels.of(rows)
-        own_picks = (chosen[rows] - np.isin(rows, held))[owners]
-        others = picks[codes] - labels.counts(held)[codes] - own_picks
-        own_due = (expected[rows] - len(held) / len(pool))[owners]
-        in_pool = labels.counts(pool)[codes] if len(pool) < 2000 else 0
-        scores = _ratio(others, (due[codes] - in_pool * len(held) / len(pool) - own_due).clip(0))
-        column[r] = np.bincount(owners, scores * shares, len(rows))
-        column[r, np.bincount(owners, minlength=len(rows)) == 0] = np.nan
-    scores = _ratio(picks, due)
-    top = np.argsort(-np.abs(scores) * np.sqrt(picks + due), kind="stable")[:_MOST_VALUES]
-
-    def write(theta: Floats, tolerance: float) -> tuple[float, Shape]:
-        return _values(labels, top, scores[top] * theta[0], 3 * tolerance, several)
-
-    return Basis(name, centred(column[..., None]), [("ratio", 1)], write) if scores.any() else None
-
-
-def _ratio(picks: Floats, due: Floats) -> Floats:
-    return np.log((picks + SMOOTH) / (due + SMOOTH))
 
 
 def _direction(name: str, rounds: Rounds) -> Basis | None:
@@ -220,7 +129,7 @@ def _direction(name: str, rounds: Rounds) -> Basis | None:
             lean = weights[known[rows]] @ (vectors[rows[known[rows]]] - mean)
             return lean - (damping * (along @ lean)) @ along  # type: ignore[no-any-return]
 
-        chosen, expected = _tallies(rounds)
+        chosen, expected = rounds.tallies()
         everyone = np.flatnonzero(expected)
         whole = toward(everyone, (chosen - expected)[everyone])
         spread = float((sample @ whole).std()) or 1.0

@@ -12,8 +12,9 @@ from ddpref.columns.rarity import Rarity
 from ddpref.columns.rows import take
 from ddpref.language import Feature, Preference
 from ddpref.learning import cells
+from ddpref.learning.basis import Basis
 from ddpref.learning.examples import Examples
-from ddpref.learning.qualities import Basis, curve
+from ddpref.learning.qualities import curve
 from ddpref.learning.rounds import Rounds
 
 _WITHIN = 0.2  # a column drifts if less than this share of its ranks' variance is within pools

@@ -78,6 +78,15 @@ class Rounds:
         due = chances.sum(axis=1, dtype=float)
         return (np.arange(self.rows.shape[1]) < self.members) - due, due
 
+    def tallies(self) -> tuple[Floats, Floats]:
+        """For each row of the table, how often it was chosen, and how often chance would have."""
+        chosen, expected = np.zeros((2, self.examples.table.height))
+        for own, pool in self.examples.sets:
+            if pool is not None:
+                chosen[own] += 1
+                expected[pool] += len(own) / len(pool)
+        return chosen, expected
+
     def held_out(self) -> Iterator[tuple[int, Ints]]:
         """For each round, a set and those of its items that a fair score must not have seen.
 

@@ -70,7 +70,10 @@ def _read(source: Any, pool: Table | None, id_column: str | None) -> Table:
     """A flat list names the pool's items by id."""
     flat = isinstance(source, list | tuple | set) or getattr(source, "ndim", 0) == 1
     if not (flat and all(isinstance(one, str | int | np.integer) for one in source)):
-        return media.read(source, pool=pool)
+        table = media.read(source, pool=pool)
+        if not (pool and id_column and _lists_ids(table, pool, id_column)):
+            return table
+        source = [*table.columns, *table.labels(table.columns[0]).drop_nulls()]
     if pool is None or id_column is None:
         raise InputError(
             "An example set that is a list of ids needs a pool with an id column (`pool`, "
@@ -78,6 +81,14 @@ def _read(source: Any, pool: Table | None, id_column: str | None) -> Table:
         )
     ids = sorted(map(str, source)) if isinstance(source, set) else list(map(str, source))
     return replace(tables.read({id_column: pl.Series(ids, dtype=pl.String)}), name="the ids")
+
+
+def _lists_ids(table: Table, pool: Table, id_column: str) -> bool:
+    """Whether a file is an id a line, the first of which was taken for a header."""
+    first, *rest = table.columns
+    return bool(
+        table.path and not (rest or pool.has(first)) and len(pool.locate(id_column, [first])[0])
+    )
 
 
 def _marked(
@@ -110,8 +121,18 @@ def _sets(table: Table, name: str) -> Ints:
     return first.argsort().argsort()[number]
 
 
+def is_marking(table: Table, name: str) -> bool:
+    """Whether a column could be `chosen`, with some rows picked and some not."""
+    marks = _marks(table, name)
+    return bool(marks.is_in([*_YES, *_NO]).all()) and marks.is_in(_YES).n_unique() == 2
+
+
+def _marks(table: Table, name: str) -> pl.Series:
+    return table.labels(name).str.to_lowercase().fill_null("0")
+
+
 def _chosen(table: Table, name: str) -> Array:
-    marks = table.labels(name).str.to_lowercase().fill_null("0")
+    marks = _marks(table, name)
     if (odd := ~marks.is_in([*_YES, *_NO])).any():
         row = int(odd.to_numpy().argmax())
         raise InputError(

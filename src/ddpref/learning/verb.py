@@ -19,7 +19,8 @@ log = logging.getLogger("ddpref")
 
 Method = Literal["auto", "choice", "kde"]
 METHODS: tuple[Method, ...] = get_args(Method)
-MEASURES: tuple[Measure, ...] = ("distance", "spread", "skew")
+MEASURES: tuple[Measure, ...] = ("breadth", "distance", "spread", "skew")
+_TRIED: tuple[Measure, ...] = ("breadth", "spread", "skew")
 
 
 def learn(
@@ -48,8 +49,8 @@ def learn(
         id_column: The column of ids, in place of the inferred one.
         set_column: The column that names the sets, if not `set`.
         chosen_column: The column that marks the picked rows, if not `chosen`.
-        measure: The diversity measure for numbers: "distance", "spread" or the paper's "skew".
-            By default "choice" takes the one that fits best, and "kde" takes "distance".
+        measure: The diversity measure for numbers: "breadth", "distance", "spread" or the paper's
+            "skew". By default "choice" takes the one that fits best, and "kde" takes "distance".
         pull: How hard "kde" holds the weights to equal ones. 0 is the paper's equation 16.
         rules: Add, as wishes, the rules that every example obeys and chance would not explain.
         seed: Decides which rows of a large pool are sampled.
@@ -68,10 +69,10 @@ def learn(
     )
     by_choice = _by_choice(method, gathered)
     proposed = propose(gathered, rng) if rules else []
-    measures = [measure] if measure else MEASURES
+    measures = [measure] if measure else _TRIED
     learned = learn_choice(gathered, measures, proposed, rng) if by_choice else {}
     by_choice = bool(learned)  # no feature may tell the chosen rows from the rest
-    learned = learned or learn_kde(gathered, measures[0], float(pull))
+    learned = learned or learn_kde(gathered, measure or "distance", float(pull))
     # Missing a wish by one item costs half its weight, which is more than one item can gain.
     weight = round(sum(feature.weight for feature in learned.values()), 1)
     wishes = tuple(rule.replace(weight=weight) for rule in proposed)

@@ -9,7 +9,7 @@ from ddpref.search.state import Measure, Record, State
 
 # Plain numbers compile faster than enum members.
 LINE, CIRCLE, EQUAL, DENSE, SPARSE = map(int, Geometry)
-SPREAD, DISTANCE, DISTINCT, SKEW, ENTROPY, NEAREST, APART = map(int, Measure)
+SPREAD, DISTANCE, DISTINCT, SKEW, ENTROPY, NEAREST, BREADTH, APART = map(int, Measure)
 FUSED = {"fastmath": {"contract"}}
 
 
@@ -196,6 +196,10 @@ def _from_distances(
     elif measure == DISTANCE:
         for i in range(len(out)):
             out[i] = 1.0 - _shortfall(sums[i], total, scale)
+    elif measure == BREADTH:
+        for i in range(len(out)):
+            share = 1.0 - _shortfall(sums[i], total, scale)
+            out[i] = np.sqrt(share if share > 1e-13 else 0.0)
     else:  # distinct: each near copy costs about as much as a whole item
         for i in range(len(out)):
             short = _shortfall(sums[i], total, scale)

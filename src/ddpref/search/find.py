@@ -87,7 +87,7 @@ def _by_budget(goal: Goal, pool: Pool, request: Request) -> Found:
         stated, budget.low = budget.rule, budget.high - (1 - NEARLY_FULL) * abs(budget.high)
         budget.rule = stated.replace(min=budget.low)
     guess = round(budget.high / budget.unit)
-    if guess > 2 * _MOST_BY_BUDGET and most == _MOST_BY_BUDGET:
+    if guess > _MOST_BY_BUDGET and most == _MOST_BY_BUDGET:
         raise InputError(
             f"The budget would hold about {guess:,} items, and it can decide on at most "
             f"{_MOST_BY_BUDGET:,}. Give k."

@@ -17,7 +17,8 @@ class Measure(IntEnum):
     SKEW = 3
     ENTROPY = 4
     NEAREST = 5
-    APART = 6  # a least distance: counts the pairs that are too close
+    BREADTH = 6
+    APART = 7  # a least distance: counts the pairs that are too close
 
 
 def _record(floats: str, ints: str) -> np.dtype[np.void]:

@@ -19,6 +19,10 @@ _PLACE_WORDS = {"url", "link", "href", "file", "filename", "path"}
 _COUNTER = re.compile(
     r"#|no\.?|nr\.?|idx|index|row|row[ _]?(?:number|num|nr)|unnamed: 0|column 1|__index_level_0__"
 )
+# Names that a feature may have too, such as a shirt's number, so the cells must also count up.
+_SERIAL = re.compile(
+    r".*#|(?:.*[\W_])?(?:no|nr|num|number|serial|seq|sequence|line|item|entry|n)\.?|s[lr]?no"
+)
 _LINK = r"^(?:[a-zA-Z][\w+.-]*://|www\.|[a-z]+:[a-z]+:)\S+$"
 _TOKEN = r"^(?:[\da-fA-F-]{16,}|[\w-]{20,}|[A-Za-z]{0,6}[-_]?\d{3,})$"
 
@@ -46,7 +50,15 @@ def _likeness(column: Column) -> int:
     if column.kind() == "category" and _mostly(column, _TOKEN) and _mostly(column, r"\d"):
         return 2
     counts = _COUNTER.fullmatch(name) and column.known().str.contains(r"^\d+$").all()
-    return 1 if counts or (name in ("key", "code", "slug") and column.kind() == "category") else 0
+    coded = name in ("key", "code", "slug") and column.kind() == "category"
+    return 1 if counts or coded or word in ("email", "mail", "phone") else 0
+
+
+def _counts_up(column: Column) -> bool:
+    if not _SERIAL.fullmatch(column.name.lower()) or column.kind() != "number":
+        return False
+    numbers = column.known().cast(pl.Int64, strict=False).to_numpy()
+    return bool(len(numbers) > 2 and numbers[0] <= 1 and (np.diff(numbers) > 0).all())
 
 
 def _distinct(column: Column) -> float:
@@ -70,7 +82,7 @@ def is_feature(column: Column) -> bool:
     likeness = _likeness(column)
     if likeness >= 3 or (likeness and len(column.known()) > 1 and _distinct(column) >= 0.9):
         return False
-    return _varies(column)
+    return not _counts_up(column) and _varies(column)
 
 
 def _varies(column: Column) -> bool:
