@@ -114,3 +114,37 @@ def test_auto_takes_seven_million_rows():
         {"features": {f: {"quality": "high", "diversity": 0} for f in range(3)}}, pool, 10
     )
     assert pool[pick.indices].min() > 0.97
+
+
+def test_the_atkins_preference_on_real_foods(data):
+    features = {
+        "protein_g": {"quality": "high", "diversity": 0.1},
+        "carb_g": {"quality": "low", "diversity": 0.1},
+    }
+    foods = ddpref.select({"features": features}, data / "foods.csv", 10).rows
+    assert foods["protein_g"].min() > 20 and foods["carb_g"].max() < 5
+
+
+def test_varied_names_and_groups_on_real_foods(data):
+    features = {"protein_g": {"quality": "high"}} | {f: {"diversity": 1} for f in ("name", "group")}
+    foods = ddpref.select({"features": features}, data / "foods.csv", 10).rows
+    assert foods["group"].n_unique() >= 8
+    assert len({name.split(",")[0].lower() for name in foods["name"]}) == 10
+
+
+@pytest.mark.parametrize("weight", [0.1, 1, 10])
+def test_a_large_pool_gives_the_true_top_k_where_rarity_counts(weight):
+    pool = np.random.default_rng(0).normal(size=(20_000, 3))
+    odd = {"kind": "rarity", "quality": "high", "weight": weight}
+    taste = {"alpha": 0, "features": {"0": {"quality": "high"}, "odd": odd}}
+    every_row = ddpref.select(taste, pool, 12, method="greedy")
+    assert ddpref.select(taste, pool, 12).indices == every_row.indices
+
+
+def test_rarity_ranks_rows_by_the_distance_to_their_ten_nearest():
+    pool = np.random.default_rng(0).lognormal(size=(300, 4))
+    standard = pool / pool.std(axis=0)
+    gaps = np.sort(np.linalg.norm(standard[:, None] - standard, axis=2), axis=1)
+    taste = {"features": {"odd": {"kind": "rarity", "quality": "high"}}}
+    expected = np.argsort(-gaps[:, 1:11].mean(axis=1))[:25]
+    assert ddpref.select(taste, pool, 25).indices == expected.tolist()

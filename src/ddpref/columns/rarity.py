@@ -10,7 +10,7 @@ from ddpref.columns.vectors import unit
 from ddpref.tables import Table
 
 NEIGHBOURS = 10
-REFERENCE = 512  # rows among which neighbours are sought
+REFERENCE = 512  # rows among which neighbours are sought: a power of 2
 
 
 class Rarity(Block):
@@ -26,7 +26,11 @@ class Rarity(Block):
         return tuple(block.read(table) for block in self.among)
 
     def survey(self, cells: tuple[Cells, ...]) -> Survey:
-        return Survey(np.array([np.isnan(_points(cells)).all(axis=1).sum()]))
+        known = np.array(False)
+        for own in cells:
+            for matrix in own.matrices if isinstance(own, Slabs) else [unit(own)]:
+                known = known | np.isfinite(matrix).any(axis=1)
+        return Survey(np.array([(~known).sum()]))
 
     def _fit(self, sample: tuple[Cells, ...], survey: Survey) -> None:
         self.refer_to(sample)
@@ -66,15 +70,19 @@ class Rarity(Block):
 
     def _standard(self, points: Floats) -> Array:
         """An unknown cell takes the mean, so that a blank makes no item rare."""
-        return np.asarray(np.nan_to_num((points - self.centre) / self.spread), np.float32)
+        standard: Array = (
+            ((points - self.centre) / self.spread).clip(-1e15, 1e15).astype(np.float32)
+        )
+        standard[np.isnan(standard)] = 0
+        return standard
 
     def _isolation(self, points: Floats) -> Floats:
         size = self.reference.shape[1]
-        nearest = np.empty(min(NEIGHBOURS + 1, max(2, (size + 3) // 4)), np.float32)
+        count = min(NEIGHBOURS + 1, max(2, (size + 3) // 4))
         out = np.zeros(len(points))
         if size > 1:
             squares = np.empty(size, np.float32)
-            _isolate(self._standard(points), self.reference, squares, nearest, out)
+            _isolate(self._standard(points), self.reference, squares, count, out)
         return out
 
 
@@ -83,9 +91,10 @@ def _points(cells: tuple[Cells, ...]) -> Floats:
     return np.where(np.isfinite(points), points, np.nan).astype(float)
 
 
-@kernel()
-def _isolate(points: Array, reference: Array, squares: Array, nearest: Array, out: Floats) -> None:
+@kernel(fastmath={"contract"})
+def _isolate(points: Array, reference: Array, squares: Array, count: int, out: Floats) -> None:
     """The mean distance to the nearest reference rows. The very nearest may be the item itself."""
+    bits = squares.view(np.int32)
     for i in range(len(points)):
         for j in range(len(squares)):
             squares[j] = 0
@@ -93,14 +102,15 @@ def _isolate(points: Array, reference: Array, squares: Array, nearest: Array, ou
             x, along = points[i, axis], reference[axis]
             for j in range(len(squares)):
                 squares[j] += (along[j] - x) * (along[j] - x)
-        for j in range(len(nearest)):
-            nearest[j] = np.inf
-        for j in range(len(squares)):
-            if squares[j] < nearest[-1]:
-                at = len(nearest) - 1
-                while at and nearest[at - 1] > squares[j]:
-                    nearest[at] = nearest[at - 1]
-                    at -= 1
-                nearest[at] = squares[j]
-        for j in range(1, len(nearest)):
-            out[i] += np.sqrt(nearest[j]) / (len(nearest) - 1)
+        # Squares sort as their bits do, and the least of many whole numbers takes no branch. The
+        # last bits give way to the row's place, so that no two are equal.
+        for j in range(len(bits)):
+            bits[j] = (bits[j] & -REFERENCE) | j
+        for turn in range(count):
+            least = np.int32(2**31 - 1)
+            for j in range(len(bits)):
+                least = np.int32(min(least, bits[j]))
+            at = least & (REFERENCE - 1)
+            bits[at] = least - at
+            out[i] += np.sqrt(squares[at]) / (count - 1) if turn else 0.0
+            bits[at] = 2**31 - 1

@@ -1,5 +1,8 @@
 """Scoring every row of a chunk by what it would add to a set: the one step that sees all rows."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ddpref.columns import Encoded, Geometry, Rows
@@ -7,7 +10,8 @@ from ddpref.columns.block import Sparse
 from ddpref.columns.categories import look_up
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.numbers import Bins, Numbers
-from ddpref.columns.rows import Ragged
+from ddpref.columns.rarity import Rarity
+from ddpref.columns.rows import Cells, Ragged, take
 from ddpref.columns.tags import per_row
 from ddpref.search.candidates import new_state, trials
 from ddpref.search.goal import Goal, weighted
@@ -31,6 +35,10 @@ class Scorer:
             if price
         }
         self.floor = -np.inf  # a row that cannot reach this needs no exact score
+        self.needs_floor = any(
+            isinstance(block, Rarity) or members.vectors is not None
+            for block, members in zip(self.blocks, self.members, strict=True)
+        )
         terms = goal.terms()
         apart = terms["measure"] == Measure.APART
         # Rows too close to a member are marked down on some passes only: they may replace it.
@@ -64,26 +72,35 @@ class Scorer:
             counted = np.isfinite(cost) if counts is None else np.isfinite(cost) & counts
             np.multiply(cost, -charge, out=(charged := np.zeros(len(score))), where=counted)
             score += charged
-        dear = []
+        # Cosines and rarity cost many products, so rows start at the most that they could get.
+        dear: list[tuple[float, Callable[[Ints], Floats]]] = []
         for b, (block, cells) in enumerate(zip(self.blocks, chunk.blocks, strict=True)):
+            terms, members, merits = self.terms[b], self.members[b], self.merits[b]
             if b == 0 and self.bins:
                 self.bins.add(cells, self.table, score)
-            elif len(self.terms[b]) or self.merits[b].any():
-                encoded = block.encode(cells)
-                if self.merits[b].any():
-                    score += weighted(self.merits[b], encoded.quality)
-                if len(self.terms[b]) and encoded.vectors is not None:
-                    dear.append((self.terms[b], self.members[b], encoded))
-                elif len(self.terms[b]):
-                    every = np.arange(len(score))
-                    score += gains(self.terms[b], self.members[b], encoded, every)
-        # Cosines cost a product for each member, so rows start at the most that they could get.
-        ceilings = [ceiling(terms, members) for terms, members, _ in dear]
-        score += sum(ceilings)
-        for (terms, members, encoded), most in zip(dear, ceilings, strict=True):
+            elif not (len(terms) or merits.any()):
+                continue
+            elif isinstance(block, Rarity):
+                dear.append((merits.sum() + terms["stake"].sum(), partial(self._some, b, cells)))
+            elif (encoded := block.encode(cells)).vectors is not None and len(terms):
+                score += weighted(merits, encoded.quality)
+                dear.append((ceiling(terms, members), partial(gains, terms, members, encoded)))
+            else:
+                score += self._worth(b, encoded)
+        score += sum(most for most, _ in dear)
+        for most, exact in dear:
             live = np.flatnonzero(score >= self.floor)
-            score[live] += gains(terms, members, encoded, live) - most
+            score[live] += exact(live) - most
         return score
+
+    def _some(self, b: int, cells: Cells, rows: Ints) -> Floats:
+        return self._worth(b, self.blocks[b].encode(take(cells, rows)))
+
+    def _worth(self, b: int, encoded: Encoded) -> Floats:
+        worth = weighted(self.merits[b], encoded.quality)
+        if len(self.terms[b]):
+            worth += gains(self.terms[b], self.members[b], encoded, np.arange(len(worth)))
+        return worth
 
 
 def is_binned(goal: Goal) -> bool:

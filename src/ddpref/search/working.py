@@ -139,7 +139,7 @@ class _Rounds:
         scorer = Scorer(
             goal, found, min(max(pool.size // 512, 128), 2048), keep_apart=turn % 2 == 1
         )
-        if pool.size > 16 * SAMPLE and any(one.vectors is not None for one in found.encoded):
+        if pool.size > 16 * SAMPLE and scorer.needs_floor:
             sampled = np.sort(scorer(request.open(pool.sample)))[::-1]
             if (rank := 3 + 2 * count * len(sampled) // pool.size) < len(sampled):
                 scorer.floor = sampled[rank]
