@@ -3,6 +3,7 @@
 import csv
 import datetime as dt
 import io
+import json
 import zipfile
 
 import polars as pl
@@ -11,6 +12,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ddpref
 from ddpref import InputError, tables
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@x", "\t=1", " =1", "'=1", "''-x"]
@@ -117,3 +119,38 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(InputError, match=r"'\.csv'"):
         tables.write(tables.read({"x": [1]}), tmp_path / "a.doc")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "xlsx", "parquet"])
+def test_a_spelling_that_names_something_is_no_number(tmp_path, suffix):
+    (tmp_path / "a.csv").write_text(
+        "id,cited_id,version,part,gene,price\n"
+        "2301.10290,2201.50,2.10,1.10,1E5,4.50\n"
+        "2301.10291,2201.50,2.2,1.1,12,3.25\n"
+    )
+    tables.write(tables.read(tmp_path / "a.csv").take([0]), path := tmp_path / f"b.{suffix}")
+    *names, price = tables.read(path).cells().row(0)
+    assert names == ["2301.10290", "2201.50", "2.10", "1.10", "1E5"]
+    assert price == ("4.5" if suffix == "xlsx" else 4.5)  # a sheet is read as text
+
+
+def test_the_id_column_that_is_named_stays_as_it_came(tmp_path):
+    (path := tmp_path / "a.csv").write_text("paper,n,x\n2301.10290,7,2.50\n2301.10291,8,1\n")
+    taste = {"features": {"x": {"quality": "high"}}}
+    assert ddpref.select(taste, path, 1, id_column="paper").rows.row(0) == ("2301.10290", 7, 2.5)
+    assert ddpref.select(taste | {"id_column": "n"}, path, 1).rows.row(0)[1] == 7
+
+
+def test_json_values_go_out_as_they_came(tmp_path):
+    rows = [
+        {"by": [{"name": "A"}], "meta": {"year": 2000}, "vol": "0a", "big": 2**63, "x": 0.5},
+        {"by": [{"name": "B"}], "meta": {"year": 2001}, "vol": 59, "big": 2**63 + 1, "x": 2},
+    ]
+    lines = [json.dumps(row | {"odd": {}}) + "\n" for row in rows]
+    (tmp_path / "a.jsonl").write_text("".join(lines))
+    picks = tables.read(tmp_path / "a.jsonl").take([1, 0]).take([0])
+    assert tables.dumps(picks, "jsonl") == lines[1]
+    assert picks.native().row(0)[:2] == ([{"name": "B"}], {"year": 2001})
+    for suffix in tables.FORMATS:
+        tables.write(picks, tmp_path / f"b.{suffix}")
+        assert tables.read(tmp_path / f"b.{suffix}").labels("meta")[0] == '{"year": 2001}'

@@ -13,11 +13,11 @@ class Ids:
     """A table's ids. The column is looked for only once an id is used."""
 
     def __init__(self, table: Table, stated: str | None) -> None:
-        self._table, self._stated = table, stated
+        self._table, self.stated = table, stated
 
     @cached_property
     def column(self) -> str | None:
-        return self._table.find(self._stated) if self._stated else self._table.id_column()
+        return self._table.find(self.stated) if self.stated else self._table.id_column()
 
     def rows(self, ids: Sequence[object], what: str, *, required: bool) -> list[Ints]:
         """The rows of each id that the table holds. Those it lacks are an error, or a warning."""

@@ -86,7 +86,9 @@ class Selection:
 
     @cached_property
     def table(self) -> Table:
-        return self._pool.table.take(self.indices)
+        picks = self._pool.table.take(self.indices)
+        picks.id = self._pool.ids.stated or picks.id  # so that its cells go out as they came
+        return picks
 
     @property
     def preference(self) -> Preference:

@@ -107,9 +107,10 @@ class Column:
         whole: "Column | None" = None,
         rows: Rows | None = None,
         neighbours: Callable[[], Iterable["Column"]] = tuple,
+        objects: Callable[[], list[Any]] | None = None,
     ) -> None:
         self.name, self.origin, self.whole, self.rows = name, origin, whole, rows
-        self.neighbours, self._fetch = neighbours, fetch
+        self.neighbours, self._fetch, self._objects = neighbours, fetch, objects
         self.memo: dict[tuple[Any, ...], Any] = {}
 
     def take(self, rows: Rows) -> "Column":
@@ -143,6 +144,14 @@ class Column:
     @once
     def cells(self) -> Cells:
         return self._fetch()
+
+    @once
+    def objects(self) -> list[Any] | None:
+        """The values of a JSON file, which may be nested or of several types; else None."""
+        if self.whole is None or self.rows is None:
+            return self._objects() if self._objects else None
+        every = self.whole.objects()
+        return every and [every[row] for row in np.arange(len(every))[self.rows].tolist()]
 
     @once
     def series(self) -> pl.Series:

@@ -154,7 +154,11 @@ def of_records(rows: Sequence[Any], origin: Origin, pick: Pick | None = None) ->
     layout.check_width(len(names), origin.name)
     keys = list(names)
 
-    def fetch(index: int) -> Cells:
-        return cells_of([row.get(keys[index]) for row in rows])
+    def objects(index: int) -> list[Any]:
+        return [row.get(keys[index]) for row in rows]
 
-    return Given(layout.unique_names(keys), len(rows), origin, fetch, pick)
+    def fetch(index: int) -> Cells:
+        return cells_of(objects(index))
+
+    shown = layout.unique_names(keys)
+    return Given(shown, len(rows), origin, fetch, pick, None if pick else objects)

@@ -96,7 +96,7 @@ def numbers(column: "Column", kind: Kind) -> Array:
         return column.numbers(column.kind())
     if kind == "number" and column.inferred() in SCALARS[1:]:
         return column.numbers(column.inferred())
-    return _from_text(column, kind)
+    return from_text(column, kind)
 
 
 def _plain(column: "Column", values: Array, kind: Kind) -> Array:
@@ -108,7 +108,7 @@ def _plain(column: "Column", values: Array, kind: Kind) -> Array:
     return seconds
 
 
-def _from_text(column: "Column", kind: Kind) -> Array:
+def from_text(column: "Column", kind: Kind) -> Array:
     """Most numbers need no more than a cast, so only the other cells are looked at closely."""
     series = column.series()
     mark = column.decimal() if kind == "number" and series.dtype == pl.String else None
@@ -236,41 +236,3 @@ def respelled(column: "Column") -> pl.Series:
             spelled.is_null() | (text.str.len_bytes() < 6).fill_null(True), spelled
         )
     return text
-
-
-def typed(column: "Column") -> pl.Series:
-    """A text file's column in the type that it spells, where that loses nothing."""
-    series = column.series()
-    if series.dtype != pl.String or not column.origin.spelled or column.kind() != column.inferred():
-        return series
-    kind, found = column.kind(), None
-    if kind not in SCALARS:
-        return series
-    text = column.labels()
-    if kind == "number":
-        found = _typed_numbers(column)
-    elif kind == "boolean" and text.str.contains("^(?i:true|false)$").all():
-        found = text.str.to_lowercase() == "true"
-    elif kind == "date" and text.str.contains(r"^\d{4}-\d\d-\d\d$").all():
-        found = text.str.to_date("%Y-%m-%d", strict=False)
-    lost = found is None or found.null_count() > text.null_count()
-    return series if found is None or lost else found.alias(column.name)
-
-
-def _typed_numbers(column: "Column") -> pl.Series | None:
-    """None where signs, units or leading zeros would be lost."""
-    text = pl.concat([column.labels(), column.root().known().head(1000)])
-    text = text.filter(~text.str.contains(r"^[-+]?(?i:inf(?:inity)?)$").fill_null(False))
-    if text.str.contains(r"^-?0\d|^\+|^-?\d{16}|[^\d\s.,'’eE+-]").any():
-        return None
-    try:
-        values = (
-            _from_text(column, "number") if not column.root().mixed else column.numbers("number")
-        )
-    except InputError:
-        return None
-    numbers = pl.Series(values, nan_to_null=True)
-    whole = (
-        not text.str.contains(f"[{column.decimal() or '.'}eE]").any() and (numbers % 1 == 0).all()
-    )
-    return numbers.cast(pl.Int64, strict=False) if whole else numbers

@@ -11,7 +11,6 @@ from ddpref.tables.cells import Cells, cells_of
 from ddpref.tables.column import Column
 from ddpref.tables.layout import unique_names
 from ddpref.tables.origin import Array, Origin, Rows
-from ddpref.tables.parsing import typed
 
 PART_ROWS = 2**17
 Pick = Callable[[Rows | None], Any]
@@ -53,8 +52,8 @@ class Store:
         raise NotImplementedError
 
     def native(self, rows: Rows | None = None) -> Any:
-        store = self if rows is None else self.take(rows)
-        return pl.DataFrame([typed(column) for column in store.columns()])
+        """The rows in the type that a caller gave them in; None if there is no such type."""
+        return None
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.array is not None:
@@ -72,11 +71,11 @@ class Given(Store):
         origin: Origin,
         fetch: Callable[[int], Cells],
         pick: Pick | None = None,
+        objects: Callable[[int], list[Any]] | None = None,
     ) -> None:
         def build(index: int) -> Column:
-            return Column(
-                names[index], partial(self._cells, index), origin, neighbours=self.columns
-            )
+            cells, given = partial(self._cells, index), objects and partial(objects, index)
+            return Column(names[index], cells, origin, neighbours=self.columns, objects=given)
 
         super().__init__(names, height, build)
         self._fetch, self._pick, self._kinds = fetch, pick, origin.kinds
@@ -93,7 +92,7 @@ class Given(Store):
         return cast(Array, cells) if floats else None
 
     def native(self, rows: Rows | None = None) -> Any:
-        return self._pick(rows) if self._pick else super().native(rows)
+        return self._pick(rows) if self._pick else None
 
 
 class Taken(Store):

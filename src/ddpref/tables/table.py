@@ -17,7 +17,7 @@ from ddpref.tables.cells import cells_of, text_of
 from ddpref.tables.column import Column, remember
 from ddpref.tables.kinds import SCALARS
 from ddpref.tables.origin import Array, Origin
-from ddpref.tables.parsing import typed
+from ddpref.tables.retyping import typed
 from ddpref.tables.stack import Stack
 from ddpref.tables.stores import PART_ROWS, Store, of_columns
 
@@ -192,7 +192,8 @@ class Table:
 
     def native(self) -> Any:
         """The rows in the type that came in. For a file, a Polars frame."""
-        return self._store.native()
+        given = self._store.native()
+        return self.typed() if given is None else given
 
     def cells(self) -> pl.DataFrame:
         """The cells as they came."""
@@ -200,12 +201,16 @@ class Table:
 
     def typed(self) -> pl.DataFrame:
         """The cells, with a text file's numbers, dates and booleans typed where nothing is lost."""
-        return pl.DataFrame([typed(column) for column in self._store.columns()])
+        key = self.find(self.id) if self.id and self.has(self.id) else None
+        return pl.DataFrame([typed(one, is_id=one.name == key) for one in self._store.columns()])
 
     def records(self) -> list[dict[str, Any]]:
         """The rows as objects that JSON can hold."""
         frame = self.typed().with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
-        return [_json_safe(row) for row in frame.iter_rows(named=True)]
+        columns = zip(self._store.columns(), frame, strict=True)
+        cells = [column.objects() or series.to_list() for column, series in columns]
+        rows = zip(*cells, strict=True)
+        return [_json_safe(dict(zip(self.columns, row, strict=True))) for row in rows]
 
     def parts(self, names: Iterable[str]) -> list[Part]:
         """Consecutive slices that cover the table, with these columns."""
