@@ -35,7 +35,9 @@ def utc(*parts):
         (["01", "12"], "number"),
         (["00101", "10203"], "category"),
         (["12345678901234567890", "12345678901234567891"], "category"),
-        (["1.2k", "3k", "4k", "5k", "900"], "category"),
+        (["1/2", "3/4", "1/3"], "category"),
+        (["1B", "2B", "3B"], "category"),
+        (["Y", "n", "N"], "boolean"),
         (["1A", "2B", "3A"], "category"),
         (["5 kg", "300 g", "2 lb"], "category"),
         (["1999", "2004", "2010", "1999-08"], "date"),
@@ -74,6 +76,20 @@ def test_kinds(cells, kind):
         (["$1,200.50", "-$3", "$(4)"], [1200.5, -3, -4]),
         (["12,50 €", "3 €"], [12.5, 3]),
         (["45%", "2.5 %"], [0.45, 0.025]),
+        (["45%", "50", "0"], [0.45, 0.5, 0]),
+        (["45%", "0.5", "0.3"], [0.45, 0.5, 0.3]),
+        ([" $ 1,299.00 ", " $ -   ", "Free", "5", "USD 2"], [1299, 0, 0, 5, 2]),
+        (["R$ 1.299,00", "R$ 5,00"], [1299, 5]),
+        (["$12.1M", "$950K", "($1.2B)", "$80"], [12.1e6, 950e3, -1.2e9, 80]),
+        (["1.2k", "950", "3M"], [1200, 950, 3e6]),
+        (["1 year", "5 years"], [1, 5]),
+        (["1,5 kg", "2,25 kg"], [1.5, 2.25]),
+        (["4/5", "3.5/5"], [4, 3.5]),
+        (["1,200.5 sq ft", "900 sq ft"], [1200.5, 900]),
+        (["$10/mo", "$5/mo"], [10, 5]),
+        (["45", "30 min", "60", "10 mins"], [2700, 1800, 3600, 600]),
+        (["59.8", "1:02.5", "1:10"], [59.8, 62.5, 70]),
+        (["Y", "N"], [1, 0]),
         (["1.5 kg", "2kg", "NA", "30 kg"], [1.5, 2, NAN, 30]),
         (["1", "", "N/A", "#DIV/0!", "?", "None", "-", "NaN"], [1] + [NAN] * 7),
         ([1, None, 2.5, "3"], [1, NAN, 2.5, 3]),
@@ -136,6 +152,10 @@ def test_numbers_that_are_said_to_be_dates(number):
         (["13/01/2003", "14/01/2003", "01/15/2003"], "date"),
         (["3:45", "3:46", "3:75"], "duration"),
         (["yes", "no", "perhaps"], "boolean"),
+        (["$5", "$30", "¥500"], "number"),
+        (["$5", "$30", "10%"], "number"),
+        (["5%", "30%", "0.5"], "number"),
+        (["2 h", "30 min", "45"], "duration"),
     ],
 )
 def test_a_broken_cell_is_named(cells, kind):
@@ -277,3 +297,9 @@ def test_a_broken_vector_is_named():
         column([[1.0, 2.0], [1.0], [3.0, 4.0]]).vectors("x")
     with pytest.raises(InputError, match=r"row 1 .* needs a vector"):
         column(["[1, 2]", "[1, x]"]).vectors("x")
+
+
+@pytest.mark.parametrize("pair", [("$5", "€5"), ("5 kg", "5 g")])
+def test_stacked_tables_need_one_unit(pair):
+    with pytest.raises(InputError, match="Convert it to one unit"):
+        tables.concat(column([cell, cell]) for cell in pair).numbers("x")

@@ -107,7 +107,9 @@ def _sum_up(result: Result, job: Job) -> None:
     for name in dict.fromkeys(budgets):
         timed = selection.table.kind(name) == "duration"
         total = np.nansum(selection.table.numbers(name, "duration" if timed else "number"))
-        facts.append(f"{name} {rounded(total, 'duration' if timed else 'number', 1e-4)} in total")
+        percent = selection.table.unit(name).word == "%"
+        shown = rounded(total * (100 if percent else 1), "duration" if timed else "number", 1e-4)
+        facts.append(f"{name} {shown}{'%' * percent} in total")
     again = f" For this set again: --fresh --seed {selection.seed}" if job.fresh else ""
     log.info("%s; V = %.4f.%s", ", ".join(facts), selection.value, again)
 

@@ -12,7 +12,7 @@ from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.rows import Cells, Ragged, concat, take
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Shape
-from ddpref.tables import Table
+from ddpref.tables import CellError, Table
 
 MOST_LEVELS = 1024  # past this many values, a category is as good as boundless
 
@@ -116,6 +116,26 @@ class Column:
         """The quality, if it is the same for every value."""
         quality = self.feature.quality
         return 1.0 if quality is None else quality if isinstance(quality, float) else None
+
+    def numbers(self, table: Table, kind: Kind | None = None) -> Array:
+        """Where the preference asks for the kind, no option of reading can change it."""
+        try:
+            return table.numbers(self.name, kind or self.kind)
+        except CellError as error:
+            feature = self.feature
+            if not self.key.startswith("features."):
+                instead = "drop the rule"
+            elif feature.scale or feature.divisor:
+                instead = f'learn the preference again with --kind "{self.name}=category"'
+            elif feature.stated_kind or feature.range or self.constant is None:
+                instead = (
+                    f"state {self.key} for names, with no `kind` or `range`: order them with "
+                    '`levels = ["Easy", "Medium", "Hard"]`, or rate them with '
+                    "`quality = { values = { Hard = 1.0 } }`"
+                )
+            else:
+                raise
+            raise CellError(error.fault, instead) from None
 
     def refuse_quality(self, valid: str) -> InputError:
         return InputError(

@@ -20,7 +20,9 @@ class Categories(Block):
         elif column.kind == "boolean" and isinstance(column.feature.quality, str):
             values = {"true" if column.feature.quality == "high" else "false": 1.0}
         if values is None:
-            raise column.refuse_quality("{ values = { jazz = 1.0 }, otherwise = 0.2 }")
+            raise column.refuse_quality(
+                '{ values = { jazz = 1.0 }, otherwise = 0.2 }, or `levels` with kind "ordered"'
+            )
         self.keys = keys_of(column, list(values))
         self.qualities = np.array(list(values.values()), dtype=float)
 
@@ -46,7 +48,7 @@ class Categories(Block):
 
 def read_keys(column: Column, table: Table) -> Floats:
     if column.kind == "boolean":
-        return table.numbers(column.name, "boolean").astype(float)
+        return column.numbers(table).astype(float)
     return table.keys(column.name)
 
 

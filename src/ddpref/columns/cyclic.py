@@ -24,7 +24,7 @@ class Cyclic(Ordered):
     def read(self, table: Table) -> Slabs:
         if self.levels:
             return super().read(table)
-        return Slabs([table.numbers(self.needs[0], self.spelled_as).astype(float)[:, None]])
+        return Slabs([self.columns[0].numbers(table, self.spelled_as).astype(float)[:, None]])
 
     def units(self, column: Column) -> Units:
         return super().units(column) if self.levels else units_of(self.spelled_as)

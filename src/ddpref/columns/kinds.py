@@ -11,11 +11,13 @@ from ddpref.columns.joint import Joint
 from ddpref.columns.numbers import Numbers
 from ddpref.columns.ordered import Ordered
 from ddpref.columns.rarity import Rarity
+from ddpref.columns.stated import Stated
 from ddpref.columns.tags import Tags
 from ddpref.columns.text import Sentences, Words
 from ddpref.columns.vectors import Vectors
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Preference, Shape, fold
+from ddpref.language.quality import Quality
 from ddpref.tables import Table
 
 ON_A_LINE = ("number", "duration", "date")
@@ -41,20 +43,31 @@ def kind_of(name: str, feature: Feature, table: Table) -> Kind:
     return kind
 
 
-def _matched(name: str, feature: Feature, table: Table, key: str) -> Column:
+def _matched(name: str, feature: Feature, table: Table, key: str, own: Feature | None) -> Column:
     kind = kind_of(name, feature, table)
     if kind == "ordered" and not feature.levels:
         feature = feature.replace(levels=table.levels(name))
+    if feature.range or feature.scale or feature.period or isinstance(feature.quality, Shape):
+        feature = Stated(name, kind, table, own).feature(feature, key)
     return Column(table.find(name), kind, feature, key=key)
 
 
-def column_of(name: str, preference: Preference, table: Table, key: str) -> Column:
+def feature_of(name: str, preference: Preference) -> Feature:
+    """The preference's feature for a column, or one that asks nothing."""
+    own = next((f for n, f in preference.features.items() if fold(n) == fold(name)), Feature())
+    return Feature() if own.stated_kind == "rarity" else own  # which only shares the name
+
+
+def column_of(
+    name: str, preference: Preference, table: Table, key: str, quality: Quality | None = None
+) -> Column:
     """A column that a rule or another feature refers to, read as its own feature reads it."""
     name = table.find(name)
-    own = next((f for n, f in preference.features.items() if fold(n) == fold(name)), Feature())
-    own = Feature() if own.stated_kind == "rarity" else own  # which only shares the name
-    plain = Feature(kind=own.stated_kind, levels=own.levels, period=own.period, model=own.model)
-    return _matched(name, plain, table, key)
+    own = feature_of(name, preference)
+    plain = Feature(
+        quality=quality, kind=own.stated_kind, levels=own.levels, period=own.period, model=own.model
+    )
+    return _matched(name, plain, table, key, own)
 
 
 def blocks_of(preference: Preference, table: Table, ids: Ids) -> tuple[list[Block], list[str]]:
@@ -68,7 +81,7 @@ def blocks_of(preference: Preference, table: Table, ids: Ids) -> tuple[list[Bloc
         elif feature.stated_kind == "rarity":
             others[name] = _rarity(Column(name, "rarity", feature), preference, table)
         else:
-            column = _matched(name, feature, table, key)
+            column = _matched(name, feature, table, key, feature)
             _check_measure(column)
             if column.kind in ON_A_LINE:
                 numbers[name] = column
@@ -117,10 +130,9 @@ def _vector_targets(column: Column, table: Table, ids: Ids) -> Array | None:
 
 
 def _joint(column: Column, preference: Preference, table: Table, ids: Ids) -> Joint:
-    def part(name: str, quality: object) -> Block:
-        own = column_of(name, preference, table, f"{column.key}.quality.{name}")
-        feature = own.feature.replace(quality=quality)
-        return block_of(_matched(name, feature, table, own.key), table, ids)
+    def part(name: str, quality: Quality) -> Block:
+        key = f"{column.key}.quality.{name}"
+        return block_of(column_of(name, preference, table, key, quality), table, ids)
 
     products = column.shape.joint
     return Joint(column, [[part(*pair) for pair in product.items()] for product in products])

@@ -35,7 +35,7 @@ class Numbers(Block):
         matrix = table.matrix(self.needs)
         if matrix is not None and all(column.kind == "number" for column in self.columns):
             return Slabs([matrix])
-        columns = (table.numbers(column.name, column.kind) for column in self.columns)
+        columns = (column.numbers(table) for column in self.columns)
         return Slabs([np.ascontiguousarray(values)[:, None] for values in columns])
 
     def units(self, column: Column) -> Units:

@@ -10,14 +10,15 @@ from ddpref.columns.categories import keys_of, read_keys
 from ddpref.columns.compiled import Array, Floats, Ints, draws
 from ddpref.columns.cyclic import Cyclic
 from ddpref.columns.ids import Ids
-from ddpref.columns.kinds import ON_A_LINE, block_of, column_of
+from ddpref.columns.kinds import ON_A_LINE, block_of, column_of, feature_of
 from ddpref.columns.numbers import Numbers, units_of
 from ddpref.columns.ordered import Ordered
 from ddpref.columns.rows import Ragged
+from ddpref.columns.stated import Stated
 from ddpref.errors import InputError
 from ddpref.language import Preference, Rule
 from ddpref.language.rules import share
-from ddpref.tables import Table
+from ddpref.tables import NO_UNIT, Table
 
 
 class RuleCells(NamedTuple):
@@ -67,9 +68,21 @@ class RuleReader:
             apart.exact = True
             self.block = block_of(apart, table, ids)
             units = self.block.units(apart) if isinstance(self.block, Numbers) else units
-        self.low, self.high = (
-            None if bound is None or share(bound) is not None else units([bound], key, gap=True)[0]
+        bounds: list[Any] = [
+            None if share(bound) is not None else bound
             for bound in (rule.min, 1 if rule.apart else rule.max)
+        ]
+        self.written = 1.0  # what a bare 1 in a bound is worth, in the column's numbers
+        if of := apart if rule.distance else self.sum:
+            stated = Stated(of.name, of.kind, table, feature_of(of.name, preference))
+            self.written = (
+                stated.size_of_total(bounds, key)
+                if self.sum
+                else stated.size(bounds, key, gap=True)
+            )
+            bounds = [stated.value(bound, self.written, key) for bound in bounds]
+        self.low, self.high = (
+            None if bound is None else units([bound], key, gap=True)[0] for bound in bounds
         )
         self.unit = 1.0  # a typical cost
         self.groups: Floats | None = None  # every group of the pool, if each has a minimum
@@ -102,7 +115,7 @@ class RuleReader:
                 else read_keys(column, table)
             )
             groups = own if groups is None else _crossed(groups, own)
-        cost = table.numbers(self.sum.name, self.sum.kind) if self.sum else None
+        cost = self.sum.numbers(table) if self.sum else None
         return RuleCells(counts, groups, cost)
 
     def survey(self, cells: RuleCells, size: int) -> Survey:
@@ -136,15 +149,17 @@ class _Test:
         if column.kind == "vector":
             raise InputError(f"{column.key} cannot filter on the vectors of {column.name!r}.")
         self.numbers: Numbers | None = None
-        if isinstance(test, dict) or column.kind in ("date", "duration"):
+        measured = column.kind == "number" and table.unit(column.name) != NO_UNIT
+        if isinstance(test, dict) or measured or column.kind in ("date", "duration"):
             if column.kind not in (*ON_A_LINE, "ordered", "cyclic"):
                 column.kind = "number"
             block = block_of(column, table, ids)
             assert isinstance(block, Numbers)
             self.numbers, units = block, block.units(column)
-            starts, ends = (
-                ([end] for end in test["between"]) if isinstance(test, dict) else [values] * 2
-            )
+            values = test["between"] if isinstance(test, dict) else values
+            if not column.feature.levels:
+                values = Stated(column.name, column.kind, table, None).values(values, column.key)
+            starts, ends = (values[:1], values[1:]) if isinstance(test, dict) else (values, values)
             lows, highs = units(starts, column.key), units(ends, column.key, end=True)
             self.spans = list(zip(lows, highs, strict=True))
         else:

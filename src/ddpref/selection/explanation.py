@@ -159,11 +159,12 @@ def _most_telling(selection: Selection) -> list[str]:
 
 
 def _over(pool: Pool, picks: Rows, alpha: float | None) -> Explanation:
-    columns = (column for block in pool.encoder.blocks for column in block.columns)
-    kinds = {
-        n: None if c.shape.joint else c.kind for n, c in zip(pool.names, columns, strict=False)
-    }
-    whole = _of_preference(pool.preference, kinds, profiles(pool, picks), alpha)
+    every = (column for block in pool.encoder.blocks for column in block.columns)
+    columns = dict(zip(pool.names, every, strict=False))
+    kinds = {n: None if c.shape.joint else c.kind for n, c in columns.items()}
+    curves = {n: c.feature for n, c in columns.items() if c.shape.points}  # in the column's numbers
+    preference = pool.preference.replace(features=pool.preference.features | curves)
+    whole = _of_preference(preference, kinds, profiles(pool, picks), alpha)
     features = [replace(one, unknown=pool.unknown.get(one.name, 0)) for one in whole.features]
     return replace(whole, features=features, pool=pool.table.name, pool_size=pool.size)
 

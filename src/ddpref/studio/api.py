@@ -106,7 +106,7 @@ class Api:
     def features(self, steering: Steering) -> list[Json]:
         """Drawn without the set, so that an axis holds still while the set changes."""
         notes = ddpref.explain(stated(steering).replace(rules=()), self._pool).features
-        return list(map(editors.editor, notes))
+        return [editors.editor(note, self._pool) for note in notes]
 
     def rules(self, rules: list[Json]) -> list[str]:
         """The rules in words, once they are known to suit the pool."""

@@ -21,7 +21,7 @@ _UNMARKED = ("text", "vector", "rarity")
 _CLOCK = (_DAY, 3600, 60)
 
 
-def editor(note: FeatureNote) -> dict[str, Any]:
+def editor(note: FeatureNote, pool: Table) -> dict[str, Any]:
     view: dict[str, Any] = {"name": note.name, "kind": note.kind}
     view["sentence"] = capital(note.sentence)
     if isinstance(note.profile, Bars):
@@ -29,6 +29,9 @@ def editor(note: FeatureNote) -> dict[str, Any]:
         view["complete"] = not note.profile.more
     elif note.profile and not note.profile.of_quality:
         view["curve"] = _curve(note.profile)
+        if pool.has(note.name) and pool.unit(note.name).word == "%":  # a bare 1.5 would be 1.5%
+            for point in view["curve"]["points"]:
+                point["value"] = f"{point['value'] * 100:.12g}%"
     return view
 
 

@@ -4,8 +4,10 @@ import signal
 
 from ddpref.tables.decoding import as_utf8
 from ddpref.tables.keys import keys_of
+from ddpref.tables.origin import CellError
 from ddpref.tables.reading import read
 from ddpref.tables.table import Part, Table, concat
+from ddpref.tables.units import NO_UNIT
 from ddpref.tables.values import numbers_of, spell
 from ddpref.tables.writing import FORMATS, dumps, write
 
@@ -16,6 +18,8 @@ if hasattr(signal, "siginterrupt"):
 
 __all__ = [
     "FORMATS",
+    "NO_UNIT",
+    "CellError",
     "Part",
     "Table",
     "as_utf8",

@@ -28,6 +28,13 @@ TRUTHS = {
     **dict.fromkeys(("true", "yes", "wahr", "vrai", "verdadero"), 1.0),
     **dict.fromkeys(("false", "no", "falsch", "faux", "falso"), 0.0),
 }
+# These mean yes and no only as a pair, or in a column that is known to be boolean.
+PAIRS = (("y", "n"), ("t", "f"), ("ja", "nein"), ("oui", "non"))
+FLAGS = {
+    **TRUTHS,
+    **dict.fromkeys(("1", "1.0", "on", "x", "sí", "si", *(yes for yes, _ in PAIRS)), 1.0),
+    **dict.fromkeys(("0", "0.0", "off", *(no for _, no in PAIRS)), 0.0),
+}
 
 
 def cells_of(values: Any) -> Cells:

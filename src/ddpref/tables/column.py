@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from ddpref.language import Kind, fold
-from ddpref.tables import kinds, parsing, vectors
+from ddpref.tables import kinds, parsing, units, vectors
 from ddpref.tables.cells import (
     BLANKS,
+    NO_NUMBER,
     SPACES,
     Cells,
     as_text,
@@ -138,6 +139,7 @@ class Column:
     def knows_numbers(self, numbers: Array) -> None:
         """Every cell was found to be a plain number as the file was split."""
         self.memo.update({("decimal",): ".", ("blanks",): BLANKS, ("numbers", "number"): numbers})
+        self.memo[("unit",)] = units.NO_UNIT
         if (np.modf(numbers[:100])[0] > 0).any():  # whole numbers may yet be codes
             self.memo[("inferred",)] = "number"
 
@@ -251,8 +253,13 @@ class Column:
         return (self.inferred() == "tags" and self._separator()) or kinds.marks(self.known())
 
     @trait
-    def unit(self) -> str:
-        return "" if self.plain() else kinds.unit(self.known())
+    def unit(self) -> units.Unit:
+        if self.plain() or not self.is_textual():
+            return units.NO_UNIT
+        known = self.known().filter(~self.known().str.contains(NO_NUMBER))
+        if "duration" in (self.kind(), self.inferred()):
+            return units.of_durations(known)
+        return units.of_numbers(known)
 
     @trait
     def decimal(self) -> Mark | None:

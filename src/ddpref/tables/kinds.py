@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from ddpref.language import Kind
-from ddpref.tables import numerals, times
-from ddpref.tables.cells import NO_NUMBER, TRUTHS, inner_type
+from ddpref.tables import numerals, times, units
+from ddpref.tables.cells import NO_NUMBER, PAIRS, TRUTHS, inner_type
 from ddpref.tables.origin import Array
 
 _BLOCKS, _BLOCK = 8, 1250
@@ -16,7 +16,6 @@ CELL = pl.col("cell")
 SCALARS = ("number", "duration", "date", "boolean")
 _VECTOR = r"^\[\s*(?:(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|(?i:nan|null))[,\s]*)+\]$"
 _LISTED = r"""^\[\s*(?:(?:'.*'|".*")\s*)?\]$"""  # ['rock', 'pop'], as Python and JSON print lists
-_MEASURED = r"^[-+]?\d[\d.,]*\s?((?:°|\p{Ll}|\p{Lu}\pL)[\pL/]{0,6}[²³]?)$"
 _PLURAL = re.compile(r"(?i)(?:\(s\)|(?:^|[ _])(?:tags|genres|keywords|artists|authors|topics))$")
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,3}|[\pL\pN]\S*"
 
@@ -59,31 +58,27 @@ def of_values(known: pl.Series) -> Kind | None:
         odd = cells.height - count(test)
         return cells.height > 0 and odd <= max(cells.height // 5, cells.height >= 3)
 
-    if cells.height and count(CELL.str.to_lowercase().is_in(list(TRUTHS))) == cells.height:
+    words = set(cells["cell"].str.to_lowercase().unique().head(len(TRUTHS) + 3)) - set(TRUTHS)
+    if cells.height and (not words or words in map(set, PAIRS)):
         return "boolean"
-    if not mostly(CELL.str.contains(r"\d|^\[\]$|(?i)inf")):
+    if not mostly(CELL.str.contains(r"\d|^\[\]$|\p{Sc}|(?i)inf|^free$")):
         return None
     if mostly(CELL.str.contains(_VECTOR) | (CELL == "[]")) and count(CELL != "[]"):
         return "vector"
     number, date, duration = numerals.is_number(CELL), times.is_date(CELL), times.is_duration(CELL)
     if count(date & ~number) > count(number & ~date) and mostly(date):
         return "date"
-    if count(duration) > count(number) and mostly(
+    worded = count(duration & ~CELL.str.contains(":")) and not mostly(number)  # 45, 30 min, 60
+    if (worded or count(duration) > count(number)) and mostly(
         duration | number | CELL.str.contains(r"^\d+ ?[ms]$")
     ):
         return "duration"
     if mostly(number):
         codes = count(CELL.str.contains(numerals.CODE)) and mostly(CELL.str.contains(r"^\d+$"))
         return "category" if codes else "number"
-    return "number" if unit(cells["cell"]) else None
-
-
-def unit(known: pl.Series) -> str:
-    """The unit, such as "kg", that follows the number in most cells; "" if there is none."""
-    units = known.str.extract(_MEASURED).drop_nulls()
-    common = min(units.mode().to_list(), default="")
-    share = 1 if common.lower() in ("k", "m", "mn", "b", "bn") else 0.8  # 1.2k is more than 900
-    return common if (units == common).sum() >= max(share * len(known), 2) else ""
+    unit = units.of_numbers(cells["cell"])
+    cells = units.without(cells["cell"], unit).to_frame("cell")
+    return "number" if unit != units.NO_UNIT and mostly(number) else None
 
 
 def is_prose(known: pl.Series) -> bool:

@@ -4,7 +4,7 @@ import polars as pl
 
 from ddpref.tables.origin import Mark
 
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
+CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 _GAP = r"[\s'’]"
 _POWER = r"(?:[eE][+-]?\d+)?"
 
@@ -20,10 +20,11 @@ CODE = r"^(?:0\d{2,}|\d{16,})$"  # digits that a number would not keep
 
 
 def _bare(text: pl.Expr) -> pl.Expr:
-    """The number without what surrounds it. Accountants put a loss in brackets."""
+    """The number without what surrounds it. Accountants write a loss as (5), and zero as $ -."""
     return (
         text.str.replace_all("[−–]", "-")
-        .str.replace(rf"\s*(?:{_CURRENCY}|%)\s*", "")
+        .str.replace(rf"^(?:{CURRENCY}\s*-|-\s*{CURRENCY})$", "0")
+        .str.replace(rf"\s*(?:{CURRENCY}|%)\s*", "")
         .str.replace(r"^\((.*)\)$", "-$1")
         .str.replace(r"^([\d.,]+)-$", "-$1")
     )
@@ -39,6 +40,7 @@ def is_number(text: pl.Expr) -> pl.Expr:
 
 def votes(text: pl.Expr) -> list[pl.Expr]:
     """How many cells can only have a decimal point, and how many only a decimal comma."""
+    text = text.str.replace(r"(\d)\s*[\pL°/][^.,]*$", "$1")  # a unit says nothing of the mark
     point, comma = fits(text, "."), fits(text, ",")
     return [(point & ~comma).sum().alias("."), (comma & ~point).sum().alias(",")]
 

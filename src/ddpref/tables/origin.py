@@ -16,6 +16,18 @@ Mark = Literal[".", ","]
 Order = Literal["day-first", "month-first"]
 
 
+class CellError(InputError):
+    """A cell is not of the kind that was asked for. Whoever asked knows what else would do."""
+
+    def __init__(self, fault: str, instead: str = "") -> None:
+        super().__init__(fault, instead)
+        self.fault, self.instead = fault, instead
+
+    def __str__(self) -> str:
+        instead = self.instead and f", or {self.instead}"
+        return f"{self.fault} Correct the cell or leave it empty{instead}."
+
+
 class Origin(NamedTuple):
     name: str = "the table"
     kinds: Mapping[str, Kind] = {}  # by folded column name

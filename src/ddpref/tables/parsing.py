@@ -10,10 +10,10 @@ import polars as pl
 
 from ddpref.errors import InputError
 from ddpref.language import Kind
-from ddpref.tables import numerals, times
-from ddpref.tables.cells import NO_NUMBER, SPACES, TRUTHS, as_text, blank, by_distinct, floats
+from ddpref.tables import numerals, times, units
+from ddpref.tables.cells import FLAGS, NO_NUMBER, SPACES, as_text, blank, by_distinct, floats
 from ddpref.tables.kinds import CELL, SAMPLE_ROWS, SCALARS, of_type
-from ddpref.tables.origin import Array, Mark, Order, ask
+from ddpref.tables.origin import Array, CellError, Mark, Order, ask
 from ddpref.tables.values import EXAMPLES
 
 if TYPE_CHECKING:
@@ -21,12 +21,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("ddpref")
 Votes = Callable[[pl.Expr], list[pl.Expr]]
+_MONEY_OR_SHARE = f"{numerals.CURRENCY}|%"
 _POINT = r"^-?0\.|\.(?:\d\d?|\d{4,})$"  # a point that cannot be grouping thousands
-_FLAGS = {
-    **TRUTHS,
-    **dict.fromkeys(("1", "1.0", "y", "t", "on", "x", "ja", "oui", "sí", "si"), 1.0),
-    **dict.fromkeys(("0", "0.0", "n", "f", "off", "nein", "non"), 0.0),
-}
 
 
 def _winner(column: "Column", votes: Votes, cells: pl.LazyFrame | None = None) -> Any:
@@ -63,7 +59,7 @@ def decimal_mark(column: "Column") -> Mark | None:
         return "."
     if not origin.decimal and column.plain() and column.known().str.contains(_POINT).any():
         return "."
-    if origin.decimal or not column.known().str.contains(r"^\W*(?:[A-Z]{3})?\W*\d").any():
+    if origin.decimal or not column.known().str.contains(r"^\W*(?:[A-Z]{1,3}|kr|zł)?\W*\d").any():
         return origin.decimal or "."
     found: Mark | None = _spelling(column, numerals.votes, "number", r"\d[.,]|[.,]\d")
     if found or origin.separator == ";":
@@ -112,7 +108,7 @@ def from_text(column: "Column", kind: Kind) -> Array:
     """Most numbers need no more than a cast, so only the other cells are looked at closely."""
     series = column.series()
     mark = column.decimal() if kind == "number" and series.dtype == pl.String else None
-    if not mark:
+    if not mark or column.unit().word == "%":
         return _closely(column, kind)
     values = _cast(series, mark)
     if values.null_count() > series.null_count():
@@ -130,8 +126,9 @@ def _cast(text: pl.Series, mark: Mark) -> pl.Series:
 def _closely(column: "Column", kind: Kind) -> Array:
     text = column.labels()
     text = blank(text, text.str.contains(NO_NUMBER))
-    if kind == "number" and column.unit():
-        text = text.str.strip_suffix(column.unit()).str.strip_chars(SPACES)
+    if kind == "number":
+        _check_currency(column, text)
+        text = units.without(text, column.unit())
     if kind == "date":
         text = blank(text, text.str.contains(r"^0+(?:-00-00(?: 00:00:00)?)?$"))
     values, other = _readings(column, text, kind)
@@ -146,17 +143,44 @@ def _closely(column: "Column", kind: Kind) -> Array:
 def _readings(column: "Column", text: pl.Series, kind: Kind) -> tuple[Array, Array | None]:
     """The values, NaN where there is none, and a second reading if the spelling is in doubt."""
     if kind == "boolean":
-        flags = text.str.to_lowercase().replace_strict(
-            _FLAGS, default=None, return_dtype=pl.Float64
-        )
+        flags = text.str.to_lowercase().replace_strict(FLAGS, default=None, return_dtype=pl.Float64)
         return flags.to_numpy(), None
     if kind == "date":
         return _dates(column, text)
     mark = column.decimal()
     values = _numerals(text, mark or ".")
+    unit = column.unit()
     if kind == "duration":
-        return np.where(np.isnan(values), by_distinct(times.durations, text), values), None
-    return values, None if mark else _numerals(text, ",")
+        _check_bare(column, unit.mixed & (abs(values) > 0), "min", "s")
+        spelled = by_distinct(times.durations, text)
+        return np.where(np.isnan(values), spelled, values * unit.seconds), None
+    other = None if mark else _numerals(text, ",")
+    if unit.word != "%":
+        return values, other
+    bare = ~text.str.contains("%", literal=True).fill_null(True).to_numpy()
+    _check_bare(column, bare & (values != 0) & (abs(values) < 1), "%")  # 0.5% or 50%
+    hundreds = np.where(bare, 100, 1)
+    return values / hundreds, None if other is None else other / hundreds
+
+
+def _check_bare(column: "Column", doubtful: Array, *words: str) -> None:
+    if doubtful.any():
+        raise InputError(
+            f"{cell_at(column, int(doubtful.argmax()))} with no unit, and its other cells do not "
+            f"settle which is meant. Write the number with its unit, such as {' or '.join(words)}."
+        )
+
+
+def _check_currency(column: "Column", text: pl.Series) -> None:
+    if not text.str.contains(r"[^\d\s.,+-]").any():
+        return
+    signs = units.currencies(text)
+    usual = column.unit().currency or signs.drop_nulls().first()
+    if usual and (other := signs.ne_missing(usual) & text.str.contains(_MONEY_OR_SHARE)).any():
+        raise InputError(
+            f"{cell_at(column, other.arg_true()[0])}, among amounts in {usual!s}. Convert the "
+            "column to one currency."
+        )
 
 
 def _dates(column: "Column", text: pl.Series) -> tuple[Array, Array | None]:
@@ -210,11 +234,8 @@ def _check(column: "Column", bad: Array, kind: Kind) -> None:
             spelling = f" The decimal mark was taken to be {column.decimal()!r} (--decimal)."
         elif kind == "date" and column.order():
             spelling = f" Dates were taken to be {column.order()} (--dates)."
-    raise InputError(
-        f"{cell_at(column, row)}, where it needs {EXAMPLES[kind]}.{more}{spelling} Correct "
-        "the cell or leave it empty, or read the column another way: "
-        f'--kind "{column.name}=category".'
-    )
+    fault = f"{cell_at(column, row)}, where it needs {EXAMPLES[kind]}.{more}{spelling}"
+    raise CellError(fault, f'read the column another way: --kind "{column.name}=category"')
 
 
 def respelled(column: "Column") -> pl.Series:

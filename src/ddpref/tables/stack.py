@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from ddpref.errors import InputError
 from ddpref.language import Kind
 from ddpref.tables.cells import as_text, is_list
 from ddpref.tables.column import Column, once
@@ -47,7 +48,17 @@ class Stack(Column):
     def numbers(self, kind: Kind) -> Array:
         if kind == "number" and self.inferred() in SCALARS:
             kind = self.inferred()
+        if kind == "number":
+            self._check_units()
         return np.concatenate([piece.numbers(kind) for piece in self.pieces])
+
+    def _check_units(self) -> None:
+        for field in ("currency", "word"):
+            files = {getattr(piece.unit(), field): piece.origin.name for piece in self.pieces}
+            if len(found := [f"{unit} in {file}" for unit, file in files.items() if unit]) > 1:
+                raise InputError(
+                    f"Column {self.name!r} is in {' and in '.join(found)}. Convert it to one unit."
+                )
 
     @once
     def keys(self) -> Array:

@@ -1,6 +1,7 @@
 """The one table that every source becomes."""
 
 import math
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -15,13 +16,15 @@ from ddpref.language import Kind, fold
 from ddpref.tables import identity
 from ddpref.tables.cells import cells_of, text_of
 from ddpref.tables.column import Column, remember
-from ddpref.tables.kinds import SCALARS
+from ddpref.tables.kinds import SCALARS, sample_rows
 from ddpref.tables.origin import Array, Origin
 from ddpref.tables.retyping import typed
 from ddpref.tables.stack import Stack
 from ddpref.tables.stores import PART_ROWS, Store, of_columns
+from ddpref.tables.units import NO_UNIT, Unit
 
 T = TypeVar("T")
+_BYTES = re.compile(r"(?i)(?:^|[\W_])bytes\W*$")
 
 
 class Part(NamedTuple):
@@ -111,6 +114,17 @@ class Table:
         if store.numeric or store.plain(index) is not None:
             return "number"
         return store.column(index).kind()
+
+    def unit(self, name: str) -> Unit:
+        """The unit that the cells are written in. A header may tell that they count bytes."""
+        index, store = self._index(name), self._store
+        plain = store.numeric or store.plain(index) is not None
+        unit = NO_UNIT if plain else store.column(index).unit()
+        return Unit("byte") if unit == NO_UNIT and _BYTES.search(name) else unit
+
+    def sample(self) -> "Table":
+        """The rows from which kinds are inferred."""
+        return self.cached("sample", lambda: self.take(sample_rows(self.height)))
 
     def levels(self, name: str) -> tuple[str, ...]:
         """The values in order, if the frame declares one: a Polars enum, or pandas' `ordered`."""

@@ -1,5 +1,7 @@
 """Dates as seconds since 1970 in UTC, and durations as seconds, from their usual spellings."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -168,6 +170,11 @@ def durations(text: pl.Series) -> Array:
         worded = np.nan_to_num(counts) @ np.array(list(_UNITS.values()))
         seconds = np.where(np.isnan(counts).all(axis=1), seconds, worded)
     return np.asarray(seconds)
+
+
+def seconds_in(word: str) -> float:
+    """The length of a unit such as "min"; 1 if it is none."""
+    return next((size for unit, size in _UNITS.items() if re.fullmatch(unit, word)), 1.0)
 
 
 def native_seconds(series: pl.Series) -> Array:

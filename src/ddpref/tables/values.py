@@ -10,9 +10,10 @@ import polars as pl
 
 from ddpref.errors import InputError
 from ddpref.language import Kind, fold
-from ddpref.tables import numerals, times
-from ddpref.tables.cells import TRUTHS, clock, text_of
+from ddpref.tables import times, units
+from ddpref.tables.cells import FLAGS, clock, text_of
 from ddpref.tables.origin import Array
+from ddpref.tables.units import NO_UNIT, Unit
 
 EXAMPLES = {
     "number": "a number, such as 12.5",
@@ -27,21 +28,25 @@ _CALENDAR = (
 )
 
 
-def numbers_of(values: Sequence[object], kind: Kind, key: str, *, end: bool = False) -> Array:
+def numbers_of(
+    values: Sequence[object], kind: Kind, key: str, *, end: bool = False, unit: Unit = NO_UNIT
+) -> Array:
     """`values` in the units of `Table.numbers`. With `end`, a partial date is its last instant."""
     wanted = kind if kind in EXAMPLES else "number"
-    numbers = [_number(value, wanted, end) for value in values]
+    numbers = [_number(value, wanted, end, unit) for value in values]
     for value, number in zip(values, numbers, strict=True):
         if math.isnan(number):
-            raise InputError(f"{key} holds {value!r}, where its column needs {EXAMPLES[wanted]}.")
+            own = f"{unit.currency} {unit.word}".strip()
+            needed = f"a number in {own}" if own else EXAMPLES[wanted]
+            raise InputError(f"{key} holds {value!r}, where its column needs {needed}.")
     return np.array(numbers, dtype=np.float64)
 
 
-def _number(value: object, kind: str, end: bool) -> float:
+def _number(value: object, kind: str, end: bool, unit: Unit) -> float:
     if isinstance(value, int | float | np.number | np.bool_):
         return _dated(float(value), end) if kind == "date" else float(value)
     return _parsed(
-        value.isoformat() if isinstance(value, dt.date) else text_of(value) or "", kind, end
+        value.isoformat() if isinstance(value, dt.date) else text_of(value) or "", kind, end, unit
     )
 
 
@@ -51,18 +56,18 @@ def _dated(number: float, end: bool) -> float:
 
 
 @lru_cache(4096)
-def _parsed(text: str, kind: str, end: bool) -> float:
+def _parsed(text: str, kind: str, end: bool, unit: Unit) -> float:
     cell = pl.Series("cell", [text.strip()])
     if kind == "date":
         orders = [times.dates(cell, order, end=end) for order in ("day-first", "month-first")]
         readings = {float(found[0]) for found in orders if not np.isnan(found[0])}
         return readings.pop() if len(readings) == 1 else math.nan
-    if kind == "boolean" and fold(text) in TRUTHS:
-        return TRUTHS[fold(text)]
-    number = cell.to_frame().select(numerals.parse(pl.col("cell"), ".")).item()
-    if number is None:
-        return float(times.durations(cell)[0]) if kind == "duration" else math.nan
-    return float(number)
+    if kind == "boolean" and fold(text) in FLAGS:
+        return FLAGS[fold(text)]
+    if kind == "duration" and not math.isnan(seconds := float(times.durations(cell)[0])):
+        return seconds
+    number = units.number_of(text.strip(), unit)
+    return math.nan if number is None else number
 
 
 def spell(number: float, kind: Kind) -> object:

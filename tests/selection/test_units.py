@@ -1,0 +1,142 @@
+"""A bare number is in the unit that its column is written in."""
+
+import numpy as np
+import pytest
+
+import ddpref
+from ddpref import InputError, Preference
+
+MINUTES = ["85 min", "95 min", "110", "168 min"]
+PERCENT = ["5%", "15%", "30%", "50%"]
+MILLIONS = ["$950K", "$12.1M", "$34.7M", "$1.2B"]
+HIGH = {"features": {"x": {"quality": "high"}}}
+
+
+def liked(cells, quality, **feature):
+    taste = {"alpha": 0, "features": {"x": {"quality": quality, **feature}}}
+    return [row for row in range(len(cells)) if ddpref.score(taste, {"x": cells}, [row]).depth > 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "ends"),
+    [
+        (MINUTES, [90, 120]),
+        (MINUTES, ["1:30:00", "2 h"]),
+        (["1 h", "1.5 h", "2 hours", "3 h"], [1.5, 2]),
+        (["2:00", "3:00", "4:00", "5:00"], [180, 240]),
+        (PERCENT, [10, 30]),
+        (PERCENT, ["10%", "30 percent"]),
+        (PERCENT, [0.1, 0.3]),
+        (["0.1%", "0.3%", "0.5%", "4%"], [0.25, 0.5]),
+        (MILLIONS, [12.1, 50]),
+        (MILLIONS, [12_100_000, 50e6]),
+        (MILLIONS, ["$12.1M", "50M"]),
+        (["1 kg", "2 kg", "3 kg", "4 kg"], ["2 kg", "3kg"]),
+    ],
+)
+def test_a_range_in_a_quality_and_in_a_rule(cells, ends):
+    assert liked(cells, {"between": ends}) == [1, 2]
+    rule = {"where": {"x": {"between": ends}}, "min": 2}
+    assert sorted(ddpref.select(HIGH, {"x": cells}, 2, rules=[rule]).indices) == [1, 2]
+
+
+def test_every_other_value_of_a_feature():
+    assert liked(MINUTES, {"near": 100, "within": 12}) == [1, 2]
+    assert liked(MINUTES, {"points": [[95, 0], [110, 1]]}) == [2, 3]
+    assert liked(PERCENT, "high", range=[15, 50]) == [2, 3]
+    assert liked(["1 h", "12 h", "23 h"], {"between": [22, 2]}, period=24) == [0, 2]
+    curve = {"features": {"x": {"quality": {"points": [[90, 0], [120, 1]]}}}}
+    assert " 1:5" in ddpref.explain(curve, {"x": MINUTES}).features[0].sentence
+
+
+@pytest.mark.parametrize(
+    ("cells", "rule", "rows"),
+    [
+        (MINUTES, {"sum": "x", "max": 200}, [2, 0]),
+        (PERCENT, {"sum": "x", "max": 45}, [2, 1]),
+        (MINUTES, {"distance": "x", "min": 60}, [3, 1]),
+        (PERCENT, {"where": {"x": "5"}, "min": 1}, [3, 0]),
+        (PERCENT, {"where": {"x": "5%"}, "min": 1}, [3, 0]),
+    ],
+)
+def test_rules(cells, rule, rows):
+    assert ddpref.select(HIGH, {"x": cells}, 2, rules=[rule]).indices == rows
+
+
+def test_sizes_of_files():
+    pool = {"x": [1, 2, 3], "bytes": [400_000, 600_000, 620_000]}
+    for most, rows in (("1MB", [1, 0]), ("1 MiB", [2, 0])):
+        assert ddpref.select(HIGH, pool, 2, rules=[{"sum": "bytes", "max": most}]).indices == rows
+    with pytest.raises(InputError, match="holds '1MB'"):
+        ddpref.select(HIGH, pool, 2, rules=[{"sum": "x", "max": "1MB"}])
+
+
+@pytest.mark.parametrize(
+    ("cells", "ends", "message"),
+    [
+        (["1h 25m", "1h 35m", "2h 48m"], [90, 120], 'Write "120 min" or'),
+        (["2:00", "3:30", "5:00"], [3, 4], 'Write "4 min" or'),
+        (["0.2%", "20%", "50%"], [0.1, 0.3], '"0.1 percent" or "10 percent"'),
+        (["1 kg", "2 kg"], ["500 g", "2 kg"], "'500 g'.* a number in kg"),
+        (["$1", "$2"], ["€1", "€2"], r"'€1'.* a number in \$"),
+    ],
+)
+def test_what_the_column_does_not_settle_is_refused(cells, ends, message):
+    with pytest.raises(InputError, match=message):
+        liked(cells, {"between": ends})
+
+
+STEPS = np.arange(1, 121)
+SPELLINGS = {
+    "percent": [f"{step / 2}%" for step in STEPS],
+    "fraction": STEPS / 200,
+    "points": STEPS / 2,
+    "minutes": [f"{step} min" for step in STEPS],
+    "count": STEPS,
+    "seconds": STEPS * 60,
+    "clock": [f"{step}:00" for step in STEPS],
+}
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("percent", "percent"),
+        ("percent", "fraction"),
+        ("fraction", "percent"),
+        ("points", "percent"),
+        ("minutes", "clock"),
+        ("minutes", "seconds"),
+        ("seconds", "minutes"),
+        ("count", "minutes"),
+    ],
+)
+def test_a_learned_preference_carries_to_another_spelling(tmp_path, first, later):
+    ddpref.learn([{"x": SPELLINGS[first][38:48]}]).save(path := tmp_path / "taste.toml")
+    picks = ddpref.select(path, {"x": SPELLINGS[later]}, 4, alpha=0).indices
+    assert set(picks) < set(range(38, 48))
+
+
+@pytest.mark.parametrize("ends", [(1.2, 1.3), (120, 130)], ids=["learned", "added"])
+def test_a_budget_beside_a_learned_scale(ends):
+    taste = ddpref.learn([{"x": SPELLINGS["percent"][38:48]}]).to_dict()
+    taste["rules"] = [{"sum": "x", "min": ends[0], "max": ends[1]}]
+    picks = ddpref.select(Preference.from_dict(taste), {"x": SPELLINGS["percent"]}, 4).indices
+    assert 120 <= SPELLINGS["points"][picks].sum() <= 130
+
+
+def test_the_advice_for_names_works():
+    pool = {"x": ["Easy", "Hard", "Medium"]}
+    with pytest.raises(InputError, match="`levels = ") as error:
+        ddpref.select(HIGH, ddpref.read(pool, kinds={"x": "category"}), 1)
+    assert "--kind" not in str(error.value)
+    ordered = {"features": {"x": {"quality": "high", "levels": ["Easy", "Medium", "Hard"]}}}
+    assert ddpref.select(ordered, pool, 1).indices == [1]
+
+
+def test_the_advice_for_a_learned_kind_works():
+    examples, pool = {"x": ["2021", "2022", "2022"]}, {"x": ["never", "2022", "never"]}
+    with pytest.raises(InputError, match='learn the preference again with --kind "x=category"'):
+        ddpref.select(ddpref.learn([examples]), pool, 1)
+    taste = ddpref.learn([ddpref.read(examples, kinds={"x": "category"})])
+    assert ddpref.select(taste, pool, 1).indices == [1]
