@@ -303,3 +303,34 @@ def test_a_broken_vector_is_named():
 def test_stacked_tables_need_one_unit(pair):
     with pytest.raises(InputError, match="Convert it to one unit"):
         tables.concat(column([cell, cell]) for cell in pair).numbers("x")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "first"),
+    [
+        ("cast", ["Ann Lee, Bo Park, Cy", "Ann Lee, Di Roy, Ed Poe"], ["Ann Lee", "Bo Park", "Cy"]),
+        ("director", ["Ann Lee, Bo Park, Jr.", "Di Roy"], ["Ann Lee", "Bo Park, Jr."]),
+        ("with", ["Ann Lee, Bo Park, Cy Wu", "Di Roy, Ed Poe"], ["Ann Lee", "Bo Park", "Cy Wu"]),
+        ("author", ["Ann Lee, Bo Park and Cy Wu", "Di Roy"], ["Ann Lee", "Bo Park", "Cy Wu"]),
+        ("Authors", ["Lee, A.", "Roy, A.", "Wu, C."], ["Lee, A."]),
+        ("Authors", ["Lee, Ann", "Roy, Ann", "van Wu, Cy"], ["Lee, Ann"]),
+        (
+            "Authors",
+            ["Lee, A., Wu, C.-J., & Roy, D. E.", "Poe, A."],
+            ["Lee, A.", "Wu, C.-J.", "Roy, D. E."],
+        ),
+        ("Authors", ["Lee, A, Wu, CJ", "Poe, A, Roy, D"], ["Lee, A", "Wu, CJ"]),
+        ("Authors", ["Lee, A.; Wu, C.", "Poe, A."], ["Lee, A.", "Wu, C."]),
+        ("author", ["Lee, Ann and Wu, Cy", "Poe, Ed"], ["Lee, Ann", "Wu, Cy"]),
+        ("artist", ["Earth, Wind & Fire", "Abba"], ["Earth, Wind & Fire"]),
+        ("artists", ["Drake, Adele", "Adele, Sia", "Sia, Drake"], ["Drake", "Adele"]),
+        (
+            "place",
+            ["Los Angeles, United States", "Cape Town, South Africa"],
+            ["Los Angeles, United States"],
+        ),
+        ("tags", ["Python, R", "R, C", "C"], ["Python", "R"]),
+    ],
+)
+def test_lists_of_people(name, cells, first):
+    assert tables.read({name: cells}).tags(name)[0].to_list() == first

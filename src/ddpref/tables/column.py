@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ddpref.language import Kind, fold
-from ddpref.tables import kinds, parsing, units, vectors
+from ddpref.tables import kinds, lists, parsing, units, vectors
 from ddpref.tables.cells import (
     BLANKS,
     NO_NUMBER,
@@ -231,26 +231,33 @@ class Column:
             return kinds.of_lists(self.sample())
         if kind := kinds.of_type(empty.dtype) or kinds.of_values(self.known()):
             return kind
-        if self._separator() or kinds.is_plural(self.name):
+        if self._separator() or lists.is_plural(self.name):
             return "tags"
-        return "text" if kinds.is_prose(self.known()) else "category"
+        return "text" if lists.is_prose(self.known()) else "category"
 
     @once
     def _separator(self) -> str | None:
-        found = kinds.separator(self.known())
-        if found or not self.is_textual() or kinds.is_prose(self.known()):
+        if people := self._people():
+            return people if (lists.split(self.known(), people).list.len() > 1).any() else None
+        found = lists.separator(self.known())
+        if found or not self.is_textual() or lists.is_prose(self.known()):
             return found
         # A few lists among many single values may all lie outside the sample.
         if len(self.sample()) < kinds.SAMPLE_ROWS:
             return None
         listed = self.lazy().filter(kinds.CELL.cast(pl.String).str.contains_any([";", "|"]))
-        lists = tidy(ask(listed.head(100), self.origin)["cell"])
-        return kinds.separator(pl.concat([self.known(), lists])) if len(lists) else None
+        few = tidy(ask(listed.head(100), self.origin)["cell"])
+        return lists.separator(pl.concat([self.known(), few])) if len(few) else None
+
+    @once
+    def _people(self) -> str | None:
+        return lists.of_people(self.name, self.known())
 
     @trait
     def separator(self) -> str:
         """What parts a cell if the column is used as tags."""
-        return (self.inferred() == "tags" and self._separator()) or kinds.marks(self.known())
+        own = self.inferred() == "tags" and self._separator()
+        return own or self._people() or lists.marks(self.known())
 
     @trait
     def unit(self) -> units.Unit:
@@ -300,13 +307,13 @@ class Column:
 
     def split(self, marks: str) -> pl.Series:
         """Each cell's distinct values: a list's items, or the parts between any of `marks`."""
-        lists = text_lists(self.series())
-        if lists is None:
-            lists = kinds.split(self.labels(), marks)
+        parts = text_lists(self.series())
+        if parts is None:
+            parts = lists.split(self.labels(), marks)
         tag = pl.element().str.strip_chars(SPACES).str.normalize("NFC")
-        lists = lists.list.eval(tag.filter(tag != "").unique(maintain_order=True))
+        parts = parts.list.eval(tag.filter(tag != "").unique(maintain_order=True))
         filled = pl.when(pl.first().list.len() > 0).then(pl.first())
-        return lists.to_frame().select(filled).to_series()
+        return parts.to_frame().select(filled).to_series()
 
     def _splits(self, split: bool) -> bool:
         return is_list(self.series()) or (self.is_textual() and (split or self.kind() == "tags"))
