@@ -158,6 +158,67 @@ def test_a_last_row_that_may_be_an_item_stays(read, last):
     assert read(f"name,kcal,fat\nCorn Flakes,100,2\nOat Rings,150,3\n{last}\n").height == 3
 
 
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("Poor,1,4 Good,3,13 Great,4,5 Average,2,22", "Poor Good Great Average"),
+        ("Poor,1,4 Good,3,13 Great,4,5 Average,2.67,7.3", "Poor Good Great"),
+        ("BP,$1.50,4 Esso,$1.60,3 Total,$1.55,4", "BP Esso Total"),
+        ("BP,$1.50,4 Esso,$1.60,3 Total,$3.10,3.5", "BP Esso"),
+        ("BP,1,4 Total,2,3 Esso,1,2 Total,5,1 Aral,1,1", "BP Total Esso Total Aral"),
+        ("BP,1.5,4 Esso,1.6,3 Total,,2", "BP Esso Total"),
+        ("BP,1.5,4 Total,1.5,3 Esso,1,2", "BP Total Esso"),
+        ("a,p,1 b,p,2 Subtotal,,3 c,q,1.5 Subtotal,,1.5 Total,,4.5", "a b c"),
+        ("a,p,1 b,p,2 Subtotal,p,3 c,q,1 d,q,4 Sub-total:,q,5", "a b c d"),
+        ("a,p,1 b,p,2 ,p_Total,3 c,q,1 d,q,4 ,q_Total,5 ,Grand_Total,8", "a b c d"),
+        ("a,1,1:00 b,2,2:30 Total,3,3:30 c,1,1:00 d,1,0:10 Total,2,1:10", "a b c d"),
+        ("a,p,1 b,p,2 Total_Recall,p,3", "a b Total_Recall"),
+    ],
+)
+def test_the_numbers_tell_a_total_from_an_item(read, rows, kept):
+    table = read("\n".join(["name,x,y", *rows.split()]).replace("_", " "))
+    assert table.labels("name").to_list() == [name.replace("_", " ") for name in kept.split()]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Device,HOBO-1\nSerial,1234\n\n",
+        "Device,HOBO-1\nSerial,1234\n",
+        "Device,HOBO-1,\nSerial,1234,\n,,\n",
+        "Device,HOBO,1\n\n",
+        "# logger v2, site 4\n# columns: time, temp, humidity\n",
+        "# start, 2020, x, y, z\n",
+    ],
+)
+def test_a_preamble_is_skipped(read, above):
+    table = read(above + "time,x,hum\n2020-01-01,1,2\n2020-01-02,3,4\n")
+    assert (table.columns, table.numbers("x").tolist()) == (("time", "x", "hum"), [1, 3])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "9.1,3.5,setosa\n4.9,3.0,setosa\n7.0,3.2,versicolor\n",
+        "Heat,1995,170\nUp,2009,96\nJaws,1975,124\n",
+        "2020-01-01,5\n2020-01-02,7\n2020-01-03,6\n",
+        "Ann,red\nBo,red\nCy,blue\n",
+    ],
+)
+def test_a_file_with_no_header_keeps_its_first_row(read, caplog, text):
+    table = read(text)
+    assert tables.dumps(table.take([0, 1, 2]), "csv").partition("\n")[2] == text
+    assert (table.columns[1], table.place(0)) == ("column 2", "line 1")
+    assert "no header" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "header", ["land,2019,2020", "land,2010,2020", ",0,1", "land,2020-01,2020-02", "# land,x,y"]
+)
+def test_a_header_may_hold_numbers_or_start_like_a_comment(read, header):
+    assert read(f"{header}\nFR,1,2500\nDE,4,1000\n").height == 2
+
+
 def test_sparse_rows_do_not_hide_the_header(read):
     table = read(",a,b,c\n0,1,,\n1,,2,\n2,,,3\n")
     assert (table.columns, table.height) == (("column 1", "a", "b", "c"), 3)

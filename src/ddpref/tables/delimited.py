@@ -14,6 +14,7 @@ import polars as pl
 from ddpref.errors import InputError
 from ddpref.tables import layout, numerals
 from ddpref.tables.cells import floats
+from ddpref.tables.header import HEAD_ROWS, find_header
 from ddpref.tables.origin import Array, Origin
 from ddpref.tables.stored import Stored
 from ddpref.tables.stores import Store, of_frame
@@ -33,17 +34,15 @@ def read_delimited(data: bytes, origin: Origin) -> Store:
     origin = origin._replace(
         separator=origin.separator or _separator(data), unit="line", spelled=True
     )
-    head = list(islice(_rows(data, origin), layout.HEAD_ROWS))
-    top = layout.header_row([row for _, _, row in head], origin.name)
-    _, skip, header = head[top]
+    head = list(islice(_rows(data, origin), HEAD_ROWS))
+    first, header = find_header([row for _, _, row in head], origin.name)
+    skip = head[first - 1][1] if first else 0
     layout.check_width(len(header), origin.name)
-    header = _unguard(pl.Series(header)).to_list()
-    if len(data) >= LARGE_BYTES and (
-        store := _read_large(data, origin, header, skip, head[top + 1 :])
-    ):
+    names = _unguard(pl.Series(header)).to_list()
+    if len(data) >= LARGE_BYTES and (store := _read_large(data, origin, names, skip, head[first:])):
         return store
     grid, places, counts = _split(data, origin, skip, len(header))
-    body = layout.body(grid, header, origin._replace(places=places))
+    body = layout.body(grid, names, origin._replace(places=places))
     _check_short_rows(body, counts[body.keep])
     return of_frame(pl.DataFrame([_unguard(cells) for cells in body.frame]), body.origin)
 
@@ -206,7 +205,7 @@ def _read_large(
     last = skip + lines.cumsum() - 1
     if not grid.height or last[-1] != len(ends) - 1:
         return None
-    starts, stops = ends[last - lines] + 1, ends[last]
+    starts, stops = np.append(-1, ends)[last - lines + 1] + 1, ends[last]
     body = layout.body(grid, header, origin._replace(places=last - lines + 2))
     source = Lines(
         data, separator, len(header), skip, starts[body.keep], stops[body.keep], body.keep

@@ -18,6 +18,7 @@ from ddpref.language import fold
 from ddpref.tables import layout
 from ddpref.tables.cells import Cells, cells_of, clock
 from ddpref.tables.decoding import check_size
+from ddpref.tables.header import HEAD_ROWS, find_header
 from ddpref.tables.origin import Origin
 from ddpref.tables.stores import Given, Pick, Store, of_frame
 
@@ -45,12 +46,9 @@ def read_workbook(data: bytes, sheet: str | int | None, origin: Origin) -> Store
             f"Cannot read {origin.name} as a workbook ({cause}). Save it again."
         ) from None
     grid = pl.DataFrame([_sheet_text(*pair) for pair in zip(grid, numbers, strict=True)])
-    top = layout.header_row(grid.head(layout.HEAD_ROWS).rows(), origin.name)
-    body = layout.body(
-        grid.slice(top + 1),
-        grid.row(top),
-        origin._replace(unit="row", spelled=True, places=top + 2),
-    )
+    first, header = find_header(grid.head(HEAD_ROWS).rows(), origin.name)
+    origin = origin._replace(unit="row", spelled=True, places=first + 1)
+    body = layout.body(grid.slice(first), [*header, *[None] * (grid.width - len(header))], origin)
     return of_frame(body.frame, body.origin)
 
 

@@ -1,9 +1,9 @@
-"""Finding the table in a grid of text: its header, and what is title, footer or empty."""
+"""Finding the table in a grid of text: its columns, and what is total, footer or empty."""
 
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,53 +11,17 @@ import polars as pl
 
 from ddpref.errors import InputError
 from ddpref.tables.cells import BLANKS, SPACES
+from ddpref.tables.header import HEAD_ROWS, Row, filled
 from ddpref.tables.origin import Array, Origin
+from ddpref.tables.totals import total_rows
 
 log = logging.getLogger("ddpref")
-HEAD_ROWS = 60
 MOST_COLUMNS = 20_000
-Row = Sequence[str | None]
-_TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean)\s*:?")
 _NOTE = re.compile(
     r"(?i)[#*] |©|```|---|(?:source|notes?):|(?:exported|generated|end of) "
     r"|\(?\d+ (?:rows|records|items)"
 )
 _UNIT = re.compile(r"[^\d\s]{1,12}|[(\[].{1,20}[)\]]")
-_NUMERIC = re.compile(r"[-+]?\d[\d.,:/-]*")
-
-
-def _filled(row: Sequence[object]) -> list[str]:
-    return [text for cell in row if cell is not None and (text := str(cell).strip(SPACES))]
-
-
-def header_row(head: Sequence[Row], name: str) -> int:
-    """The first row that is about as full as those below it. What lies above it is a title."""
-    counts = [len(_filled(row)) for row in head]
-    used = [index for index, count in enumerate(counts) if count]
-    if not used:
-        raise InputError(f"{name} is empty. It needs a header row, then a row for each item.")
-    usual = max(Counter(counts[index] for index in used).items(), key=lambda item: item[::-1])[0]
-    for index in used[:-1]:
-        cells = _filled(head[index])
-        apart = not counts[index + 1] and len(cells) < usual - 1
-        title = (
-            len(cells) <= usual / 2 or apart or (cells[0].startswith("# ") and len(cells) < usual)
-        )
-        if usual == 2 and not (head[index][0] or "").strip() and counts[index + 1]:
-            title = False  # an unnamed index, and one column
-        if not title:
-            break
-    else:
-        index = used[0] if usual < 2 or len(used) < 2 else used[-1]
-    if (
-        index != used[0]
-        and all(map(_NUMERIC.fullmatch, _filled(head[index])))
-        and counts[index - 1]
-    ):
-        return used[0]
-    if index != used[0]:
-        log.info("%s: skipped the title above the header (%.60r).", name, _filled(head[used[0]])[0])
-    return index
 
 
 def unique_names(names: Iterable[object]) -> tuple[str, ...]:
@@ -94,10 +58,17 @@ class Body(NamedTuple):
 def body(grid: pl.DataFrame, header: Row, origin: Origin) -> Body:
     """The rows below the header, named, without what is empty or is not data."""
     keep = ~_rows_like(grid, [""] * grid.width)
-    if (footer := _footer(grid, keep)) < grid.height:
-        text = " ".join(_filled(grid.row(footer)))
+    totals = total_rows(grid, keep)
+    if (footer := _footer(grid, keep, totals)) < grid.height:
+        text = " ".join(filled(grid.row(footer)))
         log.warning("Skipped the footer from %s (%.60r).", origin.where(footer), text)
         keep[footer:] = False
+    if len(rows := np.flatnonzero(totals & keep)):
+        text = " ".join(filled(grid.row(rows[0])))
+        log.warning(
+            "Skipped subtotals, %d from %s (%.60r).", len(rows), origin.where(rows[0]), text
+        )
+        keep[rows] = False
     if grid.height and _is_units(grid.head(HEAD_ROWS)):
         log.warning("Skipped the units on %s.", origin.where(0))
         keep[0] = False
@@ -114,7 +85,7 @@ def body(grid: pl.DataFrame, header: Row, origin: Origin) -> Body:
 
 def _fields(grid: pl.DataFrame, header: Row, origin: Origin) -> list[int]:
     """The columns with a name or with cells. A few cells past the last name are a mistake."""
-    named = {index for index, cell in enumerate(header) if _filled([cell])}
+    named = {index for index, cell in enumerate(header) if filled([cell])}
     fields = []
     for index, column in enumerate(grid.iter_columns()):
         rows = [] if index in named else np.flatnonzero(~_is(column, "")).tolist()
@@ -149,7 +120,7 @@ def too_many(place: str, cells: int, width: int) -> InputError:
     return InputError(
         f"There are {cells} cells on {place}, but the header has {width}. Put quotes around a cell "
         "that holds the separator, or remove the extra cell. If the columns are parted by another "
-        "character, name it with --separator."
+        "character, name it with --separator. If notes stand above the header, delete them."
     )
 
 
@@ -172,35 +143,20 @@ def _rows_like(grid: pl.DataFrame, row: Row) -> Array:
     return like
 
 
-def _footer(grid: pl.DataFrame, filled: Array) -> int:
+def _footer(grid: pl.DataFrame, used: Array, totals: Array) -> int:
     """Where the totals and notes below the table start."""
-    start, rows = grid.height, np.flatnonzero(filled)[1:][-10:].tolist()
+    start, rows = grid.height, np.flatnonzero(used)[1:][-10:].tolist()
     spaced = any(
-        " " in cell for cell in _filled(grid[:HEAD_ROWS, 0].to_list())[: max(filled.sum() - 3, 2)]
+        " " in cell for cell in filled(grid[:HEAD_ROWS, 0].to_list())[: max(used.sum() - 3, 2)]
     )
-    double_spaced = filled.sum() * 1.5 < len(filled) and len(filled) > 6
+    double_spaced = used.sum() * 1.5 < len(used) and len(used) > 6
     for row in reversed(rows if grid.width > 1 else []):
-        cells = _filled(grid.row(row))
-        few = len(cells) <= grid.width / 2 and bool(_filled(grid.row(row)[:1]))
-        apart, unlike = not filled[row - 1] and not double_spaced, " " in cells[0] and not spaced
+        cells = filled(grid.row(row))
+        few = len(cells) <= grid.width / 2 and bool(filled(grid.row(row)[:1]))
+        apart, unlike = not used[row - 1] and not double_spaced, " " in cells[0] and not spaced
         note = _NOTE.match(cells[0]) or (apart or unlike if len(cells) == 1 else apart and unlike)
-        if (few and note) or (_TOTAL.fullmatch(cells[0]) and _is_total(grid, row)):
+        if (few and note) or totals[row]:
             start = row
         elif not few or len(cells) > 1:
             break
     return start
-
-
-def _is_total(grid: pl.DataFrame, row: int) -> bool:
-    """An item may be called Total. A row of totals has no other words, and has gaps or adds up."""
-    cells = _filled(grid.row(row))
-    if not all(map(_NUMERIC.search, cells[1:])):
-        return False
-    numbers = grid.head(row + 1).cast(pl.Float64, strict=False)
-    sums = [column for column in numbers if column[-1]]
-    adds_up = any(
-        abs(float(c.sum()) - 2 * c[-1]) <= 0.01 * abs(c[-1])
-        or abs(float(c.sum()) / c.count() - c[-1]) <= 0.01 * abs(c[-1])
-        for c in sums
-    )
-    return adds_up or not sums or len(cells) < len(_filled(grid.row(0)))
