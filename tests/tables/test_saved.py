@@ -202,6 +202,7 @@ def test_a_preamble_is_skipped(read, above):
         "9.1,3.5,setosa\n4.9,3.0,setosa\n7.0,3.2,versicolor\n",
         "Heat,1995,170\nUp,2009,96\nJaws,1975,124\n",
         "2020-01-01,5\n2020-01-02,7\n2020-01-03,6\n",
+        "Ann,3,4\nBo,5,1\nCy,2,2\n",
         "Ann,red\nBo,red\nCy,blue\n",
     ],
 )
@@ -213,7 +214,8 @@ def test_a_file_with_no_header_keeps_its_first_row(read, caplog, text):
 
 
 @pytest.mark.parametrize(
-    "header", ["land,2019,2020", "land,2010,2020", ",0,1", "land,2020-01,2020-02", "# land,x,y"]
+    "header",
+    ["land,2019,2020", "land,2010,2020", ",0,1", ",,0", "land,2020-01,2020-02", "# land,x,y"],
 )
 def test_a_header_may_hold_numbers_or_start_like_a_comment(read, header):
     assert read(f"{header}\nFR,1,2500\nDE,4,1000\n").height == 2

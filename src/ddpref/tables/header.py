@@ -111,9 +111,10 @@ def _is_data(top: list[str], below: list[list[str]]) -> bool:
         (cell, cells) for cell, cells in columns if cell not in BLANKS and _is_numeric(cells)
     ]
     if not numeric:
-        return len(top) > 1 and 2 * sum(cell in cells for cell, cells in columns) >= len(top)
-    if not all(_NUMERIC.fullmatch(cell) for cell, _ in numeric):
-        return False
+        again = sum(cells.count(cell) > (len(cells) > 5) for cell, cells in columns)
+        return len(top) > 1 and 2 * again >= len(top)
+    if filled(top) == ["0"] or not all(_NUMERIC.fullmatch(cell) for cell, _ in numeric):
+        return False  # pandas calls a lone column 0
     if _is_series([_size(cell) for cell, _ in numeric if re.fullmatch(r"[\d.]+", cell)]):
         return False
     return 2 * sum(_belongs(cell, cells) for cell, cells in numeric) > len(numeric)
@@ -124,7 +125,8 @@ def _is_series(numbers: list[float]) -> bool:
     if len(numbers) > 5 and (min(steps) > 0 or max(steps) < 0):
         return True
     whole = all(number % 1 == 0 for number in numbers)
-    return whole and len(steps) == 1 and steps != {0} and (len(numbers) > 2 or steps == {1})
+    even = len(numbers) > 2 and whole and len(steps) == 1 and steps != {0}
+    return even or numbers in ([0, 1], [1, 2])
 
 
 def _belongs(cell: str, cells: list[str]) -> bool:
