@@ -12,6 +12,7 @@ from ddpref.tables.cells import BLANKS, SPACES
 
 log = logging.getLogger("ddpref")
 HEAD_ROWS = 60
+_BELOW = 16  # the rows that a possible header is compared with
 Row = Sequence[str | None]
 _NUMERIC = re.compile(r"[-+]?[$€£¥]?\d[\d.,:/-]*(?:[eE][-+]?\d+|[ T]\d[\d:.+Z-]+| ?[%€])?")
 _COMMENT = re.compile(r"#[ #]\s*\S|// ")
@@ -30,7 +31,7 @@ def find_header(head: Sequence[Row], name: str) -> tuple[int, Row]:
     top = _below_preamble(rows, used) or _below_title(rows, used)
     if top != used[0]:
         log.info("%s: skipped the title above the header (%.60r).", name, filled(rows[used[0]])[0])
-    if not _is_data(rows[top], [row for row in rows[top + 1 :] if any(row)]):
+    if not _is_data(rows[top], [rows[at] for at in used if at > top][:_BELOW]):
         return top + 1, head[top]
     log.warning(
         "%s has no header, so its columns are named 'column 1', 'column 2' and so on. To name "
@@ -42,7 +43,7 @@ def find_header(head: Sequence[Row], name: str) -> tuple[int, Row]:
 
 
 def _extent(*rows: list[str]) -> int:
-    return max((at for row in rows for at, cell in enumerate(row, 1) if cell), default=0)
+    return max(next((at for at in range(len(row), 0, -1) if row[at - 1]), 0) for row in rows)
 
 
 def _columns(top: list[str], below: list[list[str]]) -> list[tuple[str, list[str]]]:
@@ -64,17 +65,17 @@ def _below_preamble(rows: list[list[str]], used: list[int]) -> int | None:
         if not _COMMENT.match(rows[before][0]):
             widest = max(widest, _extent(rows[before]))
         row, apart = rows[index], index > before + 1
-        if (widest and not apart and len(filled(row)) <= widest) or _COMMENT.match(row[0]):
+        if (not apart and len(row) - row.count("") <= widest) or _COMMENT.match(row[0]):
             continue
         if any(_NUMERIC.fullmatch(cell) or cell in BLANKS[1:] for cell in row):
             continue
-        below, width = [rows[at] for at in used[count + 1 :]], _extent(row)
+        below, width = [rows[at] for at in used[count + 1 :][:_BELOW]], _extent(row)
         if len(filled(row)) < max(width - 1, 2) or width < median(map(_extent, below)):
             continue
         named = sum(bool(cell) and _is_numeric(cells) for cell, cells in _columns(row, below))
         if not widest:  # but a comment as wide as the table may be its header
             heads = bool(named) or width != _extent(rows[before])
-        elif len(below) < count - 1 and len(rows) < HEAD_ROWS:  # a summary below the table
+        elif len(used) < 2 * count and len(rows) < HEAD_ROWS:  # a summary below the table
             heads = False
         else:
             heads = (width > widest and (apart or named > 0)) or (width == widest == named)

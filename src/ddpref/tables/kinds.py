@@ -12,6 +12,7 @@ _BLOCKS, _BLOCK = 8, 1250
 SAMPLE_ROWS = _BLOCKS * _BLOCK
 CELL = pl.col("cell")
 SCALARS = ("number", "duration", "date", "boolean")
+_MEASURE = "^(?:[A-Z]{1,3}[^a-zA-Z0-9-]+|kr|[^a-zA-Z]*)(?:[^a-zA-Z]|$)|^(?i:free)$"  # no word first
 _VECTOR = r"^\[\s*(?:(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|(?i:nan|null))[,\s]*)+\]$"
 
 
@@ -63,14 +64,19 @@ def of_values(known: pl.Series) -> Kind | None:
     number, date, duration = numerals.is_number(CELL), times.is_date(CELL), times.is_duration(CELL)
     if count(date & ~number) > count(number & ~date) and mostly(date):
         return "date"
-    worded = count(duration & ~CELL.str.contains(":")) and not mostly(number)  # 45, 30 min, 60
-    if (worded or count(duration) > count(number)) and mostly(
-        duration | number | CELL.str.contains(r"^\d+ ?[ms]$")
+    spans = count(duration)
+    worded = spans and not count(CELL.str.contains(":")) and not mostly(number)  # 45, 30 min, 60
+    if (
+        spans
+        and (worded or spans > count(number))
+        and mostly(duration | number | CELL.str.contains(r"^\d+ ?[ms]$"))
     ):
         return "duration"
     if mostly(number):
         codes = count(CELL.str.contains(numerals.CODE)) and mostly(CELL.str.contains(r"^\d+$"))
         return "category" if codes else "number"
+    if not mostly(CELL.str.contains(_MEASURE)):
+        return None
     unit = units.of_numbers(cells["cell"])
     cells = units.without(cells["cell"], unit).to_frame("cell")
     return "number" if unit != units.NO_UNIT and mostly(number) else None

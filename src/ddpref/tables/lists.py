@@ -52,9 +52,10 @@ def separator(known: pl.Series) -> str | None:
 
 def of_people(name: str, known: pl.Series) -> str | None:
     """The marks that part these cells if they are people's names; "&" stands for "and" too."""
-    if known.str.contains(r"[;|]|^\[").any() or not known.str.contains(",| and | & ").any():
-        return None
     header = _PEOPLE.search(name)
+    listed = known.str.contains(",| and | & " if header else ",.*,").any()
+    if not listed or known.str.contains(r"[;|]|^\[").any():
+        return None
     joined = "&" if header and not header["band"] else ""  # Simon & Garfunkel are one artist
     each = split(known, f";{joined}").explode().str.strip_chars()
     inverted = _most(each.str.contains(r"^(?:\p{Ll}+ )*[^\s,]+, ?[^,]+$"), 0.7)
@@ -74,6 +75,8 @@ def _most(flags: pl.Series, share: float) -> bool:
 
 def _whole_names(text: pl.Series, after: str = _AFTER_NAME) -> pl.Series:
     """The commas in "Smith, J." and "Davis, Jr." are hidden."""
+    if not text.str.contains(",", literal=True).any():
+        return text
     for _ in range(2):  # a match takes up the comma that the next one may start with
         text = text.str.replace_all(rf",(\s*(?:{after})\s*(?:[,;|]|$))", f"{_KEPT}$1")
     return text
@@ -113,8 +116,8 @@ def split(text: pl.Series, marks: str) -> pl.Series:
     if "&" in marks:
         text, marks = text.str.replace_all(_AND, ";"), marks.replace("&", ";")
         after += r"|\p{Lu}{1,3}"  # among people, initials need no dots
-    hidden = "," in marks and text.str.contains(rf",\s*(?:{after})\s*(?:[,;|]|$)").any()
-    text = _whole_names(text, after) if hidden else text
+    text = _whole_names(text, after) if "," in marks else text
+    hidden = "," in marks and text.str.contains(_KEPT, literal=True).any()
     for mark in marks[1:]:
         text = text.str.replace_all(mark, marks[0], literal=True)
     parts = text.str.split(marks[0])

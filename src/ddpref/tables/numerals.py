@@ -20,10 +20,9 @@ CODE = r"^(?:0\d{2,}|\d{16,})$"  # digits that a number would not keep
 
 
 def _bare(text: pl.Expr) -> pl.Expr:
-    """The number without what surrounds it. Accountants write a loss as (5), and zero as $ -."""
+    """The number without what surrounds it. Accountants put a loss in brackets."""
     return (
         text.str.replace_all("[−–]", "-")
-        .str.replace(rf"^(?:{CURRENCY}\s*-|-\s*{CURRENCY})$", "0")
         .str.replace(rf"\s*(?:{CURRENCY}|%)\s*", "")
         .str.replace(r"^\((.*)\)$", "-$1")
         .str.replace(r"^([\d.,]+)-$", "-$1")
@@ -40,7 +39,7 @@ def is_number(text: pl.Expr) -> pl.Expr:
 
 def votes(text: pl.Expr) -> list[pl.Expr]:
     """How many cells can only have a decimal point, and how many only a decimal comma."""
-    text = text.str.replace(r"(\d)\s*[\pL°/][^.,]*$", "$1")  # a unit says nothing of the mark
+    text = text.str.replace(r"([0-9]) ?[a-zA-Z°µ/][^.,]*$", "$1")  # a unit says nothing of the mark
     point, comma = fits(text, "."), fits(text, ",")
     return [(point & ~comma).sum().alias("."), (comma & ~point).sum().alias(",")]
 

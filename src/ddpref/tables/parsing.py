@@ -172,10 +172,12 @@ def _check_bare(column: "Column", doubtful: Array, *words: str) -> None:
 
 
 def _check_currency(column: "Column", text: pl.Series) -> None:
-    if not text.str.contains(r"[^\d\s.,+-]").any():
+    unit = column.unit()
+    own = pl.escape_regex(unit.currency or unit.word)
+    if not text.str.contains(f"[^0-9.,() +{own}-]").any():
         return
     signs = units.currencies(text)
-    usual = column.unit().currency or signs.drop_nulls().first()
+    usual = unit.currency or signs.drop_nulls().first()
     if usual and (other := signs.ne_missing(usual) & text.str.contains(_MONEY_OR_SHARE)).any():
         raise InputError(
             f"{cell_at(column, other.arg_true()[0])}, among amounts in {usual!s}. Convert the "

@@ -14,6 +14,7 @@ _WORD = (
 _MEASURED = rf"^[-+−]?(?:{numerals.CURRENCY} ?)?\d[\d.,]*\s?(?:\p{{Sc}} ?)?({_WORD})$"
 _POWERS = {"k": 3, "K": 3, "M": 6, "m": 6, "mn": 6, "B": 9, "b": 9, "bn": 9, "T": 12}
 _SHORT = rf"^(\W*(?:{numerals.CURRENCY} ?)?[\d.,]*\d) ?({'|'.join(_POWERS)})(\)| ?\p{{Sc}})?$"
+_NOTHING = rf"^(?:{numerals.CURRENCY}\s*-|-\s*{numerals.CURRENCY}|(?i:free))$"
 _BYTES = {
     f"{prefix}{binary}b": (1024 if binary else 1000) ** power
     for power, prefix in enumerate("kmgt", 1)
@@ -36,11 +37,15 @@ NO_UNIT = Unit()
 
 def of_numbers(known: pl.Series) -> Unit:
     """What the cells show. A word is the unit only if four in five have it."""
-    if not known.str.contains(r"[^\d\s.,+-]").any():
+    # Compiling the patterns below takes longer than running them, so each needs a reason.
+    signs = set("".join(known.str.replace_all("[0-9.,() +-]+", "").unique().head(100)))
+    if not signs:
         return NO_UNIT
-    currency = _commonest(currencies(known))
-    marked = known.str.contains("%", literal=True)
-    if marked.any() and not currency:
+    currency = "" if signs == {"%"} else _commonest(currencies(known))
+    if signs == {currency}:
+        return Unit(currency=currency)
+    if "%" in signs and not currency:
+        marked = known.str.contains("%", literal=True)
         bare = known.filter(~marked).str.replace(",", ".").cast(pl.Float64, strict=False)
         percent = marked.sum() >= len(known) / 2 or (bare.abs() > 1).any()
         return Unit("%", size=0.01) if percent else NO_UNIT  # or else 45% among fractions
@@ -77,9 +82,9 @@ def currencies(text: pl.Series) -> pl.Series:
 
 
 def without(text: pl.Series, unit: Unit) -> pl.Series:
-    """The cells as numerals: the unit's word is taken off, and 1.2k becomes 1.2e3."""
-    if unit.currency:
-        text = text.str.replace(r"^(?i:free)$", "0")
+    """The cells as numerals: the unit's word is taken off, 1.2k is 1.2e3, and $ - is 0."""
+    if unit.currency and not text.str.contains("[0-9]").all():
+        text = text.str.replace(_NOTHING, "0")
     if unit.short:
         number, letter, rest = text.str.extract_groups(_SHORT).struct.unnest()
         power = letter.replace_strict(_POWERS, default=None, return_dtype=pl.String)
