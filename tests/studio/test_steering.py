@@ -160,6 +160,7 @@ def test_warnings_go_to_the_page_and_not_the_terminal(studio, tmp_path, caplog):
         (np.arange(60) * 10, {"quality": {"between": [70, 350]}}),
         (np.arange(60) % 2, {"quality": "high"}),
         (np.arange(60) % 24, {"quality": {"near": 23, "within": 4}, "period": 24}),
+        ([f"{n * 2.5}%" for n in range(60)], {"quality": {"near": 50, "within": 30}}),
         (np.full(60, 7), {"quality": 0.5}),
         ([f"{2 + n // 20}:{n:02}" for n in range(60)], {"quality": "high"}),
         ([f"{1960 + n}-03-01" for n in range(60)], {"quality": "high"}),

@@ -172,6 +172,8 @@ def test_a_last_row_that_may_be_an_item_stays(read, last):
         ("a,p,1 b,p,2 Subtotal,p,3 c,q,1 d,q,4 Sub-total:,q,5", "a b c d"),
         ("a,p,1 b,p,2 ,p_Total,3 c,q,1 d,q,4 ,q_Total,5 ,Grand_Total,8", "a b c d"),
         ("a,1,1:00 b,2,2:30 Total,3,3:30 c,1,1:00 d,1,0:10 Total,2,1:10", "a b c d"),
+        ("a,p,1 b,q,2 Total,All,3", "a b"),
+        ("a,45min,1h b,30min,2h Total,1h15m,3h", "a b"),
         ("a,p,1 b,p,2 Total_Recall,p,3", "a b Total_Recall"),
     ],
 )
@@ -215,7 +217,15 @@ def test_a_file_with_no_header_keeps_its_first_row(read, caplog, text):
 
 @pytest.mark.parametrize(
     "header",
-    ["land,2019,2020", "land,2010,2020", ",0,1", ",,0", "land,2020-01,2020-02", "# land,x,y"],
+    [
+        "land,2019,2020",
+        "land,2010,2020",
+        ",0,1",
+        ",,0",
+        "land,2020-01,2020-02",
+        "# land,x,y",
+        "land,,",
+    ],
 )
 def test_a_header_may_hold_numbers_or_start_like_a_comment(read, header):
     assert read(f"{header}\nFR,1,2500\nDE,4,1000\n").height == 2

@@ -29,9 +29,12 @@ def find_header(head: Sequence[Row], name: str) -> tuple[int, Row]:
     if not used:
         raise InputError(f"{name} is empty. It needs a header row, then a row for each item.")
     top = _below_preamble(rows, used) or _below_title(rows, used)
+    below = [rows[at] for at in used if at > top][:_BELOW]
+    if top - 1 in used and len(rows[top - 1]) == len(rows[top]) and _is_data(rows[top], below):
+        top, below = top - 1, [rows[top], *below]  # no title, but a header that names few columns
     if top != used[0]:
         log.info("%s: skipped the title above the header (%.60r).", name, filled(rows[used[0]])[0])
-    if not _is_data(rows[top], [rows[at] for at in used if at > top][:_BELOW]):
+    if not _is_data(rows[top], below) or _is_series(rows[top]):
         return top + 1, head[top]
     log.warning(
         "%s has no header, so its columns are named 'column 1', 'column 2' and so on. To name "
@@ -105,7 +108,7 @@ def _below_title(rows: list[list[str]], used: list[int]) -> int:
 
 
 def _is_data(top: list[str], below: list[list[str]]) -> bool:
-    """Whether a row is like those below it. Years, 0, 1, 2 and other series are names."""
+    """Whether a row is like those below it."""
     folded = [cell.casefold() for cell in top]
     columns = _columns(top, [row for row in below if [*map(str.casefold, row)] != folded])
     numeric = [
@@ -114,20 +117,20 @@ def _is_data(top: list[str], below: list[list[str]]) -> bool:
     if not numeric:
         again = sum(cells.count(cell) > (len(cells) > 5) for cell, cells in columns)
         return len(top) > 1 and 2 * again >= len(top)
-    if filled(top) == ["0"] or not all(_NUMERIC.fullmatch(cell) for cell, _ in numeric):
-        return False  # pandas calls a lone column 0
-    if _is_series([_size(cell) for cell, _ in numeric if re.fullmatch(r"[\d.]+", cell)]):
+    if not all(_NUMERIC.fullmatch(cell) for cell, _ in numeric):
         return False
     return 2 * sum(_belongs(cell, cells) for cell, cells in numeric) > len(numeric)
 
 
-def _is_series(numbers: list[float]) -> bool:
+def _is_series(row: list[str]) -> bool:
+    """Whether numbers name the columns: 0, 1, 2, or years, or wavelengths."""
+    numbers = [_size(cell) for cell in row if re.fullmatch(r"[\d.]+", cell)]
     steps = {round(b - a, 6) for a, b in pairwise(numbers)}
     if len(numbers) > 5 and (min(steps) > 0 or max(steps) < 0):
         return True
     whole = all(number % 1 == 0 for number in numbers)
     even = len(numbers) > 2 and whole and len(steps) == 1 and steps != {0}
-    return even or numbers in ([0, 1], [1, 2])
+    return even or numbers in ([0, 1], [1, 2]) or filled(row) == ["0"]
 
 
 def _belongs(cell: str, cells: list[str]) -> bool:

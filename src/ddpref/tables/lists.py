@@ -32,10 +32,14 @@ def _words(cells: pl.Series) -> float:
 
 def separator(known: pl.Series) -> str | None:
     """What parts the values of a cell if these cells are lists: ";", "|", "," or "[]"."""
-    if len(known) and known.str.contains(_LISTED).all():
+    text = "".join(known.to_list())  # asking Python spares most columns every pattern
+    if text.startswith("[") and known.str.contains(_LISTED).all():
         return "[]"
-    plain = _whole_names(known.str.replace_all(r"&#?\w+;|\w+://\S+", ""))
-    for mark in ";|,":
+    if not (present := [mark for mark in ";|," if mark in text]):
+        return None
+    plain = known.str.replace_all(r"&#?\w+;|\w+://\S+", "")
+    plain = _whole_names(plain) if "," in present else plain
+    for mark in present:
         lists = plain.filter(plain.str.contains(mark, literal=True))
         if lists.is_empty() or _words(lists.str.split(mark).explode()) > 5:
             continue
@@ -52,9 +56,9 @@ def separator(known: pl.Series) -> str | None:
 
 def of_people(name: str, known: pl.Series) -> str | None:
     """The marks that part these cells if they are people's names; "&" stands for "and" too."""
-    header = _PEOPLE.search(name)
-    listed = known.str.contains(",| and | & " if header else ",.*,").any()
-    if not listed or known.str.contains(r"[;|]|^\[").any():
+    header, text = _PEOPLE.search(name), "\n".join(known.to_list())
+    listed = re.search(",| and | & " if header else ",.*,", text)
+    if not listed or ";" in text or "|" in text or text.startswith("["):
         return None
     joined = "&" if header and not header["band"] else ""  # Simon & Garfunkel are one artist
     each = split(known, f";{joined}").explode().str.strip_chars()
@@ -75,8 +79,6 @@ def _most(flags: pl.Series, share: float) -> bool:
 
 def _whole_names(text: pl.Series, after: str = _AFTER_NAME) -> pl.Series:
     """The commas in "Smith, J." and "Davis, Jr." are hidden."""
-    if not text.str.contains(",", literal=True).any():
-        return text
     for _ in range(2):  # a match takes up the comma that the next one may start with
         text = text.str.replace_all(rf",(\s*(?:{after})\s*(?:[,;|]|$))", f"{_KEPT}$1")
     return text

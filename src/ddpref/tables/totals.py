@@ -10,7 +10,7 @@ from ddpref.tables.origin import Array
 _SURE = r"grand[- ]?total|sub[- ]?totals?|zwischensumme|gesamtsumme|sous-total"
 _SUM = r"totals?|sum|summe|gesamt"
 _MEAN = r"average|avg\.?|mean"
-_LABEL = rf"(?i)^\s*(?:{_SURE}|{_SUM}|{_MEAN})(?:[\s:]|$)|\s(?:sub)?total:?\s*$"
+_LABEL = rf"(?i-u)^\s*(?:{_SURE}|{_SUM}|{_MEAN})(?:[\s:]|$)|\s(?:sub)?total:?\s*$"
 _DIGITS = r"^\PL{0,3}(?:\pL{1,3}\W{1,2})?\d"
 _LABELLED = 3  # a label stands in one of the first columns
 
@@ -45,8 +45,10 @@ def total_rows(grid: pl.DataFrame, filled: Array) -> Array:
     found = called(_SURE) & (adds_up | restates | (bare & gapped))
     found |= ~mean & bare & gapped & (adds_up | restates)  # also "Fruit Total"
     found |= mean & bare & last & ((2 * averaged > numbered) | (gapped & (averaged > 0)))
-    plain = called(_SUM) & bare
-    found |= plain & last & gapped & ((beyond > 0) | (numbered == 0))  # of rows since removed
+    plain = called(_SUM) & (bare | (last & (summed == numbered) & (len(rows) == 1)))
+    found |= (
+        plain & bare & last & gapped & ((beyond > 0) | (numbered == 0))
+    )  # of rows since removed
     # Among many complete rows of a brand called Total, a few add up by chance.
     found |= plain & adds_up & (2 * (plain & adds_up).sum() > plain.sum())
     totals[rows[found]] = True
@@ -55,9 +57,11 @@ def total_rows(grid: pl.DataFrame, filled: Array) -> Array:
 
 def _candidates(grid: pl.DataFrame) -> tuple[Array, pl.Series]:
     """The rows below the first that have a label such as Total, and those labels."""
-    texts = [column for column in grid[:, :_LABELLED] if column.dtype == pl.String]
-    found = [text.str.contains(_LABEL).fill_null(False) for text in texts if grid.width > 1]
-    rows = np.unique(np.concatenate([[0], *(one.arg_true().to_numpy() for one in found)]))[1:]
+    texts = [one for one in grid.get_columns()[:_LABELLED] if one.dtype == pl.String]
+    rows = np.empty(0, np.int64)
+    if texts and grid.width > 1:
+        found = pl.DataFrame(texts).select(pl.any_horizontal(pl.all().str.contains(_LABEL)))
+        rows = np.flatnonzero(found.to_series().fill_null(False).to_numpy()[1:]) + 1
     if not len(rows):
         return rows, pl.Series(dtype=pl.String)
     cells = pl.DataFrame([text[rows] for text in texts])
@@ -96,5 +100,5 @@ def _readings(column: pl.Series) -> list[Array]:
     numbers = text.to_frame().select(
         point=numerals.parse(cell, "."), comma=numerals.parse(cell, ",")
     )
-    clocks = [times.durations(text)] if text.str.contains(":", literal=True).any() else []
+    clocks = [times.durations(text)] if text.str.contains("[:hms]").any() else []
     return [*(one.to_numpy() for one in numbers), *clocks]
