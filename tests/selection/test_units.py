@@ -140,3 +140,16 @@ def test_the_advice_for_a_learned_kind_works():
         ddpref.select(ddpref.learn([examples]), pool, 1)
     taste = ddpref.learn([ddpref.read(examples, kinds={"x": "category"})])
     assert ddpref.select(taste, pool, 1).indices == [1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "rule", "advice"),
+    [
+        (PERCENT, {"sum": "x", "max": 12}, "max = 20 in"),
+        (MILLIONS, {"sum": "x", "max": 5}, "max = 13.05 in"),
+        (MINUTES, {"distance": "x", "min": 100}, "min = 8[23]"),
+    ],
+)
+def test_a_relaxation_is_given_in_the_columns_unit(cells, rule, advice):
+    with pytest.raises(ddpref.InfeasibleError, match=advice):
+        ddpref.select(HIGH, {"x": cells}, 2, rules=[rule])

@@ -154,3 +154,8 @@ def test_json_values_go_out_as_they_came(tmp_path):
     for suffix in tables.FORMATS:
         tables.write(picks, tmp_path / f"b.{suffix}")
         assert tables.read(tmp_path / f"b.{suffix}").labels("meta")[0] == '{"year": 2001}'
+
+
+def test_whole_numbers_in_two_spellings_stay_numbers(tmp_path):
+    (path := tmp_path / "a.csv").write_text("x\n5\n5.0\n0\n-0.0\n2.5\n")
+    assert tables.read(path).native()["x"].to_list() == [5, 5, 0, 0, 2.5]

@@ -172,13 +172,15 @@ def _closer(solver: Solver, question: Question, r: int) -> Iterator[str]:
     finally:
         reaches[place] = stated
     if low and reader.block.columns[0].kind not in ("date", "category", "boolean"):
-        digits = 2 - math.floor(math.log10(high * reader.low))
-        yield f"min = {math.floor(low * reader.low * 10**digits) / 10**digits:g} in"
+        least = reader.low / reader.written
+        digits = 2 - math.floor(math.log10(high * least))
+        yield f"min = {math.floor(low * least * 10**digits) / 10**digits:g} in"
 
 
 def _outward(value: float, sign: int, reader: RuleReader) -> object:
     """Rounded away from the bound that failed, so that the figure given does hold."""
     timed = reader.sum is not None and reader.sum.kind == "duration"
+    value = value if timed else value / reader.written
     digits = 0 if timed or not reader.sum else 5 - math.floor(math.log10(abs(value) or 1))
     rounded = sign * math.ceil(sign * value * 10**digits - 1e-6) / 10**digits + 0.0
     return tables.spell(rounded, "duration") if timed else f"{rounded:.12g}"

@@ -84,5 +84,5 @@ def _merges(column: Column, text: pl.Series) -> bool:
     if column.decimal() == ",":
         text = text.filter(~text.str.contains(".", literal=True)).str.replace(",", ".")
     numbers = text.cast(pl.Float64, strict=False).drop_nulls()
-    numbers = numbers.filter(numbers != 0)  # programs write -0.0 beside 0.0
+    numbers = numbers.filter(numbers % 1 != 0)  # programs write 5 beside 5.0
     return numbers.n_unique() < len(numbers)
