@@ -239,7 +239,9 @@ def test_marks_under_another_name_are_asked_about():
     assert len(gather(table, features=["tempo", "Shortlisted"]).chosen()) == 200
 
 
-@pytest.mark.parametrize("text", ["s7\ns3\ns11\n", "id\ns7\ns3\ns11\n"])
-def test_a_file_may_list_ids_with_or_without_a_header(text, tmp_path):
-    (path := tmp_path / "bought.txt").write_text(text)
-    assert chosen(gather([path], library())) == [[3, 7, 11]]
+@pytest.mark.parametrize("prefix", ["s", ""])
+@pytest.mark.parametrize("header", ["", "id\n", "bought\n"])
+def test_a_file_may_list_ids_with_or_without_a_header(prefix, header, tmp_path):
+    (path := tmp_path / "a.txt").write_text(header + "".join(f"{prefix}{i}\n" for i in (7, 3, 11)))
+    pool = library().with_columns(pl.col("id").str.replace("s", prefix))
+    assert chosen(gather([path], pool)) == [[3, 7, 11]]

@@ -71,9 +71,12 @@ def _read(source: Any, pool: Table | None, id_column: str | None) -> Table:
     flat = isinstance(source, list | tuple | set) or getattr(source, "ndim", 0) == 1
     if not (flat and all(isinstance(one, str | int | np.integer) for one in source)):
         table = media.read(source, pool=pool)
-        if not (pool and id_column and _lists_ids(table, pool, id_column)):
+        first, *rest = table.columns or ("",)
+        if rest or not (table.path and first and pool and id_column) or pool.has(first):
             return table
-        source = [*table.columns, *table.labels(table.columns[0]).drop_nulls()]
+        # A file with an id a line, the first of which may have been taken for a header.
+        source = [first] if len(pool.locate(id_column, [first])[0]) else []
+        source += table.labels(first).drop_nulls().to_list()
     if pool is None or id_column is None:
         raise InputError(
             "An example set that is a list of ids needs a pool with an id column (`pool`, "
@@ -81,14 +84,6 @@ def _read(source: Any, pool: Table | None, id_column: str | None) -> Table:
         )
     ids = sorted(map(str, source)) if isinstance(source, set) else list(map(str, source))
     return replace(tables.read({id_column: pl.Series(ids, dtype=pl.String)}), name="the ids")
-
-
-def _lists_ids(table: Table, pool: Table, id_column: str) -> bool:
-    """Whether a file is an id a line, the first of which was taken for a header."""
-    first, *rest = table.columns
-    return bool(
-        table.path and not (rest or pool.has(first)) and len(pool.locate(id_column, [first])[0])
-    )
 
 
 def _marked(
