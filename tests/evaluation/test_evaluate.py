@@ -187,3 +187,19 @@ def test_bad_input_is_named(examples, options, message):
 def test_evaluate_takes_what_learn_takes():
     ours, theirs = (inspect.signature(verb).parameters for verb in (ddpref.evaluate, ddpref.learn))
     assert {name: ours.get(name) for name in theirs} == dict(theirs)
+
+
+def test_a_taste_that_many_sets_satisfy_is_still_a_preference():
+    rng, parts = np.random.default_rng(0), []
+    for number in range(12):
+        points = rng.random((100, 2))
+        near = ((points - points[0]) ** 2).sum(axis=1).argsort().argsort() < 6
+        parts.append(pl.DataFrame(points, ["x", "y"]).with_columns(set=number, chosen=near))
+    result = ddpref.evaluate(pl.concat(parts))
+    assert result.holds and "how their items go together" in result.verdict
+
+
+def test_ranks_at_chance_rarely_pass_for_a_preference():
+    rng, tests = np.random.default_rng(0), [HeldOut(n, 10, 50, 0.2, []) for n in range(12)]
+    assert np.mean([judge(tests, rng.random(12))[0] for _ in range(500)]) < LEVEL / 4
+    assert judge(tests, [0.9] * 12)[0]

@@ -333,3 +333,60 @@ def test_random_picks_get_a_warning_among_many_columns(sets, caplog):
         pool = pl.DataFrame(rng.normal(size=(200, 30)))
         ddpref.learn([pool[rng.choice(200, 10, replace=False)] for _ in range(sets)], pool)
     assert caplog.text.count("like random picks") >= 3
+
+
+def test_two_tags_that_every_example_has_are_liked_together():
+    rng = np.random.default_rng(0)
+    cells = [";".join(rng.choice(LETTERS, rng.integers(1, 4), replace=False)) for _ in range(1500)]
+    pool = catalogue_of(rng, cells)
+    both = np.array([{"a", "b"} <= set(cell) for cell in cells])
+    rows = [rng.choice(np.flatnonzero(both), 8, replace=False) for _ in range(6)]
+    for catalogue in (pool, None):
+        taste = ddpref.learn([pool[own] for own in rows], catalogue)
+        assert both[ddpref.select(taste, pool, 10, exclude_rows=np.unique(rows)).indices].all()
+
+
+def test_with_no_pool_a_shared_word_is_liked_among_common_ones():
+    rng = np.random.default_rng(0)
+    has = rng.random(600) < 0.15
+    words = (" ".join(f"w{i}" for i in rng.integers(300, size=8)) for _ in has)
+    cells = [f"the a {some}" + " vegan" * int(own) for some, own in zip(words, has, strict=True)]
+    pool = catalogue_of(rng, cells)
+    taste = ddpref.learn([pool.filter(has).head(30)])
+    assert has[ddpref.select(taste, pool[300:], 10).rows["id"]].all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bursts_are_learned_as_close_knit_and_not_as_evenly_spaced(seed):
+    rng = np.random.default_rng(seed)
+    pool = catalogue_of(rng, np.sort(rng.random(3000)))
+    taste = ddpref.learn([pool[int(at) : int(at) + 6] for at in rng.integers(2994, size=10)], pool)
+    assert np.ptp(ddpref.select(taste, pool, 6).rows["cell"].to_numpy()) < 0.01
+
+
+@pytest.mark.parametrize("sets", [3, 12])
+@pytest.mark.parametrize(("sign", "shift"), [(1, 0.5), (1, 1), (-1, 1), (-1, -1)])
+def test_a_steady_trend_holds_past_the_values_that_were_seen(sign, shift, sets):
+    def make(rng):
+        return {"x": 5 + rng.random(100), "noise": rng.random(100)}
+
+    taste = ddpref.learn(history(make, top(lambda pool: sign * pool["x"], 5), sets))
+    pool = pl.DataFrame(make(np.random.default_rng(9))).with_columns(pl.col("x") + shift)
+    ranks = (sign * pool["x"]).rank(descending=True)
+    assert ranks.gather(ddpref.select(taste, pool, 5).indices).mean() < 15
+
+
+def one_of_each(pool, rng):
+    return [rng.choice(np.flatnonzero(pool["letter"] == one)) for one in LETTERS]
+
+
+def test_sets_that_only_follow_rules_get_no_warning_and_keep_few_features(caplog):
+    sets = history(lambda rng: numbers(rng, 60) | {"letter": LETTERS * 10}, one_of_each, 12)
+    taste = ddpref.learn(sets)
+    assert taste.rules and len(taste.features) == 1 and "random" not in caplog.text
+
+
+def test_a_pool_that_lacks_a_feature_is_told_how_to_do_without():
+    taste = {"features": {"x": {"quality": "high"}, "y": {"quality": "high"}}}
+    with pytest.raises(ddpref.InputError, match=r"no column 'y'.*take \[features\.y\] out"):
+        ddpref.select(taste, {"x": [1, 2]}, 1)

@@ -81,6 +81,12 @@ def blocks_of(preference: Preference, table: Table, ids: Ids) -> tuple[list[Bloc
         elif feature.stated_kind == "rarity":
             others[name] = _rarity(Column(name, "rarity", feature), preference, table)
         else:
+            try:
+                table.find(name)
+            except InputError as error:
+                raise InputError(
+                    f"{error} To do without it, take [{key}] out of the preference."
+                ) from None
             column = _matched(name, feature, table, key, feature)
             _check_measure(column)
             if column.kind in ON_A_LINE:

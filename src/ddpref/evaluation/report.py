@@ -1,9 +1,9 @@
 """The result of cross-validation, and whether it shows a preference at all."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 
 from ddpref.evaluation.results import Estimate, Result
 from ddpref.language import Preference
@@ -56,8 +56,11 @@ def chance_of(tests: Sequence[HeldOut]) -> float:
     return sum(test.chance for test in tests) / len(tests)
 
 
-def judge(tests: Sequence[HeldOut]) -> tuple[bool, str, float]:
-    """Test the mean overlap against sets picked at random: the answer, its wording, and p."""
+def judge(tests: Sequence[HeldOut], ranks: Iterable[float] = ()) -> tuple[bool, str, float]:
+    """Test the mean overlap against sets picked at random: the answer, its wording, and p.
+
+    Failing that, `ranks` are tested: the share of random sets that each held-out one's V beats.
+    """
     found, chance = sum(test.overlap for test in tests) / len(tests), chance_of(tests)
     # Folds are not independent: two sets that happen to be alike each vouch for the other. Counting
     # every such pair twice doubles the variance.
@@ -67,6 +70,15 @@ def judge(tests: Sequence[HeldOut]) -> tuple[bool, str, float]:
     figures = f"{found:.0%} of the held-out items, where chance finds {chance:.0%}"
     if p <= LEVEL:
         return True, f"Yes, these examples hold a preference. It finds {figures}.", p
+    if ranks := list(ranks):
+        rank = fmean(ranks)
+        if (whole := NormalDist().cdf((0.5 - rank) * math.sqrt(6 * len(ranks)))) <= LEVEL / 4:
+            words = [
+                "Yes, these examples hold a preference, in how their items go together. What is "
+                f"learned rates a held-out set above {rank:.0%} of random ones.",
+                f"Many sets would do as well, so it finds only {figures}.",
+            ]
+            return True, " ".join(words), whole
     if p <= _HINT:
         hint = f"What is learned finds {figures}, but luck could do that. More sets would tell."
         return False, f"It is too early to say whether these examples hold a preference. {hint}", p

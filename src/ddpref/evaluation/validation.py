@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from ddpref.columns.compiled import Array
 from ddpref.errors import InputError
 from ddpref.evaluation.folds import Fold, split
 from ddpref.evaluation.learners import ALPHAS, LEARNERS, Learner, quietly
@@ -16,10 +19,12 @@ from ddpref.language import Measure, Preference
 from ddpref.learning import Method, gather, learn
 from ddpref.learning.kde import PULL
 from ddpref.progress import track
-from ddpref.selection import select
+from ddpref.selection import score, select
 from ddpref.selection.arguments import as_alpha, whole_number
+from ddpref.tables import Table
 
 SIZES = (1, 2, 3, 5, 10, 20, 50, 100)
+_RANDOM_SETS = 15
 _FEW = 10  # tests, whose own scatter can be small by luck
 
 Key = tuple[str, str, float | None]  # a learner, what is varied, and its value
@@ -68,7 +73,7 @@ def evaluate(
     for fold in track(parts, "Cross-validating", len(parts)):
         with quietly():
             run.add(fold)
-    return run.evaluation(protocol)
+    return run.evaluation(protocol, rng)
 
 
 def _listed(given: Any) -> list[Any]:
@@ -96,11 +101,13 @@ class _Run:
         self.learners, self.alphas, self.sizes = learners, alphas, sizes
         self.tests: dict[Key, list[HeldOut]] = defaultdict(list)
         self.preferences: dict[str, list[Preference]] = defaultdict(list)
+        self.sought: list[tuple[Preference, Table, Array]] = []  # the last marks the held-out rows
 
     def add(self, fold: Fold) -> None:
         settings = list(self._settings(fold))
         for number, chosen, rows in fold.trials:
             pool = fold.training.table.take(rows)
+            self.sought.append((self.preferences["learned"][-1], pool, np.isin(rows, chosen)))
             for key, preference, alpha in settings:
                 picked = rows[select(preference, pool, len(chosen), alpha=alpha).indices].tolist()
                 found = overlap(picked, chosen.tolist())
@@ -119,7 +126,15 @@ class _Run:
                 yield (name, "size", size), few, None
         yield ("learned", "depth", None), self.preferences["learned"][-1].replace(rules=()), 0.0
 
-    def evaluation(self, protocol: str) -> Evaluation:
+    def _ranks(self, rng: np.random.Generator) -> Iterator[float]:
+        """For each held-out set, the share of random sets that the learned V puts below it."""
+        for preference, pool, held in self.sought:
+            sets = [held, *(rng.permutation(held) for _ in range(_RANDOM_SETS))]
+            with quietly():
+                own, *others = (score(preference, pool, np.flatnonzero(one)).value for one in sets)
+            yield float(np.sign(np.round(own - np.array(others), 12)).mean() + 1) / 2
+
+    def evaluation(self, protocol: str, rng: np.random.Generator) -> Evaluation:
         def sweep(varied: str, values: list[Any]) -> dict[Any, dict[str, Estimate]]:
             return {
                 at: {name: _estimate(self.tests[name, varied, at]) for name in self.learners}
@@ -128,7 +143,7 @@ class _Run:
 
         tests = sorted(self.tests["learned", "nothing", None], key=lambda test: test.set)
         return Evaluation(
-            *judge(tests),
+            *judge(tests, self._ranks(rng)),
             overlap=_estimate(tests),
             depth_alone=_estimate(self.tests["learned", "depth", None]),
             paper=_estimate(self.tests["paper", "nothing", None]),

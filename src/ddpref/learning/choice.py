@@ -12,7 +12,7 @@ from ddpref.language import Feature, Measure, Rule
 from ddpref.learning.basis import Basis
 from ddpref.learning.cells import kind_of
 from ddpref.learning.examples import Examples
-from ddpref.learning.labels import folded, presence
+from ddpref.learning.labels import folded, presences
 from ddpref.learning.measuring import avoids_copies, frames
 from ddpref.learning.model import Caution, Model, tidied
 from ddpref.learning.pairs import best_pair, halves
@@ -48,6 +48,7 @@ def learn_choice(
     if not (several and set(kinds.values()) & set(ON_A_LINE)):
         measures = measures[:1]
     every = [Measured(rounds, frames(examples, measure), positions) for measure in measures]
+    every = every[:1] + [other for other in every[1:] if not other.misses_likeness(every[0])]
     bases, targets = _bases(rounds, positions, 0), every[0].targets()
     if not (bases or targets):
         return {}
@@ -58,15 +59,18 @@ def learn_choice(
     merits = [one.fit.evidence + lead * (one is first) for one in fits]
     model = fits[int(np.argmax(merits))]
     for name in (name for name, kind in kinds.items() if kind in ("tags", "text")):
-        if (basis := presence(name, rounds)) and not examples.table.has(basis.name):
-            model = _with(model, basis, PRESENCE_GAIN) or model
+        for basis in presences(name, rounds):
+            if not examples.table.has(basis.name):
+                model = _with(model, basis, PRESENCE_GAIN) or model
     if len(examples) > 2:
         model = _extended(model, [name for name in kinds if name not in positions])
         close = [m for m, own in zip(every, merits, strict=True) if own > max(merits) - 4 * CLEARLY]
         model = _sharpened(model, close, positions) or model
-    if model.may_be_noise():
+    if (noise := model.may_be_noise()) and not rules:
         log.warning("The examples look much like random picks, so what was learned may be noise.")
-    features = model.pruned(gently=model.caution == BOLD).features(kinds)
+    features = model.pruned(gently=model.caution == BOLD, hard=noise and bool(rules)).features(
+        kinds
+    )
     features = folded(features, kinds)
     if model.caution == WARY:
         features = _as_varied(

@@ -14,6 +14,7 @@ ALPHA = 0.5  # the paper takes alpha as known
 PULL = 10.0
 _TOLERANCE = 0.01
 _MOST_VALUES = 200
+_MOST_SHARED = 3
 
 
 def learn_kde(examples: Examples, measure: Measure, pull: float) -> dict[str, Feature]:
@@ -34,7 +35,24 @@ def learn_kde(examples: Examples, measure: Measure, pull: float) -> dict[str, Fe
         features[name] = features[name].replace(
             diversity=None if wish is None else round(wish, 3), weight=round(weight, 3)
         )
+    for name in gauge.names:
+        for label in _shared(table, name, chosen):
+            having = Shape(all={name: Shape(values={label: 1.0})})
+            if not table.has(title := f"{name} with {label}"):
+                features[title] = Feature(quality=having, weight=features[name].weight, alpha=0.0)
     return features
+
+
+def _shared(table: Table, name: str, chosen: Ints) -> list[str]:
+    """Tags or words that nearly every example has, which a mean over a cell would water down.
+
+    With no pool to tell "vegan" from "the", the longest come first.
+    """
+    if cells.kind_of(table, name) not in ("tags", "text"):
+        return []
+    labels = cells.labels(table, name)
+    codes = np.flatnonzero(labels.counts(chosen) >= max(0.8 * len(chosen), 3))
+    return sorted((labels.names[code] for code in codes), key=len, reverse=True)[:_MOST_SHARED]
 
 
 def bandwidth(values: Floats, fallback: float) -> float:

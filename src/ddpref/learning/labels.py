@@ -1,10 +1,10 @@
 """The quality of a category, tags or words as a linear model: a score for each label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ddpref.columns.compiled import Floats
+from ddpref.columns.compiled import Floats, Ints
 from ddpref.columns.rows import Ragged
 from ddpref.columns.tags import per_row
 from ddpref.language import Feature, Kind, Shape
@@ -14,6 +14,7 @@ from ddpref.learning.rounds import Rounds
 
 FEW_LABELS = 16  # up to this many get a coefficient each
 _MOST_VALUES = 200
+_MOST_ALONE = 3
 _STANDING = 0.3  # in log odds: the least that a label stands out by
 
 # From some labels' picks, the picks due to them by chance, and the count of all picks.
@@ -54,31 +55,39 @@ def of_labels(name: str, rounds: Rounds, *, several: bool) -> Basis | None:
     return Basis(name, centred(columns), groups, write)
 
 
-def presence(name: str, rounds: Rounds) -> Basis | None:
-    """Having a tag or word that stands out, among however many others: a feature of its own."""
+def presences(name: str, rounds: Rounds) -> Iterator[Basis]:
+    """Having a tag or word that stands out, among however many others, as a feature of its own:
+    any of them, and then each of the first few, which add up for one who wants them together."""
     labels = cells.labels(rounds.examples.table, name)
     tally = _Tally(labels, rounds)
-    _, scores, column = tally.part(lambda *counts: tally.standing_out(*counts).clip(0), best=True)
-    order = np.argsort(-(scores := scores[:, 0]), kind="stable")[:_MOST_VALUES]
-    if not len(top := order[scores[order] > _STANDING]):
-        return None
-    names = [labels.names[code] for code in top]
-    shape = writing.values(names, scores[top] / scores.max(), 0.0, 0.01, several=False)
+    scores = tally.standing_out(tally.picks, tally.due, tally.chosen.sum())
+    order = np.argsort(-scores, kind="stable")[:_MOST_VALUES]
+    top = order[scores[order] > _STANDING]
 
-    def write(theta: Floats, tolerance: float) -> tuple[float, Shape]:
-        return float(theta[0] * scores.max()), Shape(all={name: shape})
+    def basis(codes: Ints, title: str) -> Basis:
+        column = tally.part(tally.standing_out, best_of=codes)[2].clip(0)
+        names, most = [labels.names[code] for code in codes], scores[codes[0]]
+        shape = writing.values(names, scores[codes] / most, 0.0, 0.01, several=False)
 
-    column = centred(column.reshape(*rounds.rows.shape, 1))
-    return Basis(f"{name} with {names[0]}", column, [("ratio", 1)], write, Feature())
+        def write(theta: Floats, tolerance: float) -> tuple[float, Shape]:
+            return float(theta[0] * most), Shape(all={name: shape})
+
+        column = centred(column.reshape(*rounds.rows.shape, 1))
+        return Basis(f"{name} with {title}", column, [("ratio", 1)], write, Feature())
+
+    if len(top) > 1:
+        yield basis(top, f"{labels.names[top[0]]} or others")
+    for code in top[:_MOST_ALONE]:
+        yield basis(code[None], labels.names[code])
 
 
 def folded(features: dict[str, Feature], kinds: dict[str, Kind]) -> dict[str, Feature]:
-    """A `presence` becomes its column's own quality, if the column has no other."""
+    """One of the `presences` becomes its column's own quality, if the column has no other."""
     kept = dict(features)
     for key, feature in features.items():
         if isinstance(feature.quality, Shape) and len(feature.quality.all or ()) == 1:
             ((name, quality),) = (feature.quality.all or {}).items()
-            own = features.get(name, Feature(kind=kinds[name], weight=0.0))
+            own = kept.get(name, Feature(kind=kinds[name], weight=0.0))
             if own.quality is None:
                 weight = own.weight + kept.pop(key).weight
                 kept[name] = own.replace(quality=quality, weight=weight, alpha=own.weight / weight)
@@ -109,8 +118,8 @@ class _Tally:
         odds = np.exp(np.minimum(evidence - 1, 50)) * due / max(total * self.count, 1)
         return odds / (1 + odds) * (log_ratio(picks, due) - log_ratio(rest, rest_due))
 
-    def part(self, scoring: Scoring, *, best: bool = False) -> tuple[str, Floats, Floats]:
-        """One coefficient on the mean score of a row's labels, or on the `best`.
+    def part(self, scoring: Scoring, best_of: Ints | None = None) -> tuple[str, Floats, Floats]:
+        """One coefficient on the mean score of a row's labels, or on its best among some.
 
         A round's scores come from other sets and other items, so the coefficient is what such
         scores are worth for new ones.
@@ -128,5 +137,6 @@ class _Tally:
             due = self.due[codes] - in_pool * share - (self.expected[rows] - share)[owners]
             scores = scoring(picks, due.clip(0), total - len(held))
             sizes = np.bincount(owners, minlength=len(rows))
-            column[r] = per_row(Ragged.of(sizes, scores * (1 if best else shares)), greatest=best)
+            scores *= shares if best_of is None else np.isin(codes, best_of)
+            column[r] = per_row(Ragged.of(sizes, scores), greatest=best_of is not None)
         return "ratio", scoring(self.picks, self.due, total)[:, None], column.reshape(-1, 1)

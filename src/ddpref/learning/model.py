@@ -97,7 +97,8 @@ class Model:
         """Each part finds a little evidence even in random picks, and more between sets."""
         several = len({one.example for one in self.rounds.each}) > 1
         parts = len(self.bases) + len(self.targets)
-        return self.fit.evidence + self.chance < 1 + parts * (0.5 if several else 0.22)
+        little = self.fit.evidence + self.chance < 1 + parts * (0.5 if several else 0.22)
+        return little and max(support for support, _ in self._supports()) < FAINT
 
     def _spans(self) -> Iterator[tuple[Basis | Targets, slice]]:
         start = 0
@@ -125,16 +126,19 @@ class Model:
             occam = np.linalg.slogdet(self.fit.covariance[own, own] / prior[own])[1] / 2
             yield signal + float(occam), signal
 
-    def pruned(self, *, gently: bool) -> "Model":
+    def pruned(self, *, gently: bool, hard: bool) -> "Model":
         """Without the parts that could be chance.
 
         Many faint parts can add up to a real preference, so the faint ones go only if they are no
         better than chance together. The more parts clearly matter, the likelier that they do.
         Where choices are near certain the test underrates every part, and must go `gently`.
+        Where rules say all that there is to say, it goes `hard`.
         """
         support, signal = np.array(list(self._supports())).T
         faint = support < min(FAINT, support.max() / 6)
-        if (
+        if hard:
+            faint = signal < signal.max()
+        elif (
             gently
             or support.max() < min(STRONG, self.rounds.chosen().sum())
             or not faint.any()

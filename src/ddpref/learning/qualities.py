@@ -13,6 +13,9 @@ from ddpref.learning.rounds import Rounds
 
 _FEW_AXES = 16
 _WAVES = 6
+_AGES = 5e10  # seconds from 1970, within which a date can be written
+_STEEP = 3.0  # in log odds
+_BEYOND, _TAIL = 4, 0.2  # over this many lengths of its range, a trend adds this share of its rise
 _BAND = 0.04  # the width of the kernel that finds bands, as a share of the pool
 
 
@@ -64,11 +67,27 @@ def curve(name: str, values: Floats, kind: Kind, rounds: Rounds, steps: int) -> 
         groups.append(("band", 1))
 
     def write(theta: Floats, tolerance: float) -> tuple[float, Shape]:
-        ys = at_knots @ theta
+        knots, ys = _continued(xs, at_knots @ theta, values[rounds.chosen()], kind)
         merit = float(np.ptp(ys))
-        return merit, writing.points(xs, (ys - ys.min()) / merit, kind, tolerance / merit)
+        return merit, writing.points(knots, (ys - ys.min()) / merit, kind, tolerance / merit)
 
     return Basis(name, centred(columns), groups, write)
+
+
+def _continued(xs: Floats, ys: Floats, picked: Floats, kind: Kind) -> tuple[Floats, Floats]:
+    """A strong and steady trend goes on gently, so that next year's newest still come first."""
+    rise, far = ys[-1] - ys[0], _BEYOND * (xs[-1] - xs[0])
+    ends = np.array([xs[0] - far if xs[0] < 0 or kind == "date" else 0.0, xs[-1] + far])
+    if len(xs) < 12 or abs(rise) < _STEEP or (kind == "date" and abs(ends).max() > _AGES):
+        return xs, ys
+    downhill = -1 if rise > 0 else 1
+    falling = np.minimum.accumulate(ys[::downhill])[::downhill]
+    # Past the last pick, a bump is an echo of the waves and no sign of a liking.
+    steady = np.where(xs * downhill > np.fmax.reduce(picked * downhill), falling, ys)
+    if (steady - falling).max() > 0.15 * abs(rise):
+        return xs, ys
+    knots = np.union1d(xs, writing.round_knots(ends, kind))
+    return knots, np.interp(knots, xs, steady) + _TAIL * rise * (knots - xs[0]) / far
 
 
 def _bands(values: Floats, xs: Floats, rounds: Rounds) -> tuple[Floats, Floats]:

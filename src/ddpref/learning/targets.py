@@ -50,6 +50,14 @@ class Measured:
         self.swapped = rounds.diversities(gauge)
         numbers, self.set_of = np.unique([r.example for r in rounds.each], return_inverse=True)
         self.observed = np.array([gauge.diversity(rounds.examples.sets[n].chosen) for n in numbers])
+        chosen = rounds.examples.chosen()
+        self.mixed = gauge.diversity(np.unique(chosen))  # what the likings alone would bring
+
+    def misses_likeness(self, wide: "Measured") -> bool:
+        """Skew would take sets that are each close-knit for evenly spaced ones, however wide."""
+        evenness, width = (np.ma.masked_invalid(m.observed).mean(axis=0) for m in (self, wide))
+        skewed = np.array([self.features[name].measure == "skew" for name in self.names])
+        return bool((skewed & (evenness > 0.6) & (width < wide.mixed / 2)).filled(False).any())
 
     def targets(self, *, free: bool = False) -> list[Targets]:
         """`free` lets a wanted diversity lie anywhere, and not only among the examples' own."""

@@ -206,7 +206,8 @@ def _above(xs: Floats, ys: Floats, bar: float, period: float | None) -> tuple[Ra
         ys = np.concatenate([ys[worst:], ys[: worst + 1]])
     at = np.flatnonzero(np.diff(ys >= bar))
     crossings = xs[at] + (bar - ys[at]) / (ys[at + 1] - ys[at]) * (xs[at + 1] - xs[at])
-    gaps = np.diff([xs[0], *crossings, xs[-1]])
+    outer = int(len(xs) > 6)  # a learned trend's last knots lie far past any value
+    gaps = abs(np.diff([xs[outer], *crossings, xs[-1 - outer]]))
     ends = (crossings % period if period else crossings).tolist()
     ends = [-math.inf] * bool(ys[0] >= bar) + ends + [math.inf] * bool(ys[-1] >= bar)
     return list(zip(ends[::2], ends[1::2], strict=True)), min(gaps[gaps > 0], default=1.0) / 8
