@@ -9,8 +9,9 @@ import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import ddpref
-from ddpref.search import feasibility, solve
+from ddpref.search import conflicts, feasibility, solve
 
+COSTS = {"q": np.arange(1.0, 21), "x": np.arange(20) % 2}
 FEATURES = {"q": {"quality": "high"}, "x": {"diversity": 0.8}}
 
 
@@ -331,6 +332,53 @@ def test_running_out_of_time_is_not_called_impossible(monkeypatch):
     rules = [{"sum": c, "min": pool[c][:30].sum(), "max": pool[c][:30].sum()} for c in "abc"]
     with pytest.raises(ddpref.UndecidedError, match="ran out of time"):
         ddpref.select({"features": FEATURES}, pool, 30, rules=rules)
+
+
+@pytest.mark.parametrize("k", [6, None])
+def test_several_totals_in_conflict_each_get_a_relaxation_that_works(k):
+    rng = np.random.default_rng(1)
+    pool = {
+        name: rng.gamma(2, size, 3000).round(1) for name, size in (("p", 8), ("c", 18), ("f", 7))
+    }
+    pool["kcal"] = (4 * pool["p"] + 4 * pool["c"] + 9 * pool["f"]).round()
+    taste = {"features": {"p": {"quality": "high"}}}
+    rules = [{"sum": "kcal", "max": 1500}]
+    rules += [{"sum": name, "min": least} for name, least in (("p", 150), ("c", 200), ("f", 50))]
+    with pytest.raises(ddpref.InfeasibleError, match="A small relaxation") as caught:
+        ddpref.select(taste, pool, k, rules=rules)
+    changes = [relaxation.split()[:3] for relaxation in caught.value.relaxations]
+    assert 1840 < float(changes[0][2]) < 1990  # the minimums come to 1,850
+    for rule, (side, _, bound) in zip(rules, changes, strict=True):
+        relaxed = [one | {side: float(bound)} if one is rule else one for one in rules]
+        assert ddpref.select(taste, pool, k, rules=relaxed)
+
+
+def test_a_search_for_relaxations_that_ran_out_of_time_says_so(monkeypatch):
+    def hurried(goal, pool, request, share):
+        return feasibility.Solver(goal, pool, request, 0)
+
+    monkeypatch.setattr(conflicts, "Solver", hurried)
+    with pytest.raises(ddpref.InfeasibleError, match="relaxations ran out of time"):
+        ddpref.select({"features": FEATURES}, COSTS, 2, rules=[{"sum": "q", "max": 1}])
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [("33%", "33%", "33% of 9 is 2.97, which is not"), ("25%", "30%", "between 25% and 30% of 9")],
+)
+def test_a_share_that_is_no_whole_number_is_explained(low, high, words):
+    rule = {"where": {"x": 0}, "min": low, "max": high}
+    with pytest.raises(ddpref.InfeasibleError, match=words):
+        ddpref.select({"features": FEATURES}, COSTS, 9, rules=[rule])
+
+
+@pytest.mark.parametrize(("most", "dropped"), [(27, "row 19"), (18, "rows 18, 19")])
+def test_included_rows_over_a_budget_are_all_named_and_the_fewest_dropped(most, dropped):
+    rules = [{"sum": "q", "max": most}]
+    with pytest.raises(ddpref.InfeasibleError, match="includes rows 2, 3, 18, 19 can") as caught:
+        ddpref.select({"features": FEATURES}, COSTS, 4, rules=rules, include_rows=[2, 3, 18, 19])
+    assert caught.value.relaxations[0].startswith("max = 46 ")
+    assert caught.value.relaxations[1] == f"do not include {dropped}"
 
 
 @pytest.mark.parametrize("bursts", [12, 300])

@@ -1,8 +1,9 @@
 """Whether any set obeys some rules, decided by HiGHS over the whole pool."""
 
 import time
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,24 +15,39 @@ from ddpref.columns.rules import mixed
 from ddpref.columns.tags import per_row
 from ddpref.errors import UndecidedError
 from ddpref.search.goal import Goal
-from ddpref.search.program import Program, Question
+from ddpref.search.program import Program, Question, Solution
 from ddpref.search.solve import Request
 from ddpref.search.spacing import Spacing
 
 SECONDS = 60.0  # to reach a verdict
 _MOST_ROWS = 200_000  # that differ as far as the rules can tell
 _MOST_APART = 20_000  # the same under a least distance, which compares them in pairs
+_SHORTLIST = 200  # rows that are tried first
+_NEAR = 0.25  # in typical costs: a slack this near the least is not worth a long search
 
 
 class Answer(NamedTuple):
     positions: Ints
     slack: float  # the change that `loosen` needed, in the rule's own units
+    least: bool = True  # whether no smaller change would do
 
 
 class Solver:
     def __init__(self, goal: Goal, pool: Pool, request: Request, share: float = 1.0) -> None:
         self.goal, self.pool, self.request = goal, pool, request
         self.deadline = time.monotonic() + SECONDS * share
+        self.gave_up = False  # on some question of `attempt`
+
+    def attempt(self, question: Question) -> Answer | Literal[False] | None:
+        """One of many questions, so it gets half of the time left. None is undecided."""
+        if question.sizes[0] > question.sizes[1]:
+            return False
+        if (left := self.deadline - time.monotonic()) > 0:
+            with suppress(UndecidedError):
+                brief = Solver(self.goal, self.pool, self.request, left / 2 / SECONDS)
+                return brief.answer(question) or False
+        self.gave_up = True
+        return None
 
     def answer(self, question: Question, rows: Rows | None = None) -> Answer | None:
         """None proves that there is no such set in the pool, or among `rows` if they are given."""
@@ -53,20 +69,48 @@ class Solver:
         signatures = _signatures(self.goal.encoder, rows, question)
         _, firsts, kind, counts = np.unique(signatures, True, True, True)
         kinds = _within_limit(rows.take(firsts), _MOST_APART if spaced else _MOST_ROWS)
-        spacings = [Spacing(self.goal, kinds, r) for r in spaced]
+        if spaced:
+            found = self._spaced(question, kinds, counts, spaced)
+        else:
+            found = self._shortlist_first(question, kinds, counts)
+        if found is None:
+            return None
+        unit = readers[question.loosen[0]].unit if question.loosen else 1.0
+        picked = rows.positions[_ranks(kind) < found.taken[kind]]
+        return Answer(picked, found.slack * unit, found.least)
+
+    def _spaced(
+        self, question: Question, kinds: Rows, counts: Ints, rules: list[int]
+    ) -> Solution | None:
+        """Pairs that are too close are too many to list, so they are barred as they turn up."""
+        spacings = [Spacing(self.goal, kinds, r) for r in rules]
         for spacing in spacings:
             counts[spacing.known] = 1
-        program = Program(readers, kinds, counts, question)
+        program = Program(self.goal.encoder.rules, kinds, counts, question)
         for spacing in spacings:
             program.at_most_one(spacing.cover())
-        while (found := program.solve(self.deadline)) is not None:
-            taken, slack = found
-            clashes = [group for one in spacings for group in one.clashes(np.flatnonzero(taken))]
-            if not clashes:
-                unit = readers[question.loosen[0]].unit if question.loosen else 1.0
-                return Answer(rows.positions[_ranks(kind) < taken[kind]], slack * unit)
+        while found := program.solve(self.deadline):
+            picked = np.flatnonzero(found.taken)
+            if not (clashes := [group for one in spacings for group in one.clashes(picked)]):
+                break
             program.at_most_one(clashes)
-        return None
+        return found
+
+    def _shortlist_first(self, question: Question, kinds: Rows, counts: Ints) -> Solution | None:
+        """Several sums over thousands of rows are slow, and a few rows mostly reach the bound."""
+        readers = self.goal.encoder.rules
+        program = Program(readers, kinds, counts, question)
+        if (relaxed := program.relaxed(self.deadline, _SHORTLIST)) is None:
+            return None
+        bound, few = relaxed
+        if found := Program(readers, kinds.take(few), counts[few], question).briefly(self.deadline):
+            summed = question.loosen and readers[question.loosen[0]].sum
+            gap = found.cost - (bound if question.loosen else np.ceil(bound - 1e-6))
+            least = bool(gap < 1e-7) or (found.least and len(few) == len(counts))
+            if least or (summed and gap < _NEAR):
+                taken = np.bincount(few, found.taken, len(counts)).astype(np.int64)
+                return found._replace(taken=taken, least=least)
+        return program.solve(self.deadline)
 
 
 def _within_limit(rows: Rows, limit: int) -> Rows:

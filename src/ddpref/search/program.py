@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,12 @@ from ddpref.errors import UndecidedError
 from ddpref.search.waiting import patiently
 
 _MARGIN = 1e-8  # in typical costs; wider than the solver's own tolerance
+_FEW_NODES = 50
 TOO_CLOSE = "The only sets found miss a bound by a rounding error. Widen the bound a little."
+OUT_OF_TIME = (
+    "The solver ran out of time before it found a set that obeys the rules, or proved that there "
+    "is none. Loosen a rule, or give it a weight to make it a wish."
+)
 
 
 class Question(NamedTuple):
@@ -26,6 +32,14 @@ class Question(NamedTuple):
     grow: int = 0  # 1 seeks the largest such set, -1 the smallest
     loosen: tuple[int, str] | None = None  # seeks the least change to this rule's "low" or "high"
     sides: tuple[str, ...] = ("low", "high")  # of the sums, which bounds count
+    spare: bool = False  # seeks the set with the most of `include`, rather than with all
+
+
+class Solution(NamedTuple):
+    taken: Ints  # how many rows of each kind
+    slack: float
+    cost: float  # what the question seeks to lower
+    least: bool  # whether no other has a lower cost
 
 
 class Program:
@@ -45,11 +59,13 @@ class Program:
         self.highs.setOptionValue("presolve", "on" if n < 2000 else "off")
         self.highs.setOptionValue("mip_rel_gap", 1e-6)
         self.highs.setOptionValue("mip_feasibility_tolerance", 1e-9)
-        lower = np.append(np.isin(kinds.positions, question.include), [question.sizes[0], 0.0])
+        included = np.isin(kinds.positions, question.include)
+        lower = np.append(included & (not question.spare), [question.sizes[0], 0.0])
         upper = np.append(counts, [question.sizes[1], np.inf if question.loosen else 0.0])
         self.highs.addVars(n + 2, lower.astype(float), upper.astype(float))
         self.highs.changeColsIntegrality(n + 1, np.arange(n + 1), np.ones(n + 1, np.uint8))
-        self.highs.changeColsCost(2, [n, n + 1], [-question.grow, 1.0])
+        costs = np.append(-1.0 * question.spare * included, [-question.grow, 1.0])
+        self.highs.changeColsCost(n + 2, np.arange(n + 2), costs)
         self.highs.addRow(0, 0, n + 1, np.arange(n + 1), np.append(np.ones(n), -1))
         self._add_rules(0.0)
 
@@ -60,32 +76,56 @@ class Program:
                 which, np.concatenate(groups), -np.ones(len(which)), -np.ones(len(groups))
             )
 
-    def solve(self, deadline: float, *, exact: bool = True) -> tuple[Ints, float] | None:
-        """How many of each kind to pick, and the slack; None if that is proved impossible."""
+    def relaxed(self, deadline: float, more: int) -> tuple[float, Ints] | None:
+        """If rows could be split: the least cost, and the kinds picked with `more` next best."""
+        self.highs.setOptionValue("solve_relaxation", True)
+        status = self._run(deadline)
+        self.highs.setOptionValue("solve_relaxation", False)
+        if status == "kInfeasible":
+            return None
+        if status != "kOptimal":
+            raise UndecidedError(OUT_OF_TIME)
+        solution, cost = self.highs.getSolution(), self.highs.getObjectiveValue()
+        unused = np.array(solution.col_value[: self.n]) < 1e-9
+        order = np.lexsort((np.round(solution.col_dual[: self.n], 9), unused))
+        self.highs.clearSolver()  # or HiGHS would first try to complete this answer
+        return cost, order[: np.count_nonzero(~unused) + more]
+
+    def solve(self, deadline: float, *, exact: bool = True) -> Solution | None:
+        """None if there is proved to be none. A slack that works will do, if time runs out."""
+        status = self._run(deadline)
+        if status == "kInfeasible" and exact:
+            return None
+        if status == "kInfeasible":
+            raise UndecidedError(TOO_CLOSE)
+        solution, least = self.highs.getSolution(), status == "kOptimal"
+        if not (least or (self.question.loosen and solution.value_valid)):
+            raise UndecidedError(OUT_OF_TIME)
+        values = np.array(solution.col_value)
+        taken = values[: self.n].round().astype(np.int64)
+        if exact and not self.question.loosen and self._oversteps(taken):
+            self._add_rules(_MARGIN)
+            return self.solve(deadline, exact=False)
+        return Solution(taken, float(values[-1]), self.highs.getObjectiveValue(), least)
+
+    def briefly(self, deadline: float) -> Solution | None:
+        """A short try, counted in nodes so that it repeats. None proves nothing."""
+        self.highs.setOptionValue("mip_max_nodes", _FEW_NODES)
+        with suppress(UndecidedError):
+            return self.solve(deadline)
+        return None
+
+    def _run(self, deadline: float) -> str:
         highs, began = self.highs, time.monotonic()
-        left = max(deadline - began, 0.01)
+        if (left := deadline - began) <= 0:
+            raise UndecidedError(OUT_OF_TIME)
         highs.setOptionValue("time_limit", left)
         try:
             patiently(highs.run, "Checking the rules", lambda: (time.monotonic() - began) / left)
         except BaseException:
             highs.cancelSolve()
             raise
-        status = highs.getModelStatus().name
-        if status == "kInfeasible" and exact:
-            return None
-        if status == "kInfeasible":
-            raise UndecidedError(TOO_CLOSE)
-        if status != "kOptimal" or began > deadline:
-            raise UndecidedError(
-                "The solver ran out of time before it found a set that obeys the rules, or proved "
-                "that there is none. Loosen a rule, or give it a weight to make it a wish."
-            )
-        values = np.array(highs.getSolution().col_value)
-        taken = values[: self.n].round().astype(np.int64)
-        if exact and not self.question.loosen and self._oversteps(taken):
-            self._add_rules(_MARGIN)
-            return self.solve(deadline, exact=False)
-        return taken, float(values[-1])
+        return str(highs.getModelStatus().name)
 
     def _sides(self) -> list[tuple[str, int, Floats]]:
         """Each side as sign * total >= limit."""
