@@ -41,10 +41,12 @@ def visit(browser, launch):
     context.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     context.on("console", lambda line: "422" in line.text or faults.append(line.text))
 
+    own = ["blob:", "file:"]
+    context.on("request", lambda one: one.url.startswith(tuple(own)) or faults.append(one.url))
+
     def visit(*arguments):
         _, address = launch(*arguments)
-        own = (address, "blob:", "file:")
-        context.on("request", lambda one: one.url.startswith(own) or faults.append(one.url))
+        own.append(address)
         page = context.new_page()
         page.goto(address)
         page.locator(".rows input").first.wait_for(state="attached")
@@ -138,12 +140,11 @@ def test_teach_steer_export_and_the_command_agrees(songs, visit):
     preference = ddpref.load(download(page, "songs.toml"))
     assert preference.alpha == 0.3 and "at most 1 per artist" in map(str, preference.rules)
     assert any((one.weight, one.diversity) == (2, 0) for one in preference.features.values())
-    assert (
-        page.locator("pre.select").inner_text() == "ddpref select songs.csv --pref songs.toml -k 7"
-    )
-    assert (
-        json.loads(run("ddpref select songs.csv --pref songs.toml -k 7 --json"))["indices"] == rows
-    )
+    command = page.locator("pre.select").inner_text()
+    assert command.startswith("ddpref select songs.csv --pref songs.toml -k 7 --exclude-rows ")
+    assert json.loads(run(f"{command} --json"))["indices"] == rows
+    taught = {row["id"] for row in rows_of("songs.examples.csv") if row["chosen"] == "1"}
+    assert not taught & {rows_of(songs)[row]["id"] for row in rows}
     assert rows_of(download(page, "CSV")) == [rows_of(songs)[row] for row in rows]
     press(page, "Close")
 
@@ -152,6 +153,24 @@ def test_teach_steer_export_and_the_command_agrees(songs, visit):
         expect(page.get_by_text(f"Pair {number} of 9")).to_be_visible()
         page.keyboard.press("3")
     expect(page.locator(".summary b")).to_have_text(["1.00"] * 3)
+
+
+def test_an_example_that_left_the_pool_is_shown_as_saved(songs, visit):
+    page = visit(songs.name)
+    teach(page, 0, 1, 2)
+    page.get_by_role("checkbox", name="Leave out the 3 items").uncheck()
+    press(page, "Export")
+    assert "--exclude-rows" not in page.locator("pre.select").inner_text()
+    first = rows_of(songs)[0]["title"]
+    header, _, *rest = songs.read_text("utf-8").splitlines(keepends=True)
+    songs.write_text("".join([header, *rest]), "utf-8")
+    page.close()
+    page = visit(songs.name)
+    expect(page.locator(".examples")).to_contain_text("3 items")
+    expect(page.locator(".examples")).to_contain_text("1 of the 3 no longer in the pool")
+    press(page, "Set 1")
+    expect(page.get_by_role("dialog").locator("li")).to_have_count(3)
+    expect(page.get_by_role("dialog")).to_contain_text(first)
 
 
 def test_from_nothing_by_pointer_and_keyboard(songs, visit):

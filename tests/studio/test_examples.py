@@ -70,6 +70,67 @@ def test_examples_follow_their_ids_when_the_pool_changes(studio, songs):
     teach(studio(songs), SETS[:1])
     pl.read_csv(songs, infer_schema=False)[1:].write_csv(songs)
     assert studio(songs).sets() == [([0, 1, 2], None)]
+    [saved] = studio(songs).ask("examples")["sets"]
+    assert [(item["row"], item["cells"][0]) for item in saved["missing"]] == [(None, "s001")]
+
+
+def test_edited_rows_with_no_id_stay_whole_and_still_teach(studio, tmp_path):
+    goods = pl.DataFrame({"price": np.arange(60) * 1.5 + 0.25, "size": np.arange(60) * 7 % 11})
+    goods.write_csv(pool := tmp_path / "goods.csv")
+    teach(studio(pool), [([0, 1, 2], None), ([3, 4, 5], [3, 4, 5, 40, 50])])
+    price = pl.col("price")
+    goods.with_columns(price=price + (price != 1.75)).write_csv(pool)
+    opened = studio(pool)
+    first, second = opened.ask("examples")["sets"]
+    assert first["chosen"] == [1]
+    assert [item["cells"] for item in first["missing"]] == [["0.25", "0"], ["3.25", "3"]]
+    assert (second["chosen"], len(second["missing"]), second["offered"]) == ([], 3, 5)
+    found = opened.ask("select", steering={"preference": opened.ask("learn"), "k": 3})
+    assert max(item["row"] for item in found["items"]) < 10
+    assert opened.ask("pair") == {"sets": []}  # part of a set is not the set that was taught
+
+
+def test_edited_rows_are_followed_by_their_titles(studio, songs):
+    pool = pl.read_csv(songs).drop("id")
+    pool.write_csv(songs)
+    teach(studio(songs))
+    pool.with_columns(pl.col("tempo") + 1).write_csv(songs)
+    assert studio(songs).sets() == SETS
+
+
+def test_a_new_column_unsettles_no_earlier_set(studio, tmp_path):
+    goods = pl.DataFrame({"price": np.arange(60) * 1.5, "size": np.arange(60) * 7 % 11})
+    goods.write_csv(pool := tmp_path / "goods.csv")
+    teach(studio(pool), SETS[:1])
+    goods.with_columns(stock=pl.col("size") % 3).write_csv(pool)
+    teach(studio(pool), SETS[1:])
+    assert studio(pool).sets() == SETS
+
+
+def test_a_renamed_file_stays_in_its_set_and_a_deleted_one_is_named(studio, photos):
+    teach(studio(photos), [([0, 3, 7], None)])
+    (photos / "0.png").rename(photos / "9.png")
+    (photos / "7.png").unlink()
+    opened = studio(photos)
+    [saved] = opened.ask("examples")["sets"]
+    assert saved["chosen"] == opened.ask("taught") == [2, 6]
+    assert [item["cells"][0] for item in saved["missing"]] == ["7.png"]
+
+
+def test_taught_items_are_left_out_unless_pinned_wanted_or_needed(studio, songs):
+    opened = teach(studio(songs))
+    taught, size = opened.ask("taught"), len(rows_of(songs))
+    assert taught == sorted(row for chosen, _ in SETS for row in chosen)
+
+    def repeated(k=size - 10, **more):
+        preference = {"features": {"tempo": {"quality": "high"}}}
+        steering = {"preference": preference, "k": k, "taught": taught, **more}
+        return {item["row"] for item in opened.ask("select", steering=steering)["items"]} & {
+            *taught
+        }
+
+    assert (repeated(), repeated(pins=[7]), repeated(size)) == (set(), {7}, set(taught))
+    assert repeated(repeats=True)
 
 
 def test_a_pool_may_have_its_own_set_column(studio, tmp_path):

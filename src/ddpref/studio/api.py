@@ -11,7 +11,7 @@ from ddpref.selection.arguments import as_positions
 from ddpref.studio import editors, exports
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.examples import MOST_ITEMS, Examples
-from ddpref.studio.steering import Steering, for_page, from_page, plan, stated
+from ddpref.studio.steering import Steering, for_page, from_page, left_out, plan, stated
 from ddpref.studio.study import Study
 from ddpref.tables import Table
 
@@ -56,7 +56,11 @@ class Api:
 
     def examples(self) -> Json:
         sets = [
-            one._asdict() | {"items": self.catalogue.items(one.chosen[:_PREVIEW], [])}
+            one._asdict()
+            | {
+                "items": self.catalogue.items(one.chosen[:_PREVIEW], []),
+                "missing": self.catalogue.strangers(one.missing),
+            }
             for one in self._examples.all()
         ]
         return {"sets": sets, "file": str(self._examples.path)}
@@ -69,6 +73,9 @@ class Api:
 
     def learn(self) -> Any:
         return for_page(self._examples.learn().to_dict())
+
+    def taught(self) -> list[int]:
+        return self._examples.taught()
 
     def select(self, steering: Steering) -> Json:
         planned = plan(steering, self._pool)
@@ -96,8 +103,9 @@ class Api:
 
     def stand_ins(self, steering: Steering, rows: list[int], row: int) -> list[Json]:
         """For `row`, in the set of `rows`."""
+        barred = steering.bans + sorted(set(left_out(steering, self._pool)) - set(rows))
         shown = ddpref.select(
-            stated(steering), self._pool, len(rows), include_rows=rows, exclude_rows=steering.bans
+            stated(steering), self._pool, len(rows), include_rows=rows, exclude_rows=barred
         )
         found = shown.stand_ins(row)
         items = self.catalogue.items([one.row for one in found])

@@ -52,12 +52,20 @@ class Catalogue:
 
         With `only`, the cells are blank but for those columns and the naming ones.
         """
-        taken, blank = self.pool.take(rows), [""] * len(rows)
+        return self._items(self.pool.take(rows), rows, only)
+
+    def strangers(self, table: Table) -> list[dict[str, Any]]:
+        """As `items`, for rows that have no position in the pool."""
+        return self._items(table, [None] * table.height, None)
+
+    def _items(
+        self, table: Table, rows: Sequence[int | None], only: Sequence[str] | None
+    ) -> list[dict[str, Any]]:
         wanted = {fold(name) for name in (*self._names, *(only or ())) if name}
         columns = [
-            [cell[:_LONGEST] for cell in texts(taken, name)]
-            if only is None or fold(name) in wanted
-            else blank
+            [cell[:_LONGEST] for cell in texts(table, name)]
+            if table.has(name) and (only is None or fold(name) in wanted)
+            else [""] * len(rows)
             for name in self.columns
         ]
         return [{"row": row, "cells": cells} for row, *cells in zip(rows, *columns, strict=True)]

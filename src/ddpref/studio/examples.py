@@ -16,10 +16,12 @@ import polars as pl
 
 import ddpref
 from ddpref import media, tables
-from ddpref.columns.compiled import Array
+from ddpref.columns.compiled import Array, Ints
 from ddpref.columns.ids import Ids
 from ddpref.errors import InputError
 from ddpref.language import Preference
+from ddpref.learning import example_rows
+from ddpref.learning.matching import match
 from ddpref.selection.arguments import as_positions, rows_named
 from ddpref.studio.ledger import Ledger, appended
 from ddpref.tables import Table
@@ -32,6 +34,8 @@ class Example(NamedTuple):
     label: str
     chosen: list[int]  # those of its rows that the pool holds, by position
     batch: list[int] | None  # what it was picked from; None for the whole pool
+    missing: Table  # its chosen rows that the pool no longer holds, as they were saved
+    offered: int  # how many rows were saved, chosen or not
 
 
 class Examples:
@@ -100,6 +104,14 @@ class Examples:
             table, pool=self.pool, set_column=self.set_column, chosen_column=self.chosen_column
         )
 
+    def taught(self) -> list[int]:
+        """The pool's rows that `select --like` would leave out: the chosen, and their twins."""
+        if not (rows := {row for one in self.all() for row in one.chosen}):
+            return []
+        table, (by, mark) = media.read(self.path, pool=self.pool), self._columns
+        twins = example_rows(table, self.pool, set_column=by, chosen_column=mark)
+        return sorted(rows.union(twins.tolist()))
+
     def _sets(self, cells: pl.DataFrame) -> dict[str, str]:
         """Each set's label, by its key."""
         return {
@@ -128,21 +140,36 @@ class Examples:
         return rows.with_columns(spelled)
 
     def _located(self, key: str, label: str, table: Table) -> Example:
-        stored = table.take(np.flatnonzero(self._in_set(table, label)))
-        is_chosen = stored.numbers(self.chosen_column, "boolean") == 1
-        taken: set[int] = set()
+        own = np.flatnonzero(self._in_set(table, label))
+        is_chosen = table.take(own).numbers(self.chosen_column, "boolean") == 1
+        rows, taken = np.full(len(own), -1), set[int]()
+        for search in (self._unchanged, self._changed):
+            left = np.flatnonzero(rows < 0)
+            left = left[np.argsort(~is_chosen[left], kind="stable")]
+            for at, equal in zip(left, search(table, own[left]) if len(left) else (), strict=True):
+                rows[at] = next((row for row in equal[:MOST_ITEMS] if row not in taken), -1)
+                taken.add(rows[at])
+        held = rows >= 0
+        chosen = sorted(rows[held & is_chosen].tolist())
+        batch = None if is_chosen.all() else sorted(rows[held].tolist())
+        return Example(key, label, chosen, batch, table.take(own[is_chosen & ~held]), len(own))
 
-        def positions(rows: Array) -> list[int]:
-            ids, found = Ids(self.pool, None), []
-            for equal in rows_named(stored.take(rows), "Example", self.pool, ids, required=False):
-                if free := [row for row in equal[:MOST_ITEMS].tolist() if row not in taken]:
-                    taken.add(free[0])
-                    found.append(free[0])
-            return found
+    def _unchanged(self, table: Table, rows: Ints) -> list[Ints]:
+        """For each of these saved rows, the pool's with the same id or else the same cells."""
+        ids = Ids(self.pool, None)
+        found = rows_named(table.take(rows), "Example", self.pool, ids, required=False)
+        if len(found) in (0, len(rows)):
+            return found or [rows[:0]] * len(rows)
+        # It does not say which it missed, so each half is asked in turn.
+        return [one for half in np.array_split(rows, 2) for one in self._unchanged(table, half)]
 
-        chosen, passed = positions(np.flatnonzero(is_chosen)), positions(np.flatnonzero(~is_chosen))
-        batch = None if is_chosen.all() else sorted(chosen + passed)
-        return Example(key, label, sorted(chosen), batch)
+    def _changed(self, _: Table, rows: Ints) -> list[Ints]:
+        """As the learner knows them: a renamed file by its content, an edited row by its title."""
+        saved = media.read(self.path, pool=self.pool).take(rows)
+        # A column that the pool gained later is blank in earlier sets.
+        saved = saved.select(one.name for one in saved.cells() if one.null_count() < len(one))
+        found = match(saved, self.pool, self.pool.id_column(), rows * 0)
+        return [np.concatenate(both) for both in zip(*found, strict=True)]
 
 
 def _unused(name: str, pool: Table) -> str:

@@ -5,6 +5,7 @@ same `Plan`, so the command gives the same rows.
 """
 
 import datetime as dt
+import logging
 import math
 import re
 import tomllib
@@ -34,14 +35,17 @@ class Steering(msgspec.Struct):
     pins: list[int] = []
     bans: list[int] = []
     kept: list[int] = []  # held by a swap, until the next change
+    taught: list[int] = []  # the examples' own rows, when they were last learned from
+    repeats: bool = False  # whether those may be picked
 
 
 class Plan(NamedTuple):
     preference: Preference
     k: int
     include_rows: list[int]  # pins and bans that no id can carry
-    exclude_rows: list[int]
+    exclude_rows: list[int]  # and the taught rows, which are no part of a taste
     marks: dict[str, str]  # the page's words for the rules that carry the others
+    unnamed: list[str]  # and for what the positions carry
 
     def select(self, pool: Table) -> Selection:
         held, barred = self.include_rows or None, self.exclude_rows or None
@@ -58,8 +62,7 @@ class Plan(NamedTuple):
             return re.sub(r"^(min|max) = (\S+) in ", lambda m: f"{_BOUNDS[m[1]]} {m[2]} in ", text)
 
         conflict = [self.marks.get(rule, rule) for rule in error.conflict]
-        if self.include_rows or self.exclude_rows:
-            conflict.append("your pins and bans")
+        conflict += self.unnamed
         return InfeasibleError(str(error), conflict, list(map(remedy, error.relaxations)))
 
 
@@ -76,6 +79,16 @@ def stated(steering: Steering) -> Preference:
     return preference.replace(alpha=steering.alpha, features=features)
 
 
+def left_out(steering: Steering, pool: Table) -> list[int]:
+    """The taught rows, as with `select --like`, unless they are pinned or the set needs them."""
+    rows = set(as_positions([] if steering.repeats else steering.taught, "Taught", pool).tolist())
+    rows -= {*steering.pins, *steering.kept, *steering.bans}
+    if rows and steering.k > pool.height - len(rows) - len(set(steering.bans)):
+        logging.getLogger("ddpref").warning("Taught items may be picked: too few others are left.")
+        return []
+    return sorted(rows)
+
+
 def plan(steering: Steering, pool: Table) -> Plan:
     preference, k = stated(steering), steering.k
     pins = np.unique(as_positions(steering.pins + steering.kept, "Pins", pool)).tolist()
@@ -84,16 +97,20 @@ def plan(steering: Steering, pool: Table) -> Plan:
         raise InputError(f"{len(pins)} items are pinned, and the set has room for {k}.")
     if k > pool.height - len(bans):
         raise InputError(f"The set needs {k} items, and only {pool.height - len(bans)} are left.")
+    taught = left_out(steering, pool)
+    unnamed = ["leaving out the items that you taught"] if taught else []
     column = _id_column(preference, pool) if pins or bans else None
     if column is None or not _named_alone(pins + bans, column, pool):
-        return Plan(preference, k, pins, bans, {})
+        unnamed += ["your pins and bans"] if pins or bans else []
+        return Plan(preference, k, pins, sorted(bans + taught), {}, unnamed)
     rules = {}
     if pins:
         rules["your pins"] = Rule(where={column: _ids(pins, column, pool)}, min=len(pins))
     if bans:
         rules["your bans"] = Rule(where={column: _ids(bans, column, pool)}, max=0)
     marks = {str(rule): words for words, rule in rules.items()}
-    return Plan(preference.replace(rules=(*preference.rules, *rules.values())), k, [], [], marks)
+    preference = preference.replace(rules=(*preference.rules, *rules.values()))
+    return Plan(preference, k, [], taught, marks, unnamed)
 
 
 def _id_column(preference: Preference, pool: Table) -> str | None:

@@ -38,7 +38,8 @@ class Study:
     def next(self) -> dict[str, Any]:
         """A pair that is not yet rated. The summary would unmask them, so it comes last."""
         examples = self._examples.all()
-        folds = [one for one in examples if len(one.chosen) >= 2][-_FOLDS:]
+        whole = [one for one in examples if len(one.chosen) >= 2 and not one.missing.height]
+        folds = whole[-_FOLDS:]
         if len(examples) < 2 or not folds:
             return {}
         ratings = self._ledger.read()

@@ -84,7 +84,7 @@ function invitation() {
     h(
       "p",
       {},
-      "It needs two saved examples, and five are better. ",
+      "It needs two saved examples whose items are in the pool, and five are better. ",
       h("a", { href: "#teach" }, "Teach some sets"),
       " first.",
     ),

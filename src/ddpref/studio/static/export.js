@@ -5,12 +5,12 @@ import { button, dialog, fill, h, hint } from "./dom.js";
 import { state } from "./state.js";
 
 export async function exportDialog() {
-  const { pins, bans, kept } = state.steering;
+  const { pins, bans, kept, taught } = state.steering;
   const marked = h("input", { type: "checkbox", checked: true, onchange: draw });
   const [files, commands] = [h("div", { class: "actions" }), h("div")];
   const preference = h("div", { class: "actions" });
   const steering = () =>
-    marked.checked ? state.steering : { ...state.steering, pins: [], bans: [], kept: [] };
+    marked.checked ? state.steering : { ...state.steering, pins: [], bans: [], kept: [], taught: [] };
 
   async function draw() {
     const offer = await ask("exports", { steering: steering() });
@@ -35,8 +35,8 @@ export async function exportDialog() {
 
   await draw();
   const marks =
-    pins.length + bans.length + kept.length > 0 &&
-    h("label", { class: "check" }, marked, "with pins, bans and swaps");
+    pins.length + bans.length + kept.length + taught.length > 0 &&
+    h("label", { class: "check" }, marked, "with pins, bans, swaps and what is left out");
   dialog(
     "Export",
     h("h3", {}, "The set"),

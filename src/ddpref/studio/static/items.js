@@ -24,14 +24,17 @@ export function cell(item, name) {
 export const spaced = (text, kind) =>
   kind === "tags" ? text.replace(/([;|,])(?=\S)/g, "$1 ") : text;
 
-export const title = (item) => cell(item, state.pool.title) || `Row ${item.row + 1}`;
+/** A saved item that the pool no longer holds has no row. */
+export const title = (item) =>
+  cell(item, state.pool.title) || (item.row === null ? "Saved item" : `Row ${item.row + 1}`);
 
 export const picture = (item, loading = "eager") =>
   h("img", { src: `thumbnail/${item.row}`, alt: title(item), loading });
 
 /** An item as an entry of `itemList`. `facts` names columns to show with it. */
 export function entry(item, { facts = [], actions } = {}) {
-  const { subtitle, images } = state.pool;
+  const { subtitle } = state.pool;
+  const images = state.pool.images && item.row !== null;
   const shown = facts.filter(
     (name) => ![state.pool.title, subtitle].includes(name) && cell(item, name),
   );

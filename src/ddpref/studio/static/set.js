@@ -74,6 +74,15 @@ function member(item) {
   return entry(item, { facts: weightiest(), actions });
 }
 
+/** As `select --like` does, a learned set leaves out what it was learned from. */
+export function taughtSwitch() {
+  const { taught, repeats } = state.steering;
+  const onchange = () => change({ repeats: !repeats });
+  const box = h("input", { type: "checkbox", checked: !repeats, onchange, "data-key": "repeats" });
+  const words = `Leave out the ${count(taught.length, "item")} that you taught`;
+  return taught.length > 0 && h("label", { class: "check hint" }, box, words);
+}
+
 export function problemBox({ message, conflict, relaxations }) {
   const list = (lines) =>
     h(
@@ -89,8 +98,9 @@ export function problemBox({ message, conflict, relaxations }) {
     h("b", {}, "Any one of these would help"),
     list(relaxations),
   ];
+  const why = conflict?.length > 0 && !remedies && hint(message);
   const back = canUndo() && button("Undo the last change", undo);
-  return h("div", { class: "problem", role: "alert" }, h("div", {}, words, remedies), back);
+  return h("div", { class: "problem", role: "alert" }, h("div", {}, words, remedies, why), back);
 }
 
 function meters({ value, depth, diversity }) {
@@ -147,6 +157,7 @@ export function setPanel() {
       h("div", { class: "heading" }, h("h2", {}, "The set"), tools),
       problem && problemBox(problem),
       set && h("div", { inert: Boolean(problem) }, meters(set), itemList(set.items.map(member))),
+      taughtSwitch(),
       !set &&
         !problem &&
         hint(features().size ? "Selecting…" : "The set appears here once you add a feature."),

@@ -2,14 +2,15 @@
 
 import { ask, askWithNotes } from "./api.js";
 import { button, count, dialog, fill, h, hint, toast } from "./dom.js";
-import { entry, itemList, picture, title } from "./items.js";
+import { columns, entry, itemList, picture, title } from "./items.js";
 import { poolBrowser } from "./pool.js";
-import { problemBox } from "./set.js";
+import { problemBox, taughtSwitch, weightiest } from "./set.js";
 import { change, on, state } from "./state.js";
 
 /** Put what the examples teach in place of the features. The user's rules, pins and bans stay. */
 export async function relearn() {
   const { answer: learned, notes } = await askWithNotes("learn");
+  const taught = await ask("taught");
   const { preference, lesson } = state.steering;
   const own = (preference.rules ?? []).filter(
     (rule) => !lesson?.wishes.includes(JSON.stringify(rule)),
@@ -18,6 +19,7 @@ export async function relearn() {
   change({
     preference: { ...learned, rules: [...own, ...wishes] },
     alpha: null,
+    taught,
     lesson: { wishes: wishes.map((rule) => JSON.stringify(rule)), notes },
   });
 }
@@ -113,6 +115,7 @@ export function teachView() {
         h("a", { href: "#steer" }, "Steer it"),
       ),
       problem ? problemBox(problem) : itemList(entries, "small suggested"),
+      taughtSwitch(),
       state.steering.lesson?.notes.map(hint),
     );
   }
@@ -120,17 +123,19 @@ export function teachView() {
   async function drawSaved() {
     const { sets, file } = await ask("examples");
     const line = (set) => {
-      const from = set.batch
-        ? `${set.chosen.length} of ${set.batch.length}`
-        : count(set.chosen.length, "item");
+      const { chosen, missing, batch, offered, items } = set;
+      const size = chosen.length + missing.length;
+      const from = batch ? `${size} of ${offered}` : count(size, "item");
       const preview = state.pool.images
-        ? set.items.map((item) => picture(item))
-        : `: ${set.items.map(title).join(", ")}`;
+        ? items.map((item) => picture(item))
+        : `: ${[...items, ...missing].slice(0, 4).map(title).join(", ")}`;
+      const gone = offered - (batch ?? chosen).length;
       const words = [h("b", {}, `Set ${set.label}`), h("span", {}, from, preview)];
       return h(
         "li",
         {},
         button(words, () => review(set), { class: "quiet", "data-key": set.key }),
+        gone > 0 && hint(`${gone} of the ${offered} no longer in the pool as saved.`),
       );
     };
     const again = button("Learn again", () => whileBusy("Learning…", relearn), {
@@ -147,12 +152,13 @@ export function teachView() {
     return sets.length;
   }
 
-  async function review({ key, label, chosen: rows }) {
+  async function review({ key, label, chosen: rows, missing }) {
     const items = await ask("items", { rows });
     async function forget() {
       await ask("remove_example", { key });
       node.close();
       if (await drawSaved()) await whileBusy("Learning…", relearn);
+      else change({ taught: [] });
     }
     function ban() {
       const { pins, bans } = state.steering;
@@ -165,9 +171,16 @@ export function teachView() {
       button("Never suggest these", ban),
       button("Delete this example", remove, { class: "danger" }),
     ];
+    const facts = [...new Set([...weightiest(), ...columns().map((column) => column.name)])];
+    const gone = missing.map((item) => entry(item, { facts }));
     const node = dialog(
       `Set ${label}`,
       itemList(items.map((item) => entry(item))),
+      gone.length > 0 && [
+        h("h3", {}, "No longer in the pool"),
+        hint("These were changed or removed. They still teach, by the cells saved with them."),
+        h("ol", { class: "items" }, gone),
+      ],
       h("div", { class: "actions" }, actions),
     );
   }
