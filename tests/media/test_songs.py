@@ -112,3 +112,18 @@ def test_a_log_is_cut_into_consecutive_sets():
     assert sets == [list(range(10)), list(range(10, 20))]
     with pytest.raises(InputError, match="25 rows"):
         media.cut(log, 26)
+
+
+@pytest.mark.parametrize("place", ["music/a.m3u", "a.m3u"])
+def test_a_name_may_begin_like_a_comment(tmp_path, music, record, caplog, place):
+    record(music / "#1 Dads/So.wav", 4000)
+    entries = ["#1 Dads/So.wav", "Björk/Jóga.wav", "#1 hit.wav"]
+    remarks = ["#EXTM3U", "#EXTINF:1,So.wav", "# for Monday", "#Ann/One/01 Intro.wav"]
+    (tmp_path / place).write_text("\n".join(remarks + entries), "utf-8")
+    assert files(media.read(tmp_path / place, pool=media.read(music))) == entries
+    assert "1 of the 4 entries" in caplog.text and "line 4: #Ann" in caplog.text
+
+
+def test_no_written_entry_looks_like_a_comment(music):
+    media.export(media.read(music).take([0]), music / "a.m3u")
+    assert (music / "a.m3u").read_text().splitlines()[-1].replace("\\", "/") == "./#1 hit.wav"

@@ -70,16 +70,17 @@ class Library:
     def row_of(self, file: Path) -> int | None:
         return self.rows.get(str(file))
 
-    def row_like(self, entry: str) -> int | None:
+    def row_like(self, entry: str, *, whole: bool = False) -> int | None:
         """The one row whose path ends most like an entry that was written somewhere else.
 
         Many albums have a "01 Intro.mp3", so a name alone counts only if no folder contradicts it.
+        With `whole`, the path must end with all of the entry.
         """
         parts = [] if _is_address(entry) else [fold(part) for part in _parts(entry)]
         found = defaultdict(list)
         for row, own, depth in self.by_name.get(parts[-1], ()) if parts else ():
             shared = sum(takewhile(bool, map(eq, reversed(parts), reversed(own))))
-            if shared >= min(2, depth, len(parts)):
+            if shared >= (len(parts) if whole else min(2, depth, len(parts))):
                 found[shared].append(row)
         best = found[max(found)] if found else []
         return best[0] if len(best) == 1 else None

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ddpref.errors import InputError
 from ddpref.media.matching import Library, find_exactly, find_on_disk
-from ddpref.media.medium import medium_of, paths_of
+from ddpref.media.medium import is_media, medium_of, paths_of
 from ddpref.tables import Table
 from ddpref.tables.decoding import as_utf8
 
@@ -17,6 +18,7 @@ log = logging.getLogger("ddpref")
 
 SUFFIXES = (".m3u", ".m3u8")
 MOST_BYTES = 256 * 2**20
+_DIRECTIVE = re.compile(r"#(?:EXT[A-Z0-9-]*|PLAYLIST):")  # its text may end like a file's name
 
 
 def resolve(
@@ -29,6 +31,8 @@ def resolve(
     def find(entry: str) -> int | Path | None:
         file = find_exactly(entry, folders)
         row = library.row_of(file) if library and file else None
+        if entry.startswith("#") and not file:  # a song that is commented out must stay out
+            return library.row_like(entry, whole=True) if library else None
         # A file outside the pool is known by its content if that can be compared, else by name.
         if library and row is None and not (file and has_features):
             row = library.row_like(entry)
@@ -49,7 +53,7 @@ def resolve(
 
 
 def _entries(path: Path, encoding: str | None) -> dict[int, str]:
-    """The playlist's entries, by line number."""
+    """The playlist's entries, by line number. A file's name may begin with #, as comments do."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MB. Is it a playlist?")
@@ -57,7 +61,11 @@ def _entries(path: Path, encoding: str | None) -> dict[int, str]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     lines = (line.decode().strip() for line in as_utf8(data, encoding, path.name).splitlines())
-    entries = {n: line.strip('"') for n, line in enumerate(lines, 1) if line and line[0] != "#"}
+    entries = {
+        number: line.strip('"')
+        for number, line in enumerate(lines, 1)
+        if line and (line[0] != "#" or (is_media(line) and not _DIRECTIVE.match(line)))
+    }
     if not entries:
         raise InputError(f"{path} has no entries. A playlist names one file a line.")
     return entries
