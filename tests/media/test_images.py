@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageFilter
+from PIL import ExifTags, Image, ImageDraw, ImageFilter
 
 from ddpref import InputError, media
 from ddpref.media import pictures
@@ -92,6 +92,37 @@ def test_sharpness_follows_blur_rather_than_detail_or_exposure(tmp_path, scene):
     assert min(sharp["0"], sharp["plain"]) > sharp["1"] > sharp["3"]
     assert sharp["plain"] > sharp["shaken"]
     assert sharp["dark"] == pytest.approx(sharp["plain"], abs=0.01)
+
+
+@pytest.mark.parametrize("corner", [(440, 420), (40, 40)])
+def test_a_date_stamp_makes_no_blurred_shot_sharp(tmp_path, scene, corner):
+    for radius in (0, 1.5, 4):
+        image = scene(0, (640, 480)).filter(ImageFilter.GaussianBlur(radius))
+        image.save(tmp_path / f"{radius}.jpg")
+        ImageDraw.Draw(image).text(corner, "2024/05/06 12:00", "white", font_size=22)
+        image.save(tmp_path / f"{radius} stamped.jpg")
+    found = {name[:-4]: row["sharpness"] for name, row in rows(tmp_path).items()}
+    for radius in (0, 1.5, 4):
+        assert found[f"{radius} stamped"] == pytest.approx(found[f"{radius}"], abs=0.08)
+
+
+@pytest.mark.parametrize(("level", "noise"), [(0, 10), (12, 6), (30, 15), (245, 8)])
+def test_noise_alone_has_no_sharpness_and_a_small_subject_in_it_has(tmp_path, level, noise):
+    pixels = np.random.default_rng(0).normal(level, noise, (480, 640, 3)).clip(0, 255)
+    image = Image.fromarray(pixels.astype("u1"))
+    image.save(tmp_path / "a.jpg", quality=92)
+    ImageDraw.Draw(image).text((440, 420), "2024/05/06 12:00", "orange", font_size=22)
+    image.save(tmp_path / "b.jpg", quality=92)
+    ImageDraw.Draw(image).ellipse((300, 200, 312, 212), "grey")
+    image.save(tmp_path / "c.jpg", quality=92)
+    blank, stamped, subject = (row["sharpness"] for row in rows(tmp_path).values())
+    assert blank == stamped == 0 and subject > 0.4
+
+
+def test_even_gravel_is_not_taken_for_noise(tmp_path):
+    grains = np.random.default_rng(0).normal(150, 20, (120, 120)).clip(0, 255).astype("u1")
+    Image.fromarray(grains).resize((240, 240)).save(tmp_path / "a.png")
+    assert rows(tmp_path)["a.png"]["sharpness"] > 0.3
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3000, 2), (17, 17)])

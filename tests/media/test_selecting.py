@@ -44,8 +44,10 @@ def test_one_sharp_shot_from_each_burst(bursts, count):
     assert {shot for _, shot in picks} <= {"0", "1"}
 
 
-def test_fewer_bursts_than_k_are_all_covered(bursts):
-    picks = by_default(bursts(4), k=6).rows["file"]
+def test_fewer_bursts_than_k_are_all_covered_before_any_blank_frame(bursts):
+    noise = np.random.default_rng(0).normal(12, 6, (170, 230, 3)).clip(0, 255)
+    Image.fromarray(noise.astype("u1")).save((folder := bursts(4)) / "cap.jpg", quality=92)
+    picks = by_default(folder, k=6).rows["file"]
     assert (len(picks), {file[0] for file in picks}) == (6, set("0123"))
 
 

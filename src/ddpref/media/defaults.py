@@ -9,11 +9,15 @@ _SHARP_AND_VARIED = {
     "id_column": "file",
     "features": {
         "sharpness": {"quality": "high", "range": [0, 0.8]},
-        # A black or white frame is all noise, which looks sharp and like nothing else.
+        # A frame that is all but black or white shows little, however sharp.
         "contrast": {"quality": {"points": [[0.004, 0], [0.012, 1]]}},
         "appearance": {"diversity": 1, "measure": "distinct", "reach": 0.9, "weight": 3},
     },
-    "rules": [{"distance": "appearance", "min": 0.3, "weight": 5}],
+    "rules": [
+        {"distance": "appearance", "min": 0.3, "weight": 5},
+        # A blank frame is like nothing else, and yet worse than a second shot of some scene.
+        {"where": {"sharpness": {"between": [0.0001, 1]}}, "min": "100%", "weight": 10},
+    ],
 }
 
 

@@ -19,6 +19,7 @@ Plane = NDArray[np.floating[Any]]
 
 SIDE = 1024  # every image is measured at this size or less
 _GRID = 64  # the side of the miniature that gives the appearance
+_TILES = 12  # a side; a stamp touches fewer than this many
 
 
 def measure(file: Path, classifier: "PixelClassifier | None" = None) -> dict[str, Any]:
@@ -68,22 +69,45 @@ def _sharpness(grey: Plane) -> float:
     grey = grey[down:-down, across:-across]  # a frame or a sensor's border is always sharp
     fine = _smooth(grey)
     coarse = _smooth(_smooth(fine)[::2, ::2])
-    # Noise alone would look sharp, so slopes no steeper than its own count for less.
+    if _is_blank(grey, coarse):
+        return 0.0
+    # Slopes no steeper than those of the noise count for less.
     floor = 0.55 * float(np.median(np.abs(grey[1:-1:5, 1:-1:5] - fine[::5, ::5]))) + 0.01
-    slopes = zip(_slopes(fine), _slopes(coarse), strict=True)
-    return max(0.0, min(1 - (blurred / 2 + floor) / (sharp + floor) for sharp, blurred in slopes))
+    tiles = np.stack([_slopes(fine), _slopes(coarse)])
+    # A date stamp or a watermark is sharp in any shot, so a few outer tiles must not rule.
+    edges = tiles[0].sum(0) + floor**6
+    most = max(_middle(edges).max(), np.sort(edges, None)[-_TILES])
+    sharp, blurred = (tiles * np.minimum(1, most / edges)).mean((2, 3)) ** (1 / 6)
+    return max(0.0, float(np.min(1 - (blurred / 2 + floor) / (sharp + floor))))
 
 
-def _slopes(plane: Plane) -> list[float]:
-    """The 6-norm of the slope in each of four directions, which the strongest edges rule."""
+def _middle(plane: Plane) -> Plane:
+    down, across = (side // 6 for side in plane.shape)
+    return plane[down : len(plane) - down, across : plane.shape[1] - across]
+
+
+def _is_blank(grey: Plane, coarse: Plane) -> bool:
+    """Whether there is only noise: all regions are alike, and nothing stands out in the middle."""
+    low, level, high = np.percentile(grey[::5, ::5], [2, 50, 98]).tolist()  # a stamp is under 2%
+    # Sand is much like noise, so a frame that is neither black nor white must be far more even.
+    allowed = min(0.06 * (high - low), 0.4 if 40 < level < 215 else 3)
+    regions = Image.fromarray(coarse.clip(low, high)).resize((8, 8), Image.Resampling.BOX)
+    alike = np.asarray(regions).std() <= allowed + 1e-3
+    return bool(alike and np.ptp(_middle(coarse)) < 1.5 * (high - low) + 2)
+
+
+def _slopes(plane: Plane) -> Plane:
+    """The slope's mean sixth power, which the strongest edges rule, by direction and by tile."""
     here = plane[:-1, 1:-1]
     step, cube = np.empty_like(here), np.empty_like(here)
-    norms = []
+    down, across = (np.arange(_TILES + 1) * side // _TILES for side in here.shape)
+    sums = []
     for neighbour in (plane[:-1, 2:], plane[1:, 2:], plane[1:, 1:-1], plane[1:, :-2]):
         np.square(np.subtract(here, neighbour, out=step), out=cube)
         cube *= step
-        norms.append((float(np.vdot(cube, cube)) / cube.size) ** (1 / 6))
-    return norms
+        bands = [np.einsum("ij,ij->j", band, band) for band in np.split(cube, down[1:-1])]
+        sums.append(np.add.reduceat(bands, across[:-1], 1))
+    return np.array(sums, float) * _TILES**2 / here.size
 
 
 def _colourfulness(chroma: Plane) -> float:
