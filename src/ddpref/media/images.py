@@ -107,7 +107,7 @@ def _slopes(plane: Plane) -> Plane:
         cube *= step
         bands = [np.einsum("ij,ij->j", band, band) for band in np.split(cube, down[1:-1])]
         sums.append(np.add.reduceat(bands, across[:-1], 1))
-    return np.array(sums, float) * _TILES**2 / here.size
+    return np.asarray(np.array(sums, float) * _TILES**2 / here.size)
 
 
 def _colourfulness(chroma: Plane) -> float:
