@@ -5,9 +5,11 @@ import numpy as np
 from ddpref.columns import Encoded
 from ddpref.columns.compiled import Array, Floats, Ints, draws, kernel
 from ddpref.columns.vectors import dot, inverse_lengths, matrix_of
+from ddpref.columns.workers import on_threads
 from ddpref.search.candidates import new_state
 from ddpref.search.methods import climb
 
+_SHARE = 4096  # rows that a thread takes at once
 _MOST_ROUNDS = 4  # of admitting rows from one batch
 
 
@@ -25,7 +27,14 @@ def from_the_top(
 
     def worth_of(rows: Ints, members: Ints, bar: float) -> Floats:
         worth, inverse = depth[rows], inverse_lengths(vectors.take(members, axis=0))
-        _add_distance(matrix, rows, members, inverse, stake, stake / reach, bar, worth)
+
+        def add(start: int) -> None:
+            some = slice(start, start + _SHARE)
+            _add_distance(
+                matrix, rows[some], members, inverse, stake, stake / reach, bar, worth[some]
+            )
+
+        list(on_threads(add, range(0, len(rows) or 1, _SHARE)))
         return worth
 
     def solved(rows: Ints, members: Ints) -> tuple[Ints, Ints, float]:
