@@ -76,7 +76,7 @@ class _Rounds:
         self.goal, self.pool, self.k = goal, pool, k
         self.request = replace(request, fresh=False) if request.fresh else request
         self.width = max(384, 4 * k)  # of a working set
-        if not goal.wish:  # more rows may spare a second pass, which rules take in any case
+        if is_binned(goal) and not goal.wish:  # more rows may spare a second pass; rules take one
             self.width = max(self.width, min(pool.size // 1024, 2048))
         terms = goal.every_term
         learned = terms["divisor"] > 0
