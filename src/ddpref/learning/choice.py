@@ -68,9 +68,7 @@ def learn_choice(
         model = _sharpened(model, close, positions) or model
     if (noise := model.may_be_noise()) and not rules:
         log.warning("The examples look much like random picks, so what was learned may be noise.")
-    features = model.pruned(gently=model.caution == BOLD, hard=noise and bool(rules)).features(
-        kinds
-    )
+    features = model.pruned(sharp=model.caution == BOLD, hard=noise and bool(rules)).features(kinds)
     features = folded(features, kinds)
     if model.caution == WARY:
         features = _as_varied(

@@ -126,21 +126,21 @@ class Model:
             occam = np.linalg.slogdet(self.fit.covariance[own, own] / prior[own])[1] / 2
             yield signal + float(occam), signal
 
-    def pruned(self, *, gently: bool, hard: bool) -> "Model":
+    def pruned(self, *, sharp: bool, hard: bool) -> "Model":
         """Without the parts that could be chance.
 
         Many faint parts can add up to a real preference, so the faint ones go only if they are no
         better than chance together. The more parts clearly matter, the likelier that they do.
-        Where choices are near certain the test underrates every part, and must go `gently`.
-        Where rules say all that there is to say, it goes `hard`.
+        In a `sharp` fit, any evidence is real. Where rules say all there is, it goes `hard`.
         """
         support, signal = np.array(list(self._supports())).T
         faint = support < min(FAINT, support.max() / 6)
         if hard:
             faint = signal < signal.max()
+        elif sharp:
+            faint = support < 0
         elif (
-            gently
-            or support.max() < min(STRONG, self.rounds.chosen().sum())
+            support.max() < min(STRONG, self.rounds.chosen().sum())
             or not faint.any()
             or support[faint].mean() * (~faint).sum() > TOGETHER
         ):
