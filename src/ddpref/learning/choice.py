@@ -44,8 +44,7 @@ def learn_choice(
     rounds = screened(draw_rounds(examples, rules, rng), rng)
     examples, positions = rounds.examples, drifting(rounds.examples)
     kinds = {name: kind_of(examples.table, name) for name in examples.features}
-    several = len({one.example for one in rounds.each}) > 1
-    if not (several and set(kinds.values()) & set(ON_A_LINE)):
+    if not (rounds.several and set(kinds.values()) & set(ON_A_LINE)):
         measures = measures[:1]
     every = [Measured(rounds, frames(examples, measure), positions) for measure in measures]
     every = every[:1] + [other for other in every[1:] if not other.misses_likeness(every[0])]
@@ -72,7 +71,7 @@ def learn_choice(
     features = folded(features, kinds)
     if model.caution == WARY:
         features = _as_varied(
-            features if several else _modest(features), every[int(np.argmax(merits))]
+            features if rounds.several else _modest(features), every[int(np.argmax(merits))]
         )
     return tidied(features) if features else {}
 

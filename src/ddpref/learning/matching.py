@@ -45,20 +45,27 @@ def match(examples: Table, pool: Table, id_column: str | None, sets: Ints) -> Ma
     shared = [name for name in pool.columns if examples.has(name) and name != id_column]
     sample = pool.take(np.unique(np.linspace(0, pool.height - 1, _SAMPLE).astype(np.int64)))
     features = [name for name in sample.feature_columns() if name in shared]
-    by_id = nowhere
-    if id_column is not None and examples.has(id_column):
-        ids = examples.labels(id_column)
-        by_id = pool.locate(id_column, ids.to_list())
-        if _count_rows(ids, sets) and _disagree(examples, pool, by_id, features):
-            by_id = nowhere
+    located = _by_id(examples, pool, id_column, sets, features)
+    by_id = nowhere if located is None else located
     if name := _name_column(sample, shared):
         return Matches(by_id, _same_name(examples, pool, name, [f for f in features if f != name]))
     chances = {name: _collision(cells(sample, name)) for name in features}
     telling = np.prod(list(chances.values())) * pool.height < _COINCIDENCE
-    if not features or (by_id is not nowhere and not telling):
+    if not features or (located is not None and not telling):
         return Matches(by_id, nowhere)
     equal = _same_cells(examples, pool, sorted(features, key=chances.__getitem__))
     return Matches(by_id, equal if telling else _one_each(equal, sets))
+
+
+def _by_id(
+    examples: Table, pool: Table, id_column: str | None, sets: Ints, features: list[str]
+) -> list[Ints] | None:
+    """None if the examples have no ids, or only their own row numbers."""
+    if id_column is None or not examples.has(id_column):
+        return None
+    ids = examples.labels(id_column)
+    rows = pool.locate(id_column, ids.to_list())
+    return None if _count_rows(ids, sets) and _disagree(examples, pool, rows, features) else rows
 
 
 def _count_rows(ids: pl.Series, sets: Ints) -> bool:

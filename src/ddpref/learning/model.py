@@ -95,9 +95,8 @@ class Model:
 
     def may_be_noise(self) -> bool:
         """Each part finds a little evidence even in random picks, and more between sets."""
-        several = len({one.example for one in self.rounds.each}) > 1
-        parts = len(self.bases) + len(self.targets)
-        little = self.fit.evidence + self.chance < 1 + parts * (0.5 if several else 0.22)
+        by_luck = (len(self.bases) + len(self.targets)) * (0.5 if self.rounds.several else 0.22)
+        little = self.fit.evidence + self.chance < 1 + by_luck
         return little and max(support for support, _ in self._supports()) < FAINT
 
     def _spans(self) -> Iterator[tuple[Basis | Targets, slice]]:

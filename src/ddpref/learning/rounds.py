@@ -44,6 +44,11 @@ class Rounds:
     def members(self) -> int:
         return int(self.open.shape[1])
 
+    @property
+    def several(self) -> bool:
+        """Whether the rounds come from more than one set."""
+        return len({one.example for one in self.each}) > 1
+
     def chosen(self) -> Array:
         """[round, row]: the members, without the rows that pad a short round."""
         return np.arange(self.rows.shape[1]) < np.array([[one.leaving] for one in self.each])
