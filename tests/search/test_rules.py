@@ -1,110 +1,14 @@
 """Rules, against brute force and HiGHS."""
 
-import re
-from collections import Counter
 from itertools import combinations
 
 import numpy as np
 import pytest
+from rule_oracle import FEATURES, feasible_sets, obeys, problem
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import ddpref
-from ddpref.search import conflicts, feasibility, solve
-
-COSTS = {"q": np.arange(1.0, 21), "x": np.arange(20) % 2}
-FEATURES = {"q": {"quality": "high"}, "x": {"diversity": 0.8}}
-
-
-def small_pool(rng, n):
-    return {
-        "id": [f"item{i}" for i in range(n)],
-        "q": rng.random(n),
-        "x": rng.integers(0, 30, n),
-        "cost": np.where(rng.random(n) < 0.08, np.nan, rng.integers(1, 10, n)),
-        "group": rng.choice(list("abcd"), n).tolist(),
-        "tags": [rng.choice(list("XYZW"), rng.integers(1, 3), False).tolist() for _ in range(n)],
-    }
-
-
-def random_rules(rng, n, k):
-    def ids(count):
-        return [f"item{i}" for i in rng.choice(n, count, replace=False)]
-
-    total = int(rng.integers(3 * k, 6 * k))
-    every = [
-        {"per": "group", "max": int(rng.integers(1, 3))},
-        {"per": "group", "min": 1},
-        {"per": "tags", "max": 2},
-        {"per": ["group", "tags"], "max": 1},
-        {"where": {"group": ["a", "b"]}, "min": int(rng.integers(1, 4))},
-        {"where": {"tags": "Y"}, "max": int(rng.integers(0, 2))},
-        {"where": {"x": {"between": [5, 20]}}, "min": "40%", "max": "80%"},
-        {"where": {"group": {"not": "a"}}, "per": "tags", "sum": "cost", "max": 9},
-        {"where": {"tags": "X"}, "sum": "cost", "min": "30%"},
-        {"sum": "cost", "max": total},
-        {"sum": "cost", "min": total - 1, "max": total},
-        {"together": ids(int(rng.integers(2, 4)))},
-        {"apart": ids(4)},
-        {"distance": "x", "min": int(rng.integers(2, 8))},
-    ]
-    return [every[i] for i in rng.choice(len(every), rng.integers(1, 5), replace=False)]
-
-
-def obeys(pool, rows, rule):
-    """The rule's meaning, in plain Python."""
-
-    def values(column, i):
-        return pool[column][i] if column == "tags" else [pool[column][i]]
-
-    def passes(column, test, i):
-        if isinstance(test, dict):
-            if "not" in test:
-                return not passes(column, test["not"], i)
-            return test["between"][0] <= pool[column][i] <= test["between"][1]
-        return bool(set(values(column, i)) & set(test if isinstance(test, list) else [test]))
-
-    def groups(i):
-        keys = [()]
-        for column in np.atleast_1d(rule.get("per", [])):
-            keys = [(*key, value) for key in keys for value in values(column, i)]
-        return keys if all(passes(*test, i) for test in rule.get("where", {}).items()) else []
-
-    def weight(i):
-        return pool[rule["sum"]][i] if "sum" in rule else 1
-
-    def bound(given):
-        return (
-            given
-            if not isinstance(given, str)
-            else float(given[:-1]) / 100 * sum(map(weight, rows))
-        )
-
-    if listed := rule.get("together") or rule.get("apart"):
-        count = sum(pool["id"][i] in listed for i in rows)
-        return count in ((0, len(listed)) if "together" in rule else (0, 1))
-    if "distance" in rule:
-        return all(
-            abs(pool["x"][a] - pool["x"][b]) >= rule["min"] for a, b in combinations(rows, 2)
-        )
-    totals = Counter()
-    for i in rows:
-        for key in groups(i):
-            totals[key] += weight(i)
-    every = {key for i in range(len(pool["id"])) for key in groups(i)} if "per" in rule else [()]
-    low, high = bound(rule.get("min", -np.inf)), bound(rule.get("max", np.inf))
-    return all(low - 1e-9 <= totals[key] <= high + 1e-9 for key in every)
-
-
-def feasible_sets(pool, rules, k, include=()):
-    sets = (s for s in combinations(range(len(pool["id"])), k) if set(include) <= set(s))
-    return (s for s in sets if all(obeys(pool, s, rule) for rule in rules))
-
-
-def problem(seed, n=11):
-    rng = np.random.default_rng(seed)
-    k = int(rng.integers(2, 6))
-    include = rng.choice(n, int(rng.random() < 0.25)).tolist()
-    return small_pool(rng, n), random_rules(rng, n, k), k, include
+from ddpref.search import solve
 
 
 def valuer(pool):
@@ -142,34 +46,6 @@ def test_every_method_obeys(method):
                 {"features": FEATURES}, pool, k, rules=rules, include_rows=include, method=method
             )
             assert tuple(sorted(pick.indices)) in sets, (seed, rules)
-
-
-def test_the_conflict_is_a_smallest_one_and_its_relaxations_would_do():
-    checked = 0
-    for seed in range(300, 420):
-        pool, rules, k, _ = problem(seed, n=9)
-        if any(feasible_sets(pool, rules, k)):
-            continue
-        with pytest.raises(ddpref.InfeasibleError) as caught:
-            ddpref.select({"features": FEATURES}, pool, k, rules=rules)
-        worded = dict(zip(map(str, ddpref.language.parse_rules(rules)), rules, strict=True))
-        conflict = [worded[words] for words in caught.value.conflict]
-        assert not any(feasible_sets(pool, conflict, k))
-        for group in combinations(rules, len(conflict) - 1):
-            assert any(feasible_sets(pool, group, k))
-        holding = conflict if "others may remain" in str(caught.value) else rules
-        for relaxation in caught.value.relaxations:
-            if found := re.fullmatch(r'(min|max) = (\S+) in "(.*)"', relaxation):
-                rule = worded[found[3]]
-                others = [other for other in holding if other is not rule]
-                assert any(feasible_sets(pool, [*others, rule | {found[1]: float(found[2])}], k))
-                if "distance" not in rule:
-                    less = float(found[2]) + (1 if found[1] == "min" else -1)
-                    assert not any(feasible_sets(pool, [*others, rule | {found[1]: less}], k))
-                checked += 1
-            elif found := re.fullmatch(r"k = (\d+)", relaxation):
-                assert any(feasible_sets(pool, holding, int(found[1])))
-    assert checked > 15
 
 
 def test_up_to_gives_the_largest_set_that_the_rules_allow():
@@ -301,84 +177,11 @@ def test_the_only_possible_set_is_found_outside_the_working_set():
     assert sorted(pick.indices) == [7, 20_000, 49_000]
 
 
-@pytest.mark.parametrize(
-    ("k", "rule", "message"),
-    [
-        (10, {"per": "group", "min": 1}, "add up to 30000"),
-        (10, {"sum": "cost", "min": 8, "max": 9}, r"max = 10\.0"),
-        (12, {"distance": "x", "min": 0.1}, r"min = 0\.09.*k = 10"),
-    ],
-)
-def test_a_large_pool_is_proved_impossible_without_a_word_printed(k, rule, message, capfd):
-    rng, n = np.random.default_rng(0), 300_000
-    pool = {"q": rng.random(n), "x": rng.random(n), "cost": 1 + rng.random(n)}
-    pool["group"] = np.arange(n) // 10
-    with pytest.raises(ddpref.InfeasibleError, match=message):
-        ddpref.select({"features": FEATURES}, pool, k, rules=[rule])
-    assert capfd.readouterr().out == ""
-
-
 def test_a_least_distance_that_only_just_fits():
     rng = np.random.default_rng(0)
     pool = {"q": rng.random(100_000), "x": rng.random(100_000)}
     pick = ddpref.select({"features": FEATURES}, pool, 10, rules=[{"distance": "x", "min": 0.111}])
     assert np.diff(np.sort(pick.rows["x"])).min() >= 0.111
-
-
-def test_running_out_of_time_is_not_called_impossible(monkeypatch):
-    monkeypatch.setattr(feasibility, "SECONDS", 0.02)
-    rng = np.random.default_rng(0)
-    pool = {name: rng.integers(10**5, 10**6, 60) for name in ("q", "x", "a", "b", "c")}
-    rules = [{"sum": c, "min": pool[c][:30].sum(), "max": pool[c][:30].sum()} for c in "abc"]
-    with pytest.raises(ddpref.UndecidedError, match="ran out of time"):
-        ddpref.select({"features": FEATURES}, pool, 30, rules=rules)
-
-
-@pytest.mark.parametrize("k", [6, None])
-def test_several_totals_in_conflict_each_get_a_relaxation_that_works(k):
-    rng = np.random.default_rng(1)
-    pool = {
-        name: rng.gamma(2, size, 3000).round(1) for name, size in (("p", 8), ("c", 18), ("f", 7))
-    }
-    pool["kcal"] = (4 * pool["p"] + 4 * pool["c"] + 9 * pool["f"]).round()
-    taste = {"features": {"p": {"quality": "high"}}}
-    rules = [{"sum": "kcal", "max": 1500}]
-    rules += [{"sum": name, "min": least} for name, least in (("p", 150), ("c", 200), ("f", 50))]
-    with pytest.raises(ddpref.InfeasibleError, match="A small relaxation") as caught:
-        ddpref.select(taste, pool, k, rules=rules)
-    changes = [relaxation.split()[:3] for relaxation in caught.value.relaxations]
-    assert 1840 < float(changes[0][2]) < 1990  # the minimums come to 1,850
-    for rule, (side, _, bound) in zip(rules, changes, strict=True):
-        relaxed = [one | {side: float(bound)} if one is rule else one for one in rules]
-        assert ddpref.select(taste, pool, k, rules=relaxed)
-
-
-def test_a_search_for_relaxations_that_ran_out_of_time_says_so(monkeypatch):
-    def hurried(goal, pool, request, share):
-        return feasibility.Solver(goal, pool, request, 0)
-
-    monkeypatch.setattr(conflicts, "Solver", hurried)
-    with pytest.raises(ddpref.InfeasibleError, match="relaxations ran out of time"):
-        ddpref.select({"features": FEATURES}, COSTS, 2, rules=[{"sum": "q", "max": 1}])
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "words"),
-    [("33%", "33%", "33% of 9 is 2.97, which is not"), ("25%", "30%", "between 25% and 30% of 9")],
-)
-def test_a_share_that_is_no_whole_number_is_explained(low, high, words):
-    rule = {"where": {"x": 0}, "min": low, "max": high}
-    with pytest.raises(ddpref.InfeasibleError, match=words):
-        ddpref.select({"features": FEATURES}, COSTS, 9, rules=[rule])
-
-
-@pytest.mark.parametrize(("most", "dropped"), [(27, "row 19"), (18, "rows 18, 19")])
-def test_included_rows_over_a_budget_are_all_named_and_the_fewest_dropped(most, dropped):
-    rules = [{"sum": "q", "max": most}]
-    with pytest.raises(ddpref.InfeasibleError, match="includes rows 2, 3, 18, 19 can") as caught:
-        ddpref.select({"features": FEATURES}, COSTS, 4, rules=rules, include_rows=[2, 3, 18, 19])
-    assert caught.value.relaxations[0].startswith("max = 46 ")
-    assert caught.value.relaxations[1] == f"do not include {dropped}"
 
 
 @pytest.mark.parametrize("bursts", [12, 300])

@@ -1,0 +1,112 @@
+"""Rules that cannot hold: the verdict, the conflict and its relaxations."""
+
+import re
+from itertools import combinations
+
+import numpy as np
+import pytest
+from rule_oracle import COSTS, FEATURES, feasible_sets, problem
+
+import ddpref
+from ddpref.search import conflicts, feasibility
+
+
+def test_the_conflict_is_a_smallest_one_and_its_relaxations_would_do():
+    checked = 0
+    for seed in range(300, 420):
+        pool, rules, k, _ = problem(seed, n=9)
+        if any(feasible_sets(pool, rules, k)):
+            continue
+        with pytest.raises(ddpref.InfeasibleError) as caught:
+            ddpref.select({"features": FEATURES}, pool, k, rules=rules)
+        worded = dict(zip(map(str, ddpref.language.parse_rules(rules)), rules, strict=True))
+        conflict = [worded[words] for words in caught.value.conflict]
+        assert not any(feasible_sets(pool, conflict, k))
+        for group in combinations(rules, len(conflict) - 1):
+            assert any(feasible_sets(pool, group, k))
+        holding = conflict if "others may remain" in str(caught.value) else rules
+        for relaxation in caught.value.relaxations:
+            if found := re.fullmatch(r'(min|max) = (\S+) in "(.*)"', relaxation):
+                rule = worded[found[3]]
+                others = [other for other in holding if other is not rule]
+                assert any(feasible_sets(pool, [*others, rule | {found[1]: float(found[2])}], k))
+                if "distance" not in rule:
+                    less = float(found[2]) + (1 if found[1] == "min" else -1)
+                    assert not any(feasible_sets(pool, [*others, rule | {found[1]: less}], k))
+                checked += 1
+            elif found := re.fullmatch(r"k = (\d+)", relaxation):
+                assert any(feasible_sets(pool, holding, int(found[1])))
+    assert checked > 15
+
+
+@pytest.mark.parametrize(
+    ("k", "rule", "message"),
+    [
+        (10, {"per": "group", "min": 1}, "add up to 30000"),
+        (10, {"sum": "cost", "min": 8, "max": 9}, r"max = 10\.0"),
+        (12, {"distance": "x", "min": 0.1}, r"min = 0\.09.*k = 10"),
+    ],
+)
+def test_a_large_pool_is_proved_impossible_without_a_word_printed(k, rule, message, capfd):
+    rng, n = np.random.default_rng(0), 300_000
+    pool = {"q": rng.random(n), "x": rng.random(n), "cost": 1 + rng.random(n)}
+    pool["group"] = np.arange(n) // 10
+    with pytest.raises(ddpref.InfeasibleError, match=message):
+        ddpref.select({"features": FEATURES}, pool, k, rules=[rule])
+    assert capfd.readouterr().out == ""
+
+
+def test_running_out_of_time_is_not_called_impossible(monkeypatch):
+    monkeypatch.setattr(feasibility, "SECONDS", 0.02)
+    rng = np.random.default_rng(0)
+    pool = {name: rng.integers(10**5, 10**6, 60) for name in ("q", "x", "a", "b", "c")}
+    rules = [{"sum": c, "min": pool[c][:30].sum(), "max": pool[c][:30].sum()} for c in "abc"]
+    with pytest.raises(ddpref.UndecidedError, match="ran out of time"):
+        ddpref.select({"features": FEATURES}, pool, 30, rules=rules)
+
+
+@pytest.mark.parametrize("k", [6, None])
+def test_several_totals_in_conflict_each_get_a_relaxation_that_works(k):
+    rng = np.random.default_rng(1)
+    pool = {
+        name: rng.gamma(2, size, 3000).round(1) for name, size in (("p", 8), ("c", 18), ("f", 7))
+    }
+    pool["kcal"] = (4 * pool["p"] + 4 * pool["c"] + 9 * pool["f"]).round()
+    taste = {"features": {"p": {"quality": "high"}}}
+    rules = [{"sum": "kcal", "max": 1500}]
+    rules += [{"sum": name, "min": least} for name, least in (("p", 150), ("c", 200), ("f", 50))]
+    with pytest.raises(ddpref.InfeasibleError, match="A small relaxation") as caught:
+        ddpref.select(taste, pool, k, rules=rules)
+    changes = [relaxation.split()[:3] for relaxation in caught.value.relaxations]
+    assert 1840 < float(changes[0][2]) < 1990  # the minimums come to 1,850
+    for rule, (side, _, bound) in zip(rules, changes, strict=True):
+        relaxed = [one | {side: float(bound)} if one is rule else one for one in rules]
+        assert ddpref.select(taste, pool, k, rules=relaxed)
+
+
+def test_a_search_for_relaxations_that_ran_out_of_time_says_so(monkeypatch):
+    def hurried(goal, pool, request, share):
+        return feasibility.Solver(goal, pool, request, 0)
+
+    monkeypatch.setattr(conflicts, "Solver", hurried)
+    with pytest.raises(ddpref.InfeasibleError, match="relaxations ran out of time"):
+        ddpref.select({"features": FEATURES}, COSTS, 2, rules=[{"sum": "q", "max": 1}])
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [("33%", "33%", "33% of 9 is 2.97, which is not"), ("25%", "30%", "between 25% and 30% of 9")],
+)
+def test_a_share_that_is_no_whole_number_is_explained(low, high, words):
+    rule = {"where": {"x": 0}, "min": low, "max": high}
+    with pytest.raises(ddpref.InfeasibleError, match=words):
+        ddpref.select({"features": FEATURES}, COSTS, 9, rules=[rule])
+
+
+@pytest.mark.parametrize(("most", "dropped"), [(27, "row 19"), (18, "rows 18, 19")])
+def test_included_rows_over_a_budget_are_all_named_and_the_fewest_dropped(most, dropped):
+    rules = [{"sum": "q", "max": most}]
+    with pytest.raises(ddpref.InfeasibleError, match="includes rows 2, 3, 18, 19 can") as caught:
+        ddpref.select({"features": FEATURES}, COSTS, 4, rules=rules, include_rows=[2, 3, 18, 19])
+    assert caught.value.relaxations[0].startswith("max = 46 ")
+    assert caught.value.relaxations[1] == f"do not include {dropped}"
