@@ -10,7 +10,8 @@ import pytest
 import ddpref
 
 LAYERS = [
-    "errors", "files", "progress", "language", "tables", "media", "columns", "search",
+    "errors", "checks", "words", "files", "progress", "language", "formats", "tables", "media",
+    "sources", "columns", "objective", "search",
     "selection", "learning", "evaluation", "render", "studio", "cli", "__main__",
 ]  # fmt: skip
 ROOT = Path(ddpref.__file__).parent

@@ -9,8 +9,8 @@ from ddpref.language import Preference, load
 if TYPE_CHECKING:
     from ddpref.evaluation import evaluate
     from ddpref.learning import learn
-    from ddpref.media import read
     from ddpref.selection import Score, Selection, explain, rerank, score, select
+    from ddpref.sources import read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,7 +32,7 @@ __all__ = [
 ]
 
 # Numba, Polars and SciPy take most of a second to import, so each waits until it is needed.
-_HOMES = {"evaluate": "evaluation", "learn": "learning", "read": "media"}
+_HOMES = {"evaluate": "evaluation", "learn": "learning", "read": "sources"}
 
 
 def __getattr__(name: str) -> Any:

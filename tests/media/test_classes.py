@@ -7,6 +7,7 @@ from PIL import Image
 
 from ddpref import InputError, media
 from ddpref.media import PixelClassifier
+from ddpref.sources import read
 
 COLUMNS = ["file", "class", "left", "top", "right", "bottom"]
 BOXES = [
@@ -35,7 +36,7 @@ def views(tmp_path):
 
 def test_shares_match_the_drawing_and_survive_saving(tmp_path, views):
     classifier = PixelClassifier.train(boxes(), views)
-    table = media.read(views, classes=classifier)
+    table = read(views, classes=classifier)
     np.testing.assert_allclose(table.numbers("sky"), [0.2, 0.5, 0.7], atol=0.03)
     for name in ("sand", "rock"):
         np.testing.assert_allclose(table.numbers(name), [0.4, 0.25, 0.15], atol=0.07)
@@ -47,14 +48,14 @@ def test_shares_match_the_drawing_and_survive_saving(tmp_path, views):
 
 
 def test_new_boxes_are_not_answered_from_the_cache(tmp_path, views):
-    assert media.read(views, classes=boxes(BOXES[:2])).numbers("sky")[0] < 0.3
+    assert read(views, classes=boxes(BOXES[:2])).numbers("sky")[0] < 0.3
     swapped = boxes(BOXES[:2]).with_columns(pl.col("class").reverse())
     swapped.write_csv(tmp_path / "boxes.csv")
-    assert media.read(views, classes=tmp_path / "boxes.csv").numbers("sky")[0] > 0.7
+    assert read(views, classes=tmp_path / "boxes.csv").numbers("sky")[0] > 0.7
 
 
 def test_overlays_show_the_image_beside_its_classes(tmp_path, views):
-    table = media.read(views)
+    table = read(views)
     drawn = media.write_overlays(table, boxes(), tmp_path / "overlays")
     assert [path.name for path in drawn] == ["20.png", "50.png", "70.png"]
     with Image.open(drawn[1]) as page:

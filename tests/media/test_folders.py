@@ -9,6 +9,7 @@ from PIL import Image
 
 from ddpref import InputError, media, tables
 from ddpref.media import images
+from ddpref.sources import read
 
 FILES = ["1.jpg", "2.jpg", "3.png", "day two/1.jpg", "day two/Été.JPG"]
 
@@ -35,7 +36,7 @@ def test_a_folder_is_read_at_any_depth_without_hidden_files_or_loops(photos):
     (photos / "day two" / "up").symlink_to(photos)
     (photos / "alias").symlink_to("day two")
     os.mkfifo(photos / "pipe.jpg")
-    table = media.read(photos)
+    table = read(photos)
     assert (files(table), table.folder, table.id_column()) == (FILES, photos, "file")
     assert not {"file", "bytes", "taken", "width"} & set(table.feature_columns())
 
@@ -43,25 +44,25 @@ def test_a_folder_is_read_at_any_depth_without_hidden_files_or_loops(photos):
 def test_what_a_folder_holds_decides_how_it_is_read(tmp_path, music, scene):
     for number in range(6):
         scene(number).save(music / f"booklet {number}.jpg")
-    assert media.read(music).has("bark")
+    assert read(music).has("bark")
     (tmp_path / "parts").mkdir()
     pl.DataFrame({"x": [1, 2]}).write_parquet(tmp_path / "parts" / "a.parquet")
     scene(0).save(tmp_path / "parts" / "plot.png")
-    assert media.read(tmp_path / "parts").columns == ("x",)
+    assert read(tmp_path / "parts").columns == ("x",)
     (tmp_path / "phone").mkdir()
     (tmp_path / "phone" / "a.HEIC").touch()
     with pytest.raises(InputError, match=r"only 1 \.heic.*\.jpg"):
-        media.read(tmp_path / "phone")
+        read(tmp_path / "phone")
 
 
 def test_a_second_run_reads_only_what_changed(photos, scene, measured):
     before = set(photos.rglob("*"))
-    first = media.read(photos).cells()
+    first = read(photos).cells()
     assert len(measured) == 5
-    assert media.read(photos).cells().equals(first)
+    assert read(photos).cells().equals(first)
     assert set(photos.rglob("*")) == before
     scene(9).save(photos / "2.jpg")
-    assert media.read(photos).cells()["appearance"][1].to_list() != first["appearance"][1].to_list()
+    assert read(photos).cells()["appearance"][1].to_list() != first["appearance"][1].to_list()
     assert measured[5:] == ["2.jpg"]
 
 
@@ -69,11 +70,11 @@ def test_an_edit_that_keeps_size_and_modification_time_is_seen(tmp_path):
     file = tmp_path / "a.tif"
     Image.new("L", (20, 20), 0).save(file)
     status = file.stat()
-    assert media.read(tmp_path).numbers("brightness") == [0]
+    assert read(tmp_path).numbers("brightness") == [0]
     Image.new("L", (20, 20), 255).save(file)
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert file.stat().st_size == status.st_size
-    assert media.read(tmp_path).numbers("brightness") == [1]
+    assert read(tmp_path).numbers("brightness") == [1]
 
 
 @pytest.mark.parametrize("fault", ["corrupt", "unwritable"])
@@ -81,7 +82,7 @@ def test_a_useless_cache_costs_only_time(photos, cache, monkeypatch, caplog, fau
     (cache / "media.sqlite").write_text("not a database" * 100)
     if fault == "unwritable":
         monkeypatch.setenv("DDPREF_CACHE", str(cache / "media.sqlite" / "below"))
-    assert files(media.read(photos)) == FILES
+    assert files(read(photos)) == FILES
     assert caplog.text.count("Cannot use the cache") == 1
 
 
@@ -89,9 +90,9 @@ def test_a_useless_cache_costs_only_time(photos, cache, monkeypatch, caplog, fau
 @pytest.mark.parametrize("medium", ["photos", "music"])
 def test_a_written_table_reads_back_the_same(request, medium, suffix):
     folder = request.getfixturevalue(medium)
-    table = media.read(folder)
+    table = read(folder)
     tables.write(table, folder.with_suffix(f".{suffix}"))
-    back = media.read(folder.with_suffix(f".{suffix}"))
+    back = read(folder.with_suffix(f".{suffix}"))
     assert (files(back), back.folder) == (files(table), folder)
     assert back.feature_columns() == table.feature_columns()
     assert media.default_preference(back) == media.default_preference(table)
@@ -108,24 +109,24 @@ def test_keepers_are_the_pools_own_rows(tmp_path, photos, scene):
     scene(77).save(keepers / "2.jpg")  # so is this, and the pool lacks it
     shutil.copy(photos / "2.jpg", keepers / "best.jpg")
     scene(2).resize((160, 120)).save(keepers / "small.jpg", quality=70)
-    pool = media.read(photos)
-    examples = media.read(keepers, pool=pool)
+    pool = read(photos)
+    examples = read(keepers, pool=pool)
     assert files(examples) == ["day two/1.jpg", str(keepers / "2.jpg"), "2.jpg", "3.png"]
     assert examples.cells().row(3) == pool.cells().row(2)
     assert examples.feature_columns() == pool.feature_columns()
-    assert media.read(examples, pool=pool).cells().equals(examples.cells())
-    assert files(media.read(photos / "day two", pool=pool)) == FILES[3:]
+    assert read(examples, pool=pool).cells().equals(examples.cells())
+    assert files(read(photos / "day two", pool=pool)) == FILES[3:]
 
 
 def test_a_table_of_examples_keeps_its_own_columns(photos):
-    pool = media.read(photos)
+    pool = read(photos)
     history = pool.cells()[[4, 0]].with_columns(set=pl.Series([1, 2]))
-    assert media.read(history, pool=pool).cells().equals(history)
+    assert read(history, pool=pool).cells().equals(history)
 
 
 def test_join_on_a_path_from_somewhere_else(photos, caplog):
     names = ["photos/2.jpg", unicodedata.normalize("NFD", r"C:\photos\day two\été.jpg"), "x.jpg"]
-    table = media.read(photos, join={"File": names, "stars": [2, 5, 1]})
+    table = read(photos, join={"File": names, "stars": [2, 5, 1]})
     assert table.cells()["stars"].to_list() == [None, 2, None, None, 5]
     assert "3 of 5" in caplog.text
 
@@ -133,8 +134,8 @@ def test_join_on_a_path_from_somewhere_else(photos, caplog):
 def test_join_on_a_shared_column():
     songs = {"composer": ["Dvořák", None, "BACH ", "Dvořák"], "tempo": [1, 2, 3, 4]}
     born = {"Composer": ["bach", "Dvořák", None, "bach"], "born": [1685, 1841, 0, 1685]}
-    assert media.read(songs, join=born).cells()["born"].to_list() == [1841, None, 1685, 1841]
+    assert read(songs, join=born).cells()["born"].to_list() == [1841, None, 1685, 1841]
     with pytest.raises(InputError, match="same composer, but differ"):
-        media.read(songs, join={"composer": ["Bach", "Bach"], "born": [1685, 1714]})
+        read(songs, join={"composer": ["Bach", "Bach"], "born": [1685, 1714]})
     with pytest.raises(InputError, match="needs a column that"):
-        media.read(songs, join={"name": ["Bach"], "born": [1685]})
+        read(songs, join={"name": ["Bach"], "born": [1685]})

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageDraw, ImageFilter
 
-from ddpref import InputError, media
+from ddpref import InputError
 from ddpref.media import pictures
+from ddpref.sources import read
 
 
 def rows(folder):
-    return {row["file"]: row for row in media.read(folder).cells().to_dicts()}
+    return {row["file"]: row for row in read(folder).cells().to_dicts()}
 
 
 def distance(one, other):
@@ -147,7 +148,7 @@ def test_broken_and_oversized_files_are_named_and_counted(photos, scene, monkeyp
 def test_a_folder_of_broken_files_is_refused(tmp_path):
     (tmp_path / "a.jpg").write_text("no")
     with pytest.raises(InputError, match="None of the files"):
-        media.read(tmp_path)
+        read(tmp_path)
 
 
 @pytest.mark.parametrize(("module", "extra"), [("PIL", "images"), ("av", "music")])

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from ddpref import InputError, media
+from ddpref.sources import read
 
 
 def contents(folder):
@@ -12,7 +13,7 @@ def contents(folder):
 
 
 def test_copies_keep_every_file_and_replace_none(tmp_path, photos):
-    before, picks = contents(photos), media.read(photos).take([3, 0])
+    before, picks = contents(photos), read(photos).take([3, 0])
     copies = media.copy_files(picks, tmp_path / "best")
     assert [copy.name for copy in copies] == ["1.jpg", "1-2.jpg"]
     originals = [before[photos / "day two/1.jpg"], before[photos / "1.jpg"]]
@@ -24,14 +25,14 @@ def test_copies_keep_every_file_and_replace_none(tmp_path, photos):
 
 
 def test_a_list_has_one_whole_path_a_line(tmp_path, photos):
-    media.export(media.read(photos).take([4, 1]), tmp_path / "list.txt")
+    media.export(read(photos).take([4, 1]), tmp_path / "list.txt")
     expected = f"{photos / 'day two/Été.JPG'}\n{photos / '2.jpg'}\n"
     assert (tmp_path / "list.txt").read_text(encoding="utf-8") == expected
 
 
 @pytest.mark.parametrize("name", ["sheet.png", "sheet.JPG"])
 def test_a_sheet_replaces_a_sheet_but_never_a_photo(tmp_path, photos, scene, name):
-    before, pool = contents(photos), media.read(photos)
+    before, pool = contents(photos), read(photos)
     media.export(pool, tmp_path / name)
     media.export(pool.take([2]), tmp_path / name)
     with Image.open(tmp_path / name) as sheet:
@@ -54,7 +55,7 @@ def test_thumbnails_come_only_from_inside_the_folder(tmp_path, photos, scene):
         "notes.txt",
         None,
     ]
-    table = media.read({"file": names}, folder=photos)
+    table = read({"file": names}, folder=photos)
     with Image.open(io.BytesIO(media.thumbnail(table, 0, 100))) as image:
         assert (image.format, image.size) == ("JPEG", (100, 75))
     for row in (-1, *range(1, 7)):
@@ -66,4 +67,4 @@ def test_rows_are_images_if_their_files_are(tmp_path, photos, music):
     (tmp_path / "labels.csv").write_text("file,label\nphotos/1.jpg,a\n")
     (tmp_path / "elsewhere.csv").write_text("file,label\n1.jpg,a\n")
     sources = [photos, tmp_path / "labels.csv", tmp_path / "elsewhere.csv", music, {"x": [1]}]
-    assert [media.has_images(media.read(s)) for s in sources] == [True, True, False, False, False]
+    assert [media.has_images(read(s)) for s in sources] == [True, True, False, False, False]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from ddpref import InputError, media
+from ddpref.sources import read
 
 
 def files(table):
@@ -19,7 +20,7 @@ def test_tags_and_sound_of_each_format(tmp_path, record, ffmpeg, suffix, bpm):
     tags = {"title": "Jóga", "artist": "Ann", "composer": "Dvořák", "genre": "Folk"}
     ffmpeg(source, tmp_path / "songs" / f"a.{suffix}", **tags, date="1997-09-15", **{bpm: "77"})
     ffmpeg(source, tmp_path / "songs" / f"b.{suffix}")
-    tagged, bare = media.read(tmp_path / "songs").cells().to_dicts()
+    tagged, bare = read(tmp_path / "songs").cells().to_dicts()
     assert tagged.items() >= {**tags, "year": 1997, "tempo": 77}.items()
     assert tagged["duration"] == pytest.approx(6, abs=0.1)
     assert (bare["title"], bare["artist"], bare["year"]) == ("b", None, None)
@@ -36,7 +37,7 @@ def test_a_song_is_as_long_as_it_plays(tmp_path, record, ffmpeg):
     flac = ffmpeg(record(source, seconds=8), songs / "e cut.flac", "-metadata_header_padding", "0")
     flac.write_bytes(flac.read_bytes()[: flac.stat().st_size // 2])
     ffmpeg(record(source, seconds=30, tempo=300), songs / "f short and long blocks.ogg")
-    durations = media.read(songs).numbers("duration")
+    durations = read(songs).numbers("duration")
     np.testing.assert_allclose(durations, [8, 8, 4, 16, 4, 30], atol=0.2)
 
 
@@ -44,7 +45,7 @@ def test_tempo_is_heard_only_where_there_is_a_pulse(tmp_path, record):
     for number, tempo in enumerate([66, 93, 128, 160, None]):
         record(tmp_path / f"{number}.wav", seconds=12, tempo=tempo)
     record(tmp_path / "silence.wav", seconds=5, level=0)
-    table = media.read(tmp_path)
+    table = read(tmp_path)
     np.testing.assert_allclose(table.numbers("tempo"), [66, 93, 128, 160, np.nan, np.nan], atol=1)
     assert table.numbers("loudness")[4] == pytest.approx(10 * np.log10(0.5**2 / 2), abs=0.1)
 
@@ -52,11 +53,11 @@ def test_tempo_is_heard_only_where_there_is_a_pulse(tmp_path, record):
 def test_broken_songs_are_skipped_in_folders_and_playlists(music, caplog):
     (music / "empty.mp3").touch()
     (music / "list.m4a").write_text("ffconcat version 1.0\nfile '#1 hit.wav'\n")
-    pool = media.read(music)
+    pool = read(music)
     assert pool.height == 5
     assert all(text in caplog.text for text in ("empty.mp3", "list.m4a", "Skipped 2 of 7"))
     (music / "a.m3u").write_text("empty.mp3\nAnn/One/01 Intro.wav\n")
-    assert files(media.read(music / "a.m3u", pool=pool)) == ["Ann/One/01 Intro.wav"]
+    assert files(read(music / "a.m3u", pool=pool)) == ["Ann/One/01 Intro.wav"]
 
 
 @pytest.mark.parametrize("with_pool", [True, False])
@@ -75,8 +76,8 @@ def test_entries_as_players_write_them(tmp_path, music, caplog, encoding, with_p
     lost = ["Bob/Three/01 Intro.wav", "01 Intro.wav", "http://radio.invalid/Björk/Jóga.wav"]
     text = "\r\n".join(["#EXTM3U", "#EXTINF:1,Ann - Intro", *entries, "", *lost])
     (tmp_path / "a.m3u").write_bytes(text.encode(encoding))
-    options = {"pool": media.read(music)} if with_pool else {"folder": music}
-    assert files(media.read(tmp_path / "a.m3u", **options)) == list(entries.values())
+    options = {"pool": read(music)} if with_pool else {"folder": music}
+    assert files(read(tmp_path / "a.m3u", **options)) == list(entries.values())
     assert "3 of the 10 entries" in caplog.text
     assert all(f"line {line}: {entry}" in caplog.text for line, entry in enumerate(lost, 11))
 
@@ -85,29 +86,29 @@ def test_songs_outside_the_library_stay_examples(tmp_path, music, record):
     shutil.copy(music / "Björk/Jóga.wav", tmp_path / "copy.wav")
     other = record(tmp_path / "Two" / "01 Intro.wav", 5000)
     (tmp_path / "a.m3u8").write_text("Two/01 Intro.wav\ncopy.wav\nmusic/#1 hit.wav\n")
-    examples = media.read(tmp_path / "a.m3u8", pool=media.read(music))
+    examples = read(tmp_path / "a.m3u8", pool=read(music))
     assert files(examples) == [str(other), "Björk/Jóga.wav", "#1 hit.wav"]
 
 
 def test_a_playlist_that_matches_nothing_is_refused(tmp_path):
     (tmp_path / "a.m3u").write_text("#EXTM3U\ngone.mp3\n")
     with pytest.raises(InputError, match=r"line 2: gone\.mp3"):
-        media.read(tmp_path / "a.m3u")
+        read(tmp_path / "a.m3u")
 
 
 @pytest.mark.parametrize("place", ["music/out.m3u8", "out.m3u", "music/Ann/out.m3u"])
 def test_a_written_playlist_reads_back(tmp_path, music, record, place):
     record(music / "two\nlines.wav", 4000)
-    pool = media.read(music)
+    pool = read(music)
     picks = pool.take([5, 3, 0, 4])
     media.export(picks, tmp_path / place)
     lines = (tmp_path / place).read_text(encoding="utf-8").splitlines()
     assert (len(lines), lines[:2]) == (9, ["#EXTM3U", "#EXTINF:1,two lines"])
-    assert files(media.read(tmp_path / place, pool=pool)) == files(picks)
+    assert files(read(tmp_path / place, pool=pool)) == files(picks)
 
 
 def test_a_log_is_cut_into_consecutive_sets():
-    log = media.read({"play": list(range(25))})
+    log = read({"play": list(range(25))})
     sets = [part.numbers("play").tolist() for part in media.cut(log)]
     assert sets == [list(range(10)), list(range(10, 20))]
     with pytest.raises(InputError, match="25 rows"):
@@ -120,10 +121,10 @@ def test_a_name_may_begin_like_a_comment(tmp_path, music, record, caplog, place)
     entries = ["#1 Dads/So.wav", "Björk/Jóga.wav", "#1 hit.wav"]
     remarks = ["#EXTM3U", "#EXTINF:1,So.wav", "# for Monday", "#Ann/One/01 Intro.wav"]
     (tmp_path / place).write_text("\n".join(remarks + entries), "utf-8")
-    assert files(media.read(tmp_path / place, pool=media.read(music))) == entries
+    assert files(read(tmp_path / place, pool=read(music))) == entries
     assert "1 of the 4 entries" in caplog.text and "line 4: #Ann" in caplog.text
 
 
 def test_no_written_entry_looks_like_a_comment(music):
-    media.export(media.read(music).take([0]), music / "a.m3u")
+    media.export(read(music).take([0]), music / "a.m3u")
     assert (music / "a.m3u").read_text().splitlines()[-1].replace("\\", "/") == "./#1 hit.wav"

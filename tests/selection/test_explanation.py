@@ -7,7 +7,7 @@ import pytest
 
 import ddpref
 from ddpref.selection.explanation import overview
-from ddpref.selection.naming import labels
+from ddpref.tables.naming import labels
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EVERY_KIND = {

@@ -11,6 +11,7 @@ import numpy as np
 
 import ddpref
 from ddpref import media
+from ddpref.checks import as_alpha, whole_number
 from ddpref.cli import options, outputs
 from ddpref.cli.items import Items, positions
 from ddpref.cli.options import Learning, Reading
@@ -21,10 +22,10 @@ from ddpref.columns import kind_of
 from ddpref.errors import InputError, needs_extra
 from ddpref.language import Preference, fold
 from ddpref.selection import Selection
-from ddpref.selection.arguments import as_alpha, whole_number
-from ddpref.selection.naming import counted, labels
 from ddpref.selection.reasons import why_not
 from ddpref.tables import Table, keys_of
+from ddpref.tables.naming import labels
+from ddpref.words import counted
 
 log = logging.getLogger("ddpref")
 

@@ -16,9 +16,10 @@ from ddpref.render import text
 from ddpref.render.terminal import UNLIMITED, grid, line
 from ddpref.selection import Explanation, Selection, StandIn
 from ddpref.selection.explanation import shown_columns
-from ddpref.selection.naming import counted, labels, naming_columns, rounded, texts
 from ddpref.selection.reasons import WhyNot
 from ddpref.tables import Table
+from ddpref.tables.naming import labels, naming_columns, rounded, texts
+from ddpref.words import counted
 
 _SHORT_ID = 12  # characters; longer ids would crowd the features off a terminal
 

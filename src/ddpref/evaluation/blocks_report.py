@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from ddpref import tables
+from ddpref.checks import whole_number
 from ddpref.evaluation.blocks import POOL, RANGES, TASKS, K, history, random_pool
 from ddpref.evaluation.curves import Curve, curves_of
 from ddpref.evaluation.learners import ALPHAS, LEARNERS, quietly, tasks_among
@@ -25,7 +26,6 @@ from ddpref.learning import gather
 from ddpref.progress import track
 from ddpref.search import Method
 from ddpref.selection import score, select
-from ddpref.selection.arguments import whole_number
 
 # The counts of example sets to learn from. The paper's curves are for its own search alone.
 SIZES: dict[Method, tuple[int, ...]] = {"auto": (20, 40), "dd-select": (1, 2, 5, 10, 20, 40)}

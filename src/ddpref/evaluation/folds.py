@@ -9,7 +9,7 @@ import numpy as np
 from ddpref.columns.compiled import Ints
 from ddpref.errors import InputError
 from ddpref.learning import Example, Examples
-from ddpref.selection.naming import counted
+from ddpref.words import counted
 
 log = logging.getLogger("ddpref")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ddpref import media
+from ddpref.checks import whole_number
 from ddpref.columns import Pool
 from ddpref.columns.compiled import Floats, Ints
 from ddpref.errors import InputError
@@ -14,8 +14,9 @@ from ddpref.evaluation.results import Estimate, Result
 from ddpref.progress import track
 from ddpref.search import Goal, Method
 from ddpref.selection import select
-from ddpref.selection.arguments import PreferenceLike, as_preference, whole_number
+from ddpref.selection.arguments import PreferenceLike, as_preference
 from ddpref.selection.scores import score_rows
+from ddpref.sources import read
 from ddpref.tables import Table
 
 
@@ -62,7 +63,7 @@ def retrieval_similarity(
     seed: int = 0,
 ) -> Retrieval:
     """Select from `pool` with each preference, and value both sets and random ones with each."""
-    table = media.read(pool)
+    table = read(pool)
     at_random = random_sets(table, k, 100, generator(seed))
     best, picked = (
         select(preference, table, k, method=method, seed=seed).indices
@@ -109,7 +110,7 @@ def similarity_matrix(
         raise InputError(
             f"Each name needs one preference, or one for each trial, not {sorted(counts)} of them."
         )
-    table = media.read(pool)
+    table = read(pool)
     drawn = random_sets(table, k, whole_number(sets, "sets", 3), generator(seed))
     values = {
         name: np.array([_standard(values_of(one, table, drawn)) for one in own])
@@ -126,7 +127,7 @@ def preference_precision(
     preference: PreferenceLike, pool: Any, k: int = 10, *, trials: int = 100, seed: int = 0
 ) -> Precision:
     """How fast V falls as items of the best set give way to random rows from outside it."""
-    table, rng = media.read(pool), generator(seed)
+    table, rng = read(pool), generator(seed)
     trials = whole_number(trials, "trials", 1)
     best = np.sort(select(preference, table, whole_number(k, "k", 1), seed=seed).indices)
     most = min(k, table.height - k)

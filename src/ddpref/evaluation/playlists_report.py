@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ddpref import media
+from ddpref.checks import whole_number
 from ddpref.columns.compiled import Floats
 from ddpref.errors import InputError
 from ddpref.evaluation.curves import Curve, curves_of
@@ -18,7 +18,7 @@ from ddpref.evaluation.results import Estimate, Result
 from ddpref.evaluation.validation import evaluate
 from ddpref.language import Preference
 from ddpref.progress import track
-from ddpref.selection.arguments import whole_number
+from ddpref.sources import read
 from ddpref.tables import Table
 
 _ALPHAS = ALPHAS[::2]
@@ -45,7 +45,7 @@ def playlists_experiment(
     The table has the columns `task`, `set` and `chosen`, and features. If it has `split` too,
     only the rows marked "train" are used.
     """
-    trials, songs = whole_number(trials, "trials", 2), _training(media.read(table))
+    trials, songs = whole_number(trials, "trials", 2), _training(read(table))
     labels = songs.labels("task").to_numpy()
     names = tasks_among(tasks, sorted(filter(None, set(labels))))
     songs = songs.select(name for name in songs.columns if name != songs.find("task"))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ddpref.checks import as_alpha, whole_number
 from ddpref.columns.compiled import Array
 from ddpref.errors import InputError
 from ddpref.evaluation.folds import Fold, split
@@ -20,7 +21,6 @@ from ddpref.learning import Method, gather, learn
 from ddpref.learning.kde import PULL
 from ddpref.progress import track
 from ddpref.selection import score, select
-from ddpref.selection.arguments import as_alpha, whole_number
 from ddpref.tables import Table
 
 SIZES = (1, 2, 3, 5, 10, 20, 50, 100)

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ddpref import media, tables
+from ddpref import tables
 from ddpref.columns.compiled import Array, Ints
 from ddpref.errors import InputError, listing
 from ddpref.learning import features as choosing
 from ddpref.learning.matching import Matches, match
 from ddpref.learning.sources import Marked, read_examples
+from ddpref.sources import read
 from ddpref.tables import Table
 
 log = logging.getLogger("ddpref")
@@ -111,7 +112,7 @@ def example_rows(
 
 
 def _catalogue(pool: Any) -> Table:
-    if not (table := media.read(pool)).height:
+    if not (table := read(pool)).height:
         raise InputError(f"The pool, {table.name}, has no rows.")
     return table
 

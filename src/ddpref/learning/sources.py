@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ddpref import media, tables
+from ddpref import tables
 from ddpref.columns.compiled import Array, Ints
 from ddpref.errors import InputError
+from ddpref.sources import read
 from ddpref.tables import Table
 from ddpref.tables.cells import TRUTHS
 
@@ -70,7 +71,7 @@ def _read(source: Any, pool: Table | None, id_column: str | None) -> Table:
     """A flat list names the pool's items by id."""
     flat = isinstance(source, list | tuple | set) or getattr(source, "ndim", 0) == 1
     if not (flat and all(isinstance(one, str | int | np.integer) for one in source)):
-        table = media.read(source, pool=pool)
+        table = read(source, pool=pool)
         first, *rest = table.columns or ("",)
         if rest or not (table.path and first and pool and id_column) or pool.has(first):
             return table

@@ -7,13 +7,13 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from ddpref.checks import whole_number
 from ddpref.errors import InputError, suggest
 from ddpref.language import Measure, Preference
 from ddpref.learning.choice import learn_choice
 from ddpref.learning.examples import Examples, gather
 from ddpref.learning.kde import PULL, learn_kde
 from ddpref.learning.wishes import propose
-from ddpref.selection.arguments import whole_number
 
 log = logging.getLogger("ddpref")
 

@@ -4,7 +4,6 @@ from ddpref.media.classes import PixelClassifier
 from ddpref.media.defaults import default_preference
 from ddpref.media.outputs import EXPORTS, copy_files, export, has_images, thumbnail, write_overlays
 from ddpref.media.playlists import cut, playlist_text
-from ddpref.media.sources import read
 
 __all__ = [
     "EXPORTS",
@@ -15,7 +14,6 @@ __all__ = [
     "export",
     "has_images",
     "playlist_text",
-    "read",
     "thumbnail",
     "write_overlays",
 ]

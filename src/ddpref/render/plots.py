@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from ddpref.render import words
 from ddpref.selection.explanation import FeatureNote
-from ddpref.selection.naming import date_of, rounded
 from ddpref.selection.profiles import Bar, Bars, Curve
+from ddpref.tables.naming import date_of, rounded
 
 WIDTH, HEIGHT = 320, 128
 LEFT, RIGHT, TOP, BOTTOM = (

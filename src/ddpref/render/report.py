@@ -12,8 +12,8 @@ from ddpref.errors import InputError
 from ddpref.render import plots, words
 from ddpref.render.terminal import numeric
 from ddpref.selection.explanation import Explanation
-from ddpref.selection.naming import capital
 from ddpref.tables import Table
+from ddpref.words import capital
 
 _LINE = 118  # characters across the table of picks, which has to fit a printed page
 _MOST_THUMBNAILS = 200

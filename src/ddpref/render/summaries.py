@@ -8,8 +8,9 @@ from rich.console import RenderableType
 from ddpref.language import Preference
 from ddpref.render.terminal import grid, line
 from ddpref.selection import Score
-from ddpref.selection.naming import counted, texts
 from ddpref.tables import Table
+from ddpref.tables.naming import texts
+from ddpref.words import counted
 
 _HEAD, _EXAMPLES = 100, 3
 

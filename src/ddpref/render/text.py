@@ -12,9 +12,9 @@ from rich.text import Text
 from ddpref.render import words
 from ddpref.render.terminal import captured, grid, line
 from ddpref.selection.explanation import Explanation, FeatureNote
-from ddpref.selection.naming import rounded
 from ddpref.selection.profiles import Bars, Curve
 from ddpref.selection.reasons import WhyNot
+from ddpref.tables.naming import rounded
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _CELLS = 48  # across a curve

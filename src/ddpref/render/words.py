@@ -2,7 +2,7 @@
 
 from ddpref.selection.baselines import Baseline
 from ddpref.selection.explanation import Explanation, FeatureNote, Item, RuleNote
-from ddpref.selection.naming import amount, counted, joined
+from ddpref.words import amount, counted, joined
 
 _SLIGHT = 0.005  # a feature with a smaller share of the weight is only named
 

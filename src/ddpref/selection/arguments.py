@@ -1,9 +1,7 @@
 """Checking what callers pass, and turning ids into row positions."""
 
-import operator
 import os
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from ddpref.columns.ids import Ids
 from ddpref.columns.rules import mixed
 from ddpref.errors import InputError, listing
 from ddpref.language import Preference, load
+from ddpref.sources import read
 from ddpref.tables import Table
 
 PreferenceLike = Preference | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -33,25 +32,6 @@ def as_preference(given: PreferenceLike, table: Table | None = None) -> Preferen
         f"A preference is needed, not {type(given).__name__}: state one in a file (--pref), or "
         "learn one from example sets (--like). Only a folder of images has a default."
     )
-
-
-def whole_number(value: Any, name: str, least: float = 0) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
-        floor = f", {least} or more" if least > -np.inf else ""
-        raise InputError(f"{name} must be a whole number{floor}, not {value!r}.")
-    return operator.index(value)
-
-
-def as_seed(seed: Any) -> int:
-    return whole_number(seed, "seed", -np.inf) % 2**61
-
-
-def as_alpha(alpha: Any) -> float | None:
-    if alpha is not None and not (isinstance(alpha, Real) and 0 <= float(alpha) <= 1):
-        raise InputError(
-            f"alpha must be from 0 (depth alone) to 1 (diversity alone), not {alpha!r}."
-        )
-    return None if alpha is None else float(alpha)
 
 
 def as_positions(given: Any, name: str, table: Table) -> Ints:
@@ -100,7 +80,7 @@ def rows_named(given: Any, name: str, table: Table, ids: Ids, *, required: bool)
     items = [] if given is None else [given] if _is_table(given) else _several(given)
     named = [item for item in items if not _is_table(item)]
     found = []
-    for picks in (media.read(item) for item in items if _is_table(item)):
+    for picks in (read(item) for item in items if _is_table(item)):
         if ids.column and picks.has(ids.column):
             named += picks.labels(ids.column).drop_nulls().to_list()
         else:

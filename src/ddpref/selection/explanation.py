@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from ddpref import media
+from ddpref.checks import as_alpha
 from ddpref.columns import Pool, Rows
 from ddpref.language import Feature, Kind, Preference, Shape
 from ddpref.selection import reasons
-from ddpref.selection.arguments import PreferenceLike, as_alpha, as_preference
+from ddpref.selection.arguments import PreferenceLike, as_preference
 from ddpref.selection.baselines import Baseline, baselines, rule_costs
-from ddpref.selection.naming import naming_columns, texts
 from ddpref.selection.profiles import Curve, Profile, profile_alone, profiles
 from ddpref.selection.reasons import Reason, WhyNot
 from ddpref.selection.result import Selection
 from ddpref.selection.scores import FeatureScore, score_rows
 from ddpref.selection.sentences import named_values, sentence, spelling
+from ddpref.sources import read
+from ddpref.tables.naming import naming_columns, texts
 
 _FEW = 4  # features that any table of picks has room for
 
@@ -85,11 +86,11 @@ def explain(
     preference: PreferenceLike, pool: Any = None, *, alpha: float | None = None
 ) -> Explanation:
     """What a preference asks for, a sentence a feature; with a pool, over that pool's values."""
-    table = None if pool is None else media.read(pool)
+    table = None if pool is None else read(pool)
     preference, alpha = as_preference(preference, table), as_alpha(alpha)
     if table is not None:
-        read = Pool(preference, table)
-        return _over(read, read.sample.take(np.empty(0, np.int64)), alpha)
+        surveyed = Pool(preference, table)
+        return _over(surveyed, surveyed.sample.take(np.empty(0, np.int64)), alpha)
     features = preference.features.items()
     drawn = {name: profile_alone(name, feature) for name, feature in features}
     return _of_preference(preference, {n: _kind_alone(f) for n, f in features}, drawn, alpha)

@@ -11,9 +11,10 @@ from ddpref.columns.compiled import Ints
 from ddpref.search.candidates import linear_miss, new_state, state_for, trials
 from ddpref.search.goal import stacked
 from ddpref.selection.arguments import as_positions, rows_named
-from ddpref.selection.naming import amount, capital, joined, labels
 from ddpref.selection.result import Selection
 from ddpref.selection.scores import Score, score_rows
+from ddpref.tables.naming import labels
+from ddpref.words import amount, capital, joined
 
 TIE = 1e-9  # values closer than this are the same
 TYPICAL = 128  # rows of the pool that a pick is compared with

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ddpref import tables
+from ddpref.checks import as_alpha, as_seed, whole_number
 from ddpref.columns import Geometry, Pool, Term
 from ddpref.columns.compiled import Array, Floats
 from ddpref.columns.vectors import mean_gap
@@ -15,7 +16,6 @@ from ddpref.search import Found, Request, find
 from ddpref.search.goal import term_record
 from ddpref.search.ranked import from_the_top
 from ddpref.search.state import TERM
-from ddpref.selection.arguments import as_alpha, as_seed, whole_number
 from ddpref.selection.result import Selection, told
 
 _MOST_NEAREST = 128  # `nearest` takes k times the work of other measures

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ddpref.checks import whole_number
 from ddpref.columns import Pool
 from ddpref.columns.rules import RuleReader
 from ddpref.errors import InfeasibleError, InputError
@@ -16,7 +17,6 @@ from ddpref.search import Found, Goal, Request, find
 from ddpref.search.candidates import state_for, trials
 from ddpref.search.goal import weighted
 from ddpref.search.working import around
-from ddpref.selection.arguments import whole_number
 from ddpref.selection.scores import Score, score_rows
 from ddpref.tables import Table
 

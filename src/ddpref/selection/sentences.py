@@ -13,7 +13,8 @@ from ddpref.columns.compiled import Floats
 from ddpref.columns.numbers import GENTLE
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Quality, Shape
-from ddpref.selection.naming import capital, joined, rounded
+from ddpref.tables.naming import rounded
+from ddpref.words import capital, joined
 
 Ranges = list[tuple[float, float]]
 

@@ -5,23 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ddpref import media
+from ddpref.checks import as_alpha, as_seed, whole_number
 from ddpref.columns import Pool
 from ddpref.columns.ids import Ids
 from ddpref.errors import InputError, listing, suggest
 from ddpref.language import parse_rules
 from ddpref.search import METHODS, Goal, Method, Request, survey
-from ddpref.selection.arguments import (
-    PreferenceLike,
-    as_alpha,
-    as_positions,
-    as_preference,
-    as_seed,
-    held_and_barred,
-    whole_number,
-)
+from ddpref.selection.arguments import PreferenceLike, as_positions, as_preference, held_and_barred
 from ddpref.selection.result import Selection, told
 from ddpref.selection.scores import Score, score_rows
+from ddpref.sources import read
 
 _MOST_SCORED = 50_000  # diversity compares every pair
 
@@ -71,7 +64,7 @@ def select(
     seed = as_seed(seed)
     if client is not None and not hasattr(client, "scheduler_info"):
         raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")
-    table = media.read(pool)
+    table = read(pool)
     preference = as_preference(preference, table)
     if rules:
         preference = preference.replace(rules=(*preference.rules, *parse_rules(rules)))
@@ -87,16 +80,16 @@ def select(
     if k is not None and k < len(held):
         raise InputError(f"k is {k}, and it counts the included rows, which are {len(held)}.")
     k = None if k is None else min(k, available)
-    read = Pool(preference, table, ids, client=client, survey=False)
-    request = survey(read, Request(method, held, barred, seed, fresh), k, alpha)
-    return Selection(told(read), request, alpha, k, up_to)
+    surveyed = Pool(preference, table, ids, client=client, survey=False)
+    request = survey(surveyed, Request(method, held, barred, seed, fresh), k, alpha)
+    return Selection(told(surveyed), request, alpha, k, up_to)
 
 
 def score(
     preference: PreferenceLike, pool: Any, rows: Any = None, *, alpha: float | None = None
 ) -> Score:
     """The value of the set at positions `rows` of `pool`, or of the whole pool as one set."""
-    table = media.read(pool)
+    table = read(pool)
     positions = np.arange(table.height) if rows is None else as_positions(rows, "rows", table)
     distinct, counts = np.unique(positions, return_counts=True)
     if len(distinct) < len(positions):
@@ -106,6 +99,6 @@ def score(
         raise InputError(
             f"A set to score has at most {_MOST_SCORED:,} rows, not {len(distinct):,}."
         )
-    read = told(Pool(as_preference(preference, table), table))
-    goal = Goal.of(read.encoder, read.preference, read.names, as_alpha(alpha))
-    return score_rows(goal, read, read.rows(distinct))
+    surveyed = told(Pool(as_preference(preference, table), table))
+    goal = Goal.of(surveyed.encoder, surveyed.preference, surveyed.names, as_alpha(alpha))
+    return score_rows(goal, surveyed, surveyed.rows(distinct))

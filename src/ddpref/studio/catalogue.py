@@ -12,8 +12,8 @@ from ddpref.columns.compiled import Ints
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.errors import InputError
 from ddpref.language import fold
-from ddpref.selection.naming import naming_columns, texts
 from ddpref.tables import Table
+from ddpref.tables.naming import naming_columns, texts
 
 BATCH = 20  # as in the paper's rover study
 _PAGE = 60

@@ -10,9 +10,10 @@ from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import kind_of
 from ddpref.language import Feature, Kind
 from ddpref.selection.explanation import FeatureNote
-from ddpref.selection.naming import capital, date_of, rounded
 from ddpref.selection.profiles import Bars, Curve
 from ddpref.tables import Table
+from ddpref.tables.naming import date_of, rounded
+from ddpref.words import capital
 
 _MOST_STEPS = 12  # between a curve's handles
 _TOLERANCE = 0.015  # of quality, within which a curve counts as straight

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 import ddpref
-from ddpref import media, tables
+from ddpref import tables
 from ddpref.columns.compiled import Array, Ints
 from ddpref.columns.ids import Ids
 from ddpref.errors import InputError
@@ -23,6 +23,7 @@ from ddpref.language import Preference
 from ddpref.learning import example_rows
 from ddpref.learning.matching import match
 from ddpref.selection.arguments import as_positions, rows_named
+from ddpref.sources import read
 from ddpref.studio.ledger import Ledger, appended
 from ddpref.tables import Table
 
@@ -97,7 +98,7 @@ class Examples:
         """What `ddpref learn FILE --pool POOL` learns."""
         if self._ledger.read().is_empty():
             raise InputError("There is no example to learn from. Pick a set and save it.")
-        table = media.read(self.path, pool=self.pool)
+        table = read(self.path, pool=self.pool)
         if but is not None:
             table = table.take(np.flatnonzero(~self._in_set(table, but.label)))
         return ddpref.learn(
@@ -108,7 +109,7 @@ class Examples:
         """The pool's rows that `select --like` would leave out: the chosen, and their twins."""
         if not (rows := {row for one in self.all() for row in one.chosen}):
             return []
-        table, (by, mark) = media.read(self.path, pool=self.pool), self._columns
+        table, (by, mark) = read(self.path, pool=self.pool), self._columns
         twins = example_rows(table, self.pool, set_column=by, chosen_column=mark)
         return sorted(rows.union(twins.tolist()))
 
@@ -165,7 +166,7 @@ class Examples:
 
     def _changed(self, _: Table, rows: Ints) -> list[Ints]:
         """As the learner knows them: a renamed file by its content, an edited row by its title."""
-        saved = media.read(self.path, pool=self.pool).take(rows)
+        saved = read(self.path, pool=self.pool).take(rows)
         # A column that the pool gained later is blank in earlier sets.
         saved = saved.select(one.name for one in saved.cells() if one.null_count() < len(one))
         found = match(saved, self.pool, self.pool.id_column(), rows * 0)

@@ -5,9 +5,9 @@ import math
 import re
 from collections.abc import Sequence
 
-from ddpref import tables
 from ddpref.language import Kind
-from ddpref.tables import Table
+from ddpref.tables.table import Table
+from ddpref.tables.values import spell
 
 _TITLE = re.compile(
     r"((track|song|item|product|food|full|display) )?(title|name|headline)|track|song"
@@ -68,30 +68,10 @@ def rounded(number: float, kind: Kind, step: float) -> str:
         return date_of(number).isoformat(" ")[:size]
     digits = -math.floor(math.log10(step) + 1e-9) if step > 0 else 6
     if kind == "duration":
-        return str(tables.spell(round(number, max(digits, 0)), kind))
+        return str(spell(round(number, max(digits, 0)), kind))
     number = round(number, max(digits, 0) if abs(number) < 1e4 else digits) + 0.0
     return f"{number:,.15g}" if abs(number) >= 1e4 else f"{number:.12g}"  # years take no comma
 
 
 def date_of(seconds: float) -> dt.datetime:
-    return dt.datetime.fromisoformat(str(tables.spell(seconds, "date")))
-
-
-def joined(words: Sequence[str], last: str = "and", most: int = 4) -> str:
-    """The first few words as a list in a sentence."""
-    if len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def amount(change: float) -> str:
-    """The size of a change in V."""
-    return f"{abs(change):.4f}" if abs(change) >= 1e-4 else "under 0.0001"
+    return dt.datetime.fromisoformat(str(spell(seconds, "date")))
