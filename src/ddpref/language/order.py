@@ -1,0 +1,53 @@
+"""The order of the picks. It changes neither the set nor its value."""
+
+from typing import Any
+
+import msgspec
+
+from ddpref.errors import InputError
+from ddpref.language.schema import Part, Share, convert, is_number, plain, table
+
+
+class Order(Part, frozen=True):
+    """What is wanted of the sequence. An empty order is false, and leaves the picks best first."""
+
+    smooth: tuple[str, ...] = ()  # neighbours are close in these columns
+    # For each column, heights from the first pick to the last: 0 is the set's lowest value.
+    arc: dict[str, tuple[Share, ...]] = msgspec.field(default_factory=dict)
+    space: tuple[str, ...] = ()  # equal values of these columns lie far apart
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.arc, *self.smooth, *self.space]))
+
+    def __bool__(self) -> bool:
+        return bool(self.columns)
+
+    def __str__(self) -> str:
+        arcs = (
+            f"{name} along {', '.join(f'{height:g}' for height in heights)}"
+            for name, heights in self.arc.items()
+        )
+        smooth = (f"small steps in {name}" for name in self.smooth)
+        spaced = (f"the same {name} far apart" for name in self.space)
+        return "; ".join([*arcs, *smooth, *spaced]) or "best first"
+
+
+def parse_order(data: Any) -> Order:
+    """An order from an `Order`, or from a table in the file's shape."""
+    given = dict(table(plain(data, "order"), "order"))
+    for key in ("smooth", "space"):
+        if isinstance(given.get(key), str):
+            given[key] = [given[key]]
+    arc = table(given.get("arc", {}), "order.arc")
+    for name, heights in arc.items():
+        if not (isinstance(heights, list) and len(heights) > 1 and all(map(_is_height, heights))):
+            raise InputError(
+                f"order.arc.{name} cannot be {heights!r:.80}. Give two or more heights from 0 (the "
+                "set's lowest) to 1 (its highest), such as [0.2, 1, 0.4]."
+            )
+    return convert(given, Order, "order")
+
+
+def _is_height(value: Any) -> bool:
+    return is_number(value) and 0 <= value <= 1
