@@ -140,3 +140,38 @@ def test_a_file_of_format_1_keeps_its_meaning():
     assert ddpref.score(taste, pool, [0, 1]).value == pytest.approx(
         (2 * tempo + genres + 1 / 2) / 4
     )
+
+
+def test_totals_representation_affinities_and_the_order_survive_the_file(tmp_path):
+    data = {
+        "maximize": {"points": 2.0},
+        "minimize": "cost",
+        "represent": ["age", "sex"],
+        "features": {"item": {"affinity": {"flour": {"baking powder": 0.9, "soap": -0.2}}}},
+        "order": {"smooth": ["tempo"], "arc": {"energy": [0.2, 1.0]}},
+    }
+    ddpref.Preference.from_dict(data).save(tmp_path / "taste.toml")
+    assert ddpref.load(tmp_path / "taste.toml").to_dict() == {"format": 1, "alpha": 0.5} | data
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"maximize": "a", "minimize": ["A"]}, "name the same column"),
+        ({"features": {"a": {"affinity": {"x": {"y": 1}, "Y": {"x": 0}}}}}, "each pair once"),
+        ({"features": {"a": {"affinity": {"x": {"y": 2}}}}}, "affinity cannot be"),
+        ({"features": {"a": {"affinity": {"x": {"y": 1}}, "diversity": 1}}}, "not both"),
+    ],
+)
+def test_contradictions_are_refused(data, message):
+    with pytest.raises(ddpref.InputError, match=message):
+        ddpref.Preference.from_dict(data)
+
+
+@pytest.mark.parametrize("depth", [100, 600, 5000])
+@pytest.mark.parametrize("text", ["rules = {}{}", "[rules{}]{}"])
+def test_deep_nesting_gets_a_message(depth, text, tmp_path):
+    nested = ("[" * depth, "]" * depth) if "=" in text else (".a" * depth, "")
+    (tmp_path / "deep.toml").write_text(text.format(*nested))
+    with pytest.raises(ddpref.InputError, match="nested"):
+        ddpref.load(tmp_path / "deep.toml")

@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 
 from ddpref.errors import InputError
-from ddpref.language.schema import Part, Share, convert, is_number, plain, table
+from ddpref.language.schema import Section, Share, convert, is_number, plain, table
 
 
-class Order(Part, frozen=True):
+class Order(Section, frozen=True):
     """What is wanted of the sequence. An empty order is false, and leaves the picks best first."""
 
     smooth: tuple[str, ...] = ()  # neighbours are close in these columns

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -10,10 +10,11 @@ import msgspec
 
 from ddpref.errors import InputError
 from ddpref.files import whole_file
+from ddpref.language.order import Order, parse_order
 from ddpref.language.quality import Quality, Shape, parse_quality
 from ddpref.language.rules import Rule, parse_rules
 from ddpref.language.schema import (
-    Part,
+    Section,
     Share,
     Value,
     Weight,
@@ -33,6 +34,8 @@ Kind = Literal[
 Measure = Literal["spread", "distance", "breadth", "distinct", "nearest", "skew", "entropy"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Affinities = dict[str, dict[str, Annotated[float, msgspec.Meta(ge=-1, le=1)]]]
+Columns = str | tuple[str, ...] | dict[str, Weight]  # one, several, or several with weights
 
 # Keys that belong to certain kinds of column, and imply the first of them.
 _IMPLIES: dict[str, tuple[Kind, ...]] = {
@@ -40,18 +43,21 @@ _IMPLIES: dict[str, tuple[Kind, ...]] = {
     "levels": ("ordered", "cyclic"),
     "of": ("rarity",),
     "model": ("text",),
+    "affinity": ("category",),
 }
 
 
-class Feature(Part, frozen=True):
+class Feature(Section, frozen=True):
     """What is wanted of one column. A part that is left out counts as 1."""
 
     quality: Quality | None = None
     diversity: Share | None = None
+    affinity: Affinities | None = None  # how well two values go together; in place of a diversity
     weight: Weight = 1.0
     alpha: Share | None = None
     measure: Measure = "spread"
     kind: Kind | None = None
+    unit: str | None = None  # of the bare numbers in this feature; by default, the column's
     range: tuple[Value, Value] | None = None
     scale: tuple[tuple[Value, Share], ...] | None = None  # [value, position]; extends past its ends
     divisor: Positive | None = None  # takes the place of the most that k items can reach
@@ -64,18 +70,21 @@ class Feature(Part, frozen=True):
     @property
     def stated_kind(self) -> Kind | None:
         """The kind that the feature names or implies; None leaves it to the table."""
-        if self.kind or not (self.levels or self.period or self.of or self.model):
-            return self.kind
-        return next(kinds[0] for key, kinds in _IMPLIES.items() if getattr(self, key))
+        implied = (kinds[0] for key, kinds in _IMPLIES.items() if getattr(self, key))
+        return self.kind or next(implied, None)
 
 
-class Preference(Part, frozen=True):
+class Preference(Section, frozen=True):
     """A preference over sets. Make one with `from_dict`, `ddpref.load` or `ddpref.learn`."""
 
     id_column: str | None = None
     alpha: Share = 0.5
+    maximize: Columns = ()
+    minimize: Columns = ()
+    represent: Columns = ()  # or "all"
     features: dict[str, Feature] = msgspec.field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
+    order: Order = Order()
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Preference":
@@ -91,15 +100,17 @@ class Preference(Part, frozen=True):
             for name, feature in table(given.get("features", {}), "features").items()
         }
         rules = parse_rules(given.get("rules", []))
-        preference = convert(given, cls, "", features=features, rules=rules)
-        names = [fold(name) for name in features]
-        if twice := [name for name in features if names.count(fold(name)) > 1]:
-            raise InputError(f"The features {twice[0]!r} and {twice[1]!r} name the same column.")
+        order = parse_order(given.get("order", {}))
+        preference = convert(given, cls, "", features=features, rules=rules, order=order)
+        _check_distinct("The features", features)
+        totals = [*weighted(preference.maximize), *weighted(preference.minimize)]
+        _check_distinct("In maximize and minimize,", totals)
         return preference
 
     def to_dict(self) -> dict[str, Any]:
         """The preference in the shape of its file."""
-        return {"format": FORMAT, "alpha": self.alpha} | dict(plain(self, ""))
+        data = {"format": FORMAT, "alpha": self.alpha} | dict(plain(self, ""))
+        return {key: value for key, value in data.items() if key != "order" or value}
 
     def to_toml(self) -> str:
         from ddpref.language.toml import dumps  # only writing needs tomlkit
@@ -125,6 +136,13 @@ class Preference(Part, frozen=True):
         return [a + (1 - a) * (alpha - self.alpha) / (1 - self.alpha) for a in own]
 
 
+def weighted(columns: Columns) -> dict[str, float]:
+    """Each column that `maximize`, `minimize` or `represent` names, and its weight."""
+    if isinstance(columns, dict):
+        return columns
+    return dict.fromkeys([columns] if isinstance(columns, str) else columns, 1.0)
+
+
 def load(path: str | os.PathLike[str]) -> Preference:
     """Read a preference file."""
     try:
@@ -135,8 +153,34 @@ def load(path: str | os.PathLike[str]) -> Preference:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a preference.") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _check_distinct(what: str, names: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if fold(name) in seen:
+            raise InputError(f"{what} {seen[fold(name)]!r} and {name!r} name the same column.")
+        seen[fold(name)] = name
+
+
+def _check_affinity(feature: Feature, key: str) -> None:
+    if feature.diversity is not None:
+        raise InputError(f"{key} takes a diversity or an affinity, not both.")
+    pairs: dict[tuple[str, str], float] = {}
+    for one, partners in (feature.affinity or {}).items():
+        first = fold(one)
+        for other, value in partners.items():
+            second = fold(other)
+            pair = (first, second) if first < second else (second, first)
+            if pairs.setdefault(pair, value) != value:
+                raise InputError(
+                    f"{key}.affinity gives {one!r} with {other!r} both {pairs[pair]} and {value}. "
+                    "List each pair once."
+                )
 
 
 def _feature(data: Any, key: str) -> Feature:
@@ -148,6 +192,8 @@ def _feature(data: Any, key: str) -> Feature:
     for setting, kinds in _IMPLIES.items():
         if setting in data and (kind not in kinds or not data[setting]):
             raise InputError(f"{key}.{setting} needs a value, and goes with kind {kinds[0]!r}.")
+    if feature.affinity:
+        _check_affinity(feature, key)
     if kind == "ordered" and not feature.levels:
         raise InputError(f"{key} is ordered, so it needs its `levels`, lowest first.")
     if kind == "cyclic" and bool(feature.levels) == bool(feature.period):

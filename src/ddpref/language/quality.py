@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from ddpref.errors import InputError, suggest
-from ddpref.language.schema import Part, Share, Value, check_values, convert, is_number, table
+from ddpref.language.schema import Section, Share, Value, check_values, convert, is_number, table
 
 # Each shape, and the keys that may accompany it.
 _SHAPES = {
@@ -18,7 +18,7 @@ _SHAPES = {
 }
 
 
-class Shape(Part, frozen=True):
+class Shape(Section, frozen=True):
     """A quality with settings. Exactly one shape is set."""
 
     between: tuple[Value, Value] | None = None

@@ -5,12 +5,12 @@ import re
 from typing import Any
 
 from ddpref.errors import InputError, suggest
-from ddpref.language.schema import Part, Value, Weight, check_values, convert, is_number, plain
+from ddpref.language.schema import Section, Value, Weight, check_values, convert, is_number, plain
 
 Bound = int | float | str  # a count, a total or a gap; or a share of the set, such as "30%"
 
 
-class Rule(Part, frozen=True):
+class Rule(Section, frozen=True):
     """`where` filters, `per` groups, `sum` weighs, and `min` and `max` bound.
 
     Three further forms: `together` and `apart` list ids, and `distance` names a column on which

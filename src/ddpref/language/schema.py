@@ -14,16 +14,19 @@ from ddpref.errors import InputError, suggest
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Weight = Annotated[float, msgspec.Meta(ge=0)]
 Value = Any  # a number, or a date, duration or level as its column spells it
+_MOST_NESTED = 32
 
 
-class Part(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, repr_omit_defaults=True):
-    """A table of the preference file."""
+class Section(
+    msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, repr_omit_defaults=True
+):
+    """A table of the preference file, such as one feature or one rule."""
 
     def replace(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)
 
 
-P = TypeVar("P", bound=Part)
+S = TypeVar("S", bound=Section)
 
 
 def fold(text: str) -> str:
@@ -31,21 +34,23 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip().lower()
 
 
-def plain(data: Any, key: str) -> Any:
-    """`data` as built-in types, whatever mix of parts, tuples and NumPy values it came as."""
-    if isinstance(data, Part):
+def plain(data: Any, key: str, depth: int = 0) -> Any:
+    """`data` as built-in types, whatever mix of sections, tuples and NumPy values it came as."""
+    if depth > _MOST_NESTED:
+        raise InputError(f"{key:.60} is nested more than {_MOST_NESTED} deep.")
+    if isinstance(data, Section):
         data = msgspec.to_builtins(data, builtin_types=(dt.date, dt.datetime, dt.time))
     if hasattr(data, "tolist"):
         data = data.tolist()
     if isinstance(data, Mapping):
         return {
-            str(name): plain(value, f"{key}.{name}" if key else str(name))
+            str(name): plain(value, f"{key}.{name}" if key else str(name), depth + 1)
             for name, value in data.items()
             if value is not None
         }
     if isinstance(data, list | tuple | set | frozenset):
         items = sorted(data, key=str) if isinstance(data, set | frozenset) else data
-        return [plain(item, key) for item in items]
+        return [plain(item, key, depth + 1) for item in items]
     if isinstance(data, float) and math.isnan(data):
         raise InputError(f"{key} is not a number (nan).")
     if not isinstance(data, str | int | float | dt.date | dt.time):
@@ -53,9 +58,9 @@ def plain(data: Any, key: str) -> Any:
     return data
 
 
-def convert(data: Any, part: type[P], key: str, **ready: Any) -> P:
-    """Build `part` from a table, one key at a time. `ready` holds keys already converted."""
-    types = {field.name: field.type for field in msgspec.structs.fields(part)}
+def convert(data: Any, section: type[S], key: str, **ready: Any) -> S:
+    """Build `section` from a table, one key at a time. `ready` holds keys already converted."""
+    types = {field.name: field.type for field in msgspec.structs.fields(section)}
     given = {}
     for name, value in table(data, key).items():
         path = f"{key}.{name}" if key else name
@@ -63,7 +68,7 @@ def convert(data: Any, part: type[P], key: str, **ready: Any) -> P:
             raise InputError(f"Unknown key {path!r}. {suggest(name, types)}")
         if name not in ready:
             given[name] = _value(value, types[name], path)
-    return part(**given, **ready)
+    return section(**given, **ready)
 
 
 def table(data: Any, key: str) -> dict[str, Any]:

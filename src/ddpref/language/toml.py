@@ -1,5 +1,6 @@
 """Laying a preference out as TOML that a person can read and diff."""
 
+from functools import lru_cache
 from typing import Any
 
 import tomlkit
@@ -8,12 +9,18 @@ _WIDTH = 100
 
 
 def dumps(data: dict[str, Any]) -> str:
-    """One section a feature and one a rule."""
-    top = {key: value for key, value in data.items() if key not in ("features", "rules")}
+    """One section for each feature and rule, and one for the order."""
+    top = {key: value for key, value in data.items() if key not in ("features", "rules", "order")}
     sections = [_lines(top)]
     for name, feature in data.get("features", {}).items():
-        sections.append(f"[features.{_key(name)}]\n{_lines(feature)}")
+        rest = {key: value for key, value in feature.items() if key != "affinity"}
+        sections.append(f"[features.{_key(name)}]\n{_lines(rest)}")
+        if affinity := feature.get("affinity"):  # a line for each value, however long
+            lines = (f"{_key(one)} = {_inline(partners)}\n" for one, partners in affinity.items())
+            sections.append(f"[features.{_key(name)}.affinity]\n{''.join(lines)}")
     sections += [f"[[rules]]\n{_lines(rule)}" for rule in data.get("rules", [])]
+    if order := data.get("order"):
+        sections.append(f"[order]\n{_lines(order)}")
     return "\n".join(sections)
 
 
@@ -49,6 +56,7 @@ def _inline(value: Any) -> str:
     return _toml_1_0(tomlkit.item(value).as_string())
 
 
+@lru_cache(maxsize=1 << 16)  # affinities name each value many times
 def _key(name: str) -> str:
     return _toml_1_0(tomlkit.key(name).as_string())
 
