@@ -1,12 +1,13 @@
-"""Finding rows by their ids."""
+"""Finding rows by their ids or names."""
 
 import logging
 from collections.abc import Sequence
 from functools import cached_property
 
-from ddpref.columns.compiled import Ints
-from ddpref.errors import InputError, listing
+from ddpref.errors import InputError, listing, suggest
 from ddpref.tables import Table
+from ddpref.tables.items import Ints
+from ddpref.tables.matching import find, known_names
 
 
 class Ids:
@@ -17,20 +18,24 @@ class Ids:
 
     @cached_property
     def column(self) -> str | None:
-        return self._table.find(self.stated) if self.stated else self._table.id_column()
+        table = self._table
+        return (
+            table.find(self.stated) if self.stated else table.cached("id column", table.id_column)
+        )
 
     def rows(self, ids: Sequence[object], what: str, *, required: bool) -> list[Ints]:
-        """The rows of each id that the table holds. Those it lacks are an error, or a warning."""
+        """The rows of each id or name in the table. Those it lacks are an error, or a warning."""
         table = self._table
-        if self.column is None:
-            raise InputError(
-                f"{what} holds ids, and {table.name} has no column that looks like one. Name it "
-                "with id_column (--id-column), or give row positions."
-            )
-        found = table.locate(self.column, ids)
+        found = find(table, ids, self.column)
         if missing := [one for one, rows in zip(ids, found, strict=True) if not len(rows)]:
-            message = f"{what}: column {self.column!r} of {table.name} has no {listing(missing)}."
+            if not (self.column or known_names(table, None)):
+                raise InputError(
+                    f"{what} holds ids, and {table.name} has no column that looks like one. Name "
+                    "it with id_column (--id-column), or give row positions."
+                )
+            message = f"{what}: {table.name} has no {listing(missing)}."
             if required:
-                raise InputError(message)
+                hint = suggest(missing[0], known_names(table, self.column))
+                raise InputError(f"{message} {hint}" if hint.startswith("Did") else message)
             logging.getLogger("ddpref").warning("%s", message)
         return [rows for rows in found if len(rows)]

@@ -1,19 +1,23 @@
 """Checking what callers pass, and turning ids into row positions."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from ddpref import media, tables
-from ddpref.columns.compiled import Floats, Ints
+from ddpref import media
 from ddpref.columns.ids import Ids
-from ddpref.columns.rules import mixed
 from ddpref.errors import InputError, listing
 from ddpref.language import Preference, load
 from ddpref.sources import read
 from ddpref.tables import Table
+from ddpref.tables.items import Ints, item_keys, with_copies
+from ddpref.tables.matching import match
+from ddpref.tables.naming import labels
+
+log = logging.getLogger("ddpref")
 
 PreferenceLike = Preference | Mapping[str, Any] | str | os.PathLike[str] | None
 _NONE = np.empty(0, np.int64)
@@ -52,61 +56,89 @@ def as_positions(given: Any, name: str, table: Table) -> Ints:
 
 
 def held_and_barred(
-    table: Table, ids: Ids, include: Any, exclude: Any, include_rows: Any, exclude_rows: Any
+    table: Table,
+    ids: Ids,
+    include: Any,
+    exclude: Any,
+    include_rows: Any,
+    exclude_rows: Any,
+    copies: bool = False,
 ) -> tuple[Ints, Ints]:
-    """The sorted positions that must be in the set, and those that must not."""
+    """The sorted positions that must be in the set, and those that must not.
+
+    An excluded item takes its copies along, unless `copies` allows them or they are included.
+    A position stands for its own row alone.
+    """
     if include is exclude is include_rows is exclude_rows is None:
         return _NONE, _NONE
-    barred = np.unique(
-        np.concatenate(
-            [
-                as_positions(exclude_rows, "exclude_rows", table),
-                *rows_named(exclude, "exclude", table, ids, required=False),
-            ]
-        )
-    )
+    excluded = np.concatenate([_NONE, *rows_named(exclude, "exclude", table, ids, required=False)])
+    barred = np.union1d(excluded, as_positions(exclude_rows, "exclude_rows", table))
     held = as_positions(include_rows, "include_rows", table).tolist()
     for rows in rows_named(include, "include", table, ids, required=True):
-        if not set(held) & set(rows.tolist()):  # of rows that share an id, one will do
+        if not set(held) & set(rows.tolist()):  # of an item's rows, one will do
             held.append(rows[np.isin(rows, barred).argmin()])
     if (both := np.intersect1d(held, barred).astype(np.int64)).size:
         names = table.take(both).labels(ids.column) if ids.column else both.tolist()
         raise InputError(f"Both included and excluded: {listing(names)}. Choose one.")
+    if not copies and len(excluded):
+        others = np.setdiff1d(with_copies(table, excluded, ids.column), np.append(barred, held))
+        if len(others):
+            log.info(
+                f"Also left out the copies of excluded items ({len(others):,}), such as "
+                f"{labels(table, others[:1].tolist())[0]!r}. copies=True (--copies) allows them."
+            )
+            barred = np.union1d(barred, others)
     return np.unique(held).astype(np.int64), barred
 
 
 def rows_named(given: Any, name: str, table: Table, ids: Ids, *, required: bool) -> list[Ints]:
-    """The rows of each item. `given` holds ids, and tables of earlier picks as paths or frames."""
+    """The rows of each item. `given` holds ids, names, and earlier picks as paths or frames.
+
+    If they are `required`, each must be one item that the table holds.
+    """
     items = [] if given is None else [given] if _is_table(given) else _several(given)
-    named = [item for item in items if not _is_table(item)]
     found = []
     for picks in (read(item) for item in items if _is_table(item)):
-        if ids.column and picks.has(ids.column):
-            named += picks.labels(ids.column).drop_nulls().to_list()
-        else:
-            found += _equal_rows(picks, table, required=required)
-    return found + (ids.rows(named, name, required=required) if named else [])
+        found += _rows_of_picks(picks, name, table, ids, required=required)
+    if named := [item for item in items if not _is_table(item)]:
+        own = ids.rows(named, name, required=required)
+        for one, rows in zip(named, own, strict=True) if required else ():
+            _check_one_item(one, rows, name, table, ids)
+        found += own
+    return found
 
 
-def _equal_rows(picks: Table, table: Table, *, required: bool) -> list[Ints]:
-    """Without ids, a row is known by its cells."""
-    shared = [name for name in picks.columns if table.has(name) and table.kind(name) != "vector"]
-    if not shared:
-        raise InputError(
-            f"{picks.name} and {table.name} have no column in common to match rows by."
+def _rows_of_picks(
+    picks: Table, name: str, table: Table, ids: Ids, *, required: bool
+) -> list[Ints]:
+    found = match(picks, table, ids.column).best()
+    if missing := [row for row, rows in enumerate(found) if not len(rows)]:
+        if len(missing) == picks.height and not any(map(table.has, picks.columns)):
+            raise InputError(
+                f"{picks.name} and {table.name} have no column in common to match rows by."
+            )
+        message = (
+            f"{name}: {table.name} has no {listing(labels(picks, missing), 5)}, of the "
+            f"{picks.height:,} in {picks.name}."
         )
-    both = tables.concat([table.select(shared), picks.select(shared)])
-    keys: Floats = np.zeros(both.height)
-    for name in shared:
-        scalar = table.kind(name) in ("number", "date", "duration")
-        own = both.numbers(name, table.kind(name)) if scalar else both.keys(name)
-        keys = mixed(keys, np.nan_to_num(own.astype(float), nan=np.inf))
-    order = np.argsort(keys[: table.height], kind="stable")
-    ends = (keys[order].searchsorted(keys[table.height :], side) for side in ("left", "right"))
-    found = [order[first:last] for first, last in zip(*ends, strict=True)]
-    if required and (missing := [row for row, rows in enumerate(found) if not len(rows)]):
-        raise InputError(f"{picks.place(missing[0])} of {picks.name} is not in {table.name}.")
+        if required:
+            raise InputError(message)
+        log.warning(message)
     return [rows for rows in found if len(rows)]
+
+
+def _check_one_item(given: object, rows: Ints, name: str, table: Table, ids: Ids) -> None:
+    """Refuse a title that several items share. Rows that share an id may stand for each other."""
+    if len(rows) > 1 and not (ids.column and len(table.locate(ids.column, [given])[0])):
+        items = np.unique(item_keys(table, rows, ids.column))
+        if len(items) > 1:
+            choices = labels(table, items.tolist())
+            if ids.column:
+                shown = zip(choices, table.take(items).labels(ids.column), strict=True)
+                choices = [f"{label} ({own})" for label, own in shown]
+            raise InputError(
+                f"{name}: {given!r} may be {listing(choices, 5)}. Give its whole name or its id."
+            )
 
 
 def _is_table(item: Any) -> bool:

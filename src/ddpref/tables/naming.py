@@ -1,49 +1,123 @@
-"""How rows and values are named for people."""
+"""Which columns name a row for people, and how rows and values are shown to them."""
 
 import datetime as dt
 import math
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
 
 from ddpref.language import Kind
 from ddpref.tables.table import Table
 from ddpref.tables.values import spell
 
-_TITLE = re.compile(
-    r"((track|song|item|product|food|full|display) )?(title|name|headline)|track|song"
+# These patterns match the end of a header's words, such as "artist name s" for "Artist Name(s)".
+_OWN_TITLE = re.compile(
+    r"(^|\b(track|song|item|product|food|full|display) )(title|name|headline)$|^(track|song)$"
 )
-_MAKER = re.compile(r"(artist|author|composer|brand|creator)s?( names?)?( s)?")
+_ANY_TITLE = re.compile(r"\b(title|name)$")
+_FIRST_NAME = re.compile(r"\b(first|given|fore) ?name$")
+_LAST_NAME = re.compile(r"\b(last|second|family|sur) ?name$")
+_MAKERS = [
+    re.compile(rf"\b{word}s?( names?)?( s)?$")
+    for word in "artist author creator performer composer director brand maker".split()  # noqa: SIM905
+]
+_CONTAINER = re.compile(r"album|list|group|category|label|team|user|file")
 _DAY = 86_400
 _DATE_FORMS = ((365 * _DAY, 4), (28 * _DAY, 7), (_DAY, 10), (60, 16))  # a step, and what it keeps
 
 
+class Naming(NamedTuple):
+    """The columns that hold an item's title and its maker. A person's name may take two."""
+
+    title: tuple[str, ...] = ()
+    maker: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.title, self.maker] if self.maker else list(self.title)
+
+    def titles(self, table: Table) -> pl.Series:
+        return _joined(table, self.title)
+
+
+def naming(table: Table) -> Naming:
+    """The title and maker columns, by their headers and cells. With no title there is no maker."""
+    return table.cached("naming", lambda: _naming(table))
+
+
+def _naming(table: Table) -> Naming:
+    def headed(pattern: re.Pattern[str]) -> list[str]:
+        found = [name for name in table.columns if pattern.search(_words(name))]
+        return [name for name in found if is_worded(table, name)]
+
+    # Of "Artist" and "Album Artist", the shorter header is the item's own.
+    maker = next((min(found, key=len) for found in map(headed, _MAKERS) if found), None)
+    own = [(name,) for name in headed(_OWN_TITLE)]
+    person = list(zip(headed(_FIRST_NAME), headed(_LAST_NAME), strict=False))
+    for title in [*own, *person]:
+        # A log repeats its songs, so titles are counted against pairs of title and maker.
+        items = _distinct(table, [*title, maker]) if maker else table.sample().height
+        if _distinct(table, title) >= 0.3 * items:
+            return Naming(title, maker)
+    others = [name for name in headed(_ANY_TITLE) if is_title(name) and tells_apart(table, name)]
+    return Naming((others[0],), maker) if others else Naming()
+
+
+def is_title(header: str) -> bool:
+    """Whether a header may be that of an item's own name, and not its maker's or its album's."""
+    words = _words(header)
+    others = (*_MAKERS, _CONTAINER, _FIRST_NAME, _LAST_NAME)
+    general = _ANY_TITLE.search(words) and not any(other.search(words) for other in others)
+    return bool(general or _OWN_TITLE.search(words))
+
+
+def _words(header: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))).lower()
+
+
+def is_worded(table: Table, name: str) -> bool:
+    return table.kind(name) in ("text", "category", "tags")
+
+
+def tells_apart(table: Table, name: str) -> bool:
+    """Whether nearly every row has a value of its own in this column."""
+    return _distinct(table, [name]) > 0.8 * table.sample().height
+
+
+def _distinct(table: Table, names: Sequence[str]) -> int:
+    return _joined(table.sample(), names).n_unique()
+
+
+def _joined(table: Table, names: Sequence[str]) -> pl.Series:
+    """The cells of these columns with a space between; null where all are unknown."""
+    cells = pl.concat_str(map(table.labels, names), separator=" ", ignore_nulls=True)
+    return pl.select(cells.replace("", None)).to_series()
+
+
 def naming_columns(table: Table) -> list[str]:
-    """The columns by which a person knows a row: its title and maker, or else its id."""
+    """The columns by which a person knows a row: its title and maker, other words, or its id."""
     return table.cached("naming columns", lambda: _naming_columns(table))
 
 
 def _naming_columns(table: Table) -> list[str]:
-    words = {name: " ".join(re.findall(r"[^\W_]+", name.lower())) for name in table.columns}
-    titles, makers = (
-        [name for name in table.columns if pattern.fullmatch(words[name])][:1]
-        for pattern in (_TITLE, _MAKER)
-    )
-    if titles:
-        return titles + makers
+    if columns := naming(table).columns:
+        return columns
     if table.id and table.has(table.id):
         return [table.find(table.id)]
-    head, key = table.take(range(min(table.height, 200))), table.id_column()
+    key = table.id_column()
     for name in table.columns:
-        worded = name != key and table.kind(name) in ("text", "category")
-        if worded and head.labels(name).n_unique() > 0.8 * head.height:
+        if name != key and table.kind(name) in ("text", "category") and tells_apart(table, name):
             return [name]
     return [key] if key else []
 
 
 def labels(table: Table, rows: Sequence[int]) -> list[str]:
     """A name for each of these rows, such as "Low Tide – The Harbour Lights"."""
-    taken = table.take(rows)
-    columns = [texts(taken, name) for name in naming_columns(table)]
+    taken, named = table.take(rows), naming(table)
+    columns = [named.titles(taken).to_list()] if named.title else []
+    columns += [texts(taken, name) for name in naming_columns(table) if name not in named.title]
     return [
         " – ".join(filter(None, (column[at] for column in columns))) or f"row {row}"
         for at, row in enumerate(rows)

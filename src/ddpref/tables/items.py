@@ -1,0 +1,205 @@
+"""Is this the same item? The one answer, for a set, for exclusions and for examples.
+
+Rows are copies of one item if they have
+- the same title, editions aside, and a maker in common;
+- the same title and, where a maker is unknown, most other cells too;
+- the same id, and no title that differs; or
+- in a folder of media, the same size and measurements.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ddpref.errors import InputError
+from ddpref.tables.naming import Naming, naming
+from ddpref.tables.table import Table
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+_NOTE = r"\b(?:remaster\w*|version|edit|edition|mono|stereo|feat|ft|deluxe|explicit|bonus)\b"
+# A note ends at its bracket or at a colon, as "Suite (1919 Version): II. Dance" names a movement.
+_EDITION = (
+    rf"[(\[][^()\[\]]*{_NOTE}[^()\[\]]*[)\]]|\s[-–]\s[^-–:(\[]*{_NOTE}[^:]*|\s(?:feat|ft)\..*"
+)
+_MOST_CELLS = 0.6
+
+
+class Clues(NamedTuple):
+    """What some rows say about which items they are."""
+
+    titles: pl.Series
+    makers: pl.Series  # a list for each row, null if unknown
+
+    @classmethod
+    def of(cls, rows: Table, named: Naming) -> "Clues":
+        makers = pl.Series([None] * rows.height, dtype=pl.List(pl.String))
+        if named.maker:
+            # The whole cell counts too, as two files may part "Earth, Wind & Fire" differently.
+            parts = pl.concat_list(rows.tags(named.maker, split=True), rows.labels(named.maker))
+            makers = pl.select(parts.list.eval(folded(pl.element()))).to_series()
+        return cls(plain_titles(named.titles(rows)), makers)
+
+    def stacked(self, other: "Clues") -> "Clues":
+        return Clues(*(pl.concat(both) for both in zip(self, other, strict=True)))
+
+    def agree(self, other: "Clues") -> NDArray[np.bool_]:
+        """Row by row, whether neither the title nor the makers speak against one item."""
+        common = self.makers.list.set_intersection(other.makers).list.len() > 0
+        return ((self.titles == other.titles) & common).fill_null(True).to_numpy()
+
+
+def folded(text: pl.Expr) -> pl.Expr:
+    """Text without regard to case, Unicode form, spacing or punctuation. C# stays apart from C."""
+    lower = text.str.normalize("NFKC").str.to_lowercase()
+    words = lower.str.replace_all(r"[[\s\p{P}]--#]+", " ").str.strip_chars()
+    return pl.when(words != "").then(words).otherwise(lower)
+
+
+def plain_titles(titles: pl.Series) -> pl.Series:
+    """What the editions of a title share: "jolene" for "JOLENE - 2004 Remaster"."""
+    bare = pl.lit(titles).str.replace_all(f"(?i)(.)(?:{_EDITION})", "$1 ")
+    return pl.select(folded(bare)).to_series()
+
+
+def item_keys(table: Table, rows: Sequence[int] | Ints, id_column: str | None = None) -> Ints:
+    """For each of these rows, the least position among its copies in `rows`.
+
+    Only these rows are compared, so keys from two calls say nothing about each other.
+    """
+    positions, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
+    named, mark = naming(table), _mark_columns(table, id_column)
+    if len(positions) < 2 or not (named.title or mark):
+        return positions[places]
+    taken = table.take(positions)
+    marks = [taken.labels(name) for name in mark]
+    links = []
+    if named.title:
+        clues = Clues.of(taken, named)
+        marks.append(clues.titles.fill_null(""))
+        links = title_links(clues, lambda: cell_matrix(taken, other_features(table, named), table))
+    if mark:
+        links.append(_sharing(pl.DataFrame(dict(zip("abc", marks, strict=False))).with_row_index()))
+    return positions[components(len(positions), links)][places]
+
+
+def with_copies(table: Table, rows: Ints, id_column: str | None = None) -> Ints:
+    """These rows and all their copies, sorted."""
+    if not len(rows):
+        return rows
+    named, taken, near = naming(table), table.take(rows), [rows]
+    if named.title:
+        near.append(namesakes(table, plain_titles(named.titles(taken))))
+    for name in _mark_columns(table, id_column)[:1]:
+        near += table.locate(name, taken.labels(name).drop_nulls().unique())
+    candidates = np.unique(np.concatenate(near))
+    keys = item_keys(table, candidates, id_column)
+    return candidates[np.isin(keys, keys[np.isin(candidates, rows)])]
+
+
+def _mark_columns(table: Table, id_column: str | None) -> list[str]:
+    """The columns that copies share whatever their titles: the id, or a file's measurements."""
+    if table.id == "file" and table.has("bytes"):
+        return ["bytes", *[name for name in table.columns if table.kind(name) == "vector"][:1]]
+    found = id_column or table.cached("id column", table.id_column)
+    return [found] if found else []
+
+
+def namesakes(table: Table, titles: pl.Series) -> Ints:
+    """The rows whose title is an edition of one of these plain titles."""
+    named, wanted = naming(table), titles.drop_nulls().unique().implode()
+
+    def holds(part: Table) -> pl.Series:
+        return plain_titles(named.titles(part)).is_in(wanted)
+
+    return rows_where(table, named.title, holds)
+
+
+def rows_where(table: Table, names: Sequence[str], holds: Callable[[Table], pl.Series]) -> Ints:
+    """The rows that pass a test of these columns. A table on disk is read a part at a time."""
+    parts = table.parts(names)
+    found = [part.start + holds(part.load()).arg_true().cast(pl.Int64).to_numpy() for part in parts]
+    return np.concatenate([np.empty(0, np.int64), *found])
+
+
+def title_links(clues: Clues, cells: Callable[[], Floats]) -> list[Ints]:
+    """Pairs of rows that are one item by their titles. `cells` is called only if it is needed."""
+    rows = pl.DataFrame({"title": clues.titles, "maker": clues.makers}).with_row_index()
+    rows = rows.filter(pl.col("title").is_duplicated() & pl.col("title").is_not_null())
+    links = [_sharing(rows.explode("maker", empty_as_null=True))]
+    unsigned = pl.col("maker").is_null()
+    groups = rows.group_by("title").agg("index", unsigned=pl.col("index").filter(unsigned))
+    if (groups := groups.filter(pl.col("unsigned").list.len() > 0)).height:
+        matrix = cells()
+        for _, group, unsigned_rows in groups.iter_rows():
+            links += _mostly_equal(matrix, np.array(group), unsigned_rows)
+    return links
+
+
+def _mostly_equal(cells: Floats, group: Ints, rows: list[int]) -> list[Ints]:
+    """Links from each of `rows` to those of its group that share most of its known cells."""
+    links, others, linked = [], cells[group], set[int]()
+    for row in rows:
+        if row not in linked:
+            equal = (others == cells[row]).sum(axis=1)
+            known = (~np.isnan(others + cells[row])).sum(axis=1)
+            same = group[(equal > 0) & (equal >= _MOST_CELLS * known)]
+            linked.update(same.tolist())
+            links.append(np.column_stack([same, np.full_like(same, row)]))
+    return links
+
+
+def _sharing(rows: pl.DataFrame) -> Ints:
+    """Links from each `index` to the first one that has the same values, all of them known."""
+    values = [name for name in rows.columns if name != "index"]
+    first = pl.col("index").min().over(values)
+    return rows.drop_nulls().select("index", first=first).to_numpy().astype(np.int64)
+
+
+def components(size: int, links: list[Ints]) -> Ints:
+    """For each of `size` rows, the first row that a chain of links joins it to."""
+    first = np.arange(size)
+    pairs = np.concatenate([np.empty((0, 2), np.int64), *links])
+    while (np.diff(ends := first[pairs]) != 0).any():
+        np.minimum.at(first, ends.max(axis=1), ends.min(axis=1))
+        first = first[first]
+    return first
+
+
+def other_features(table: Table, named: Naming) -> list[str]:
+    """The columns that describe an item, but for its title and maker."""
+    features = table.cached("sample's features", lambda: table.sample().feature_columns())
+    return [name for name in features if name not in named.columns]
+
+
+def cell_matrix(table: Table, names: Sequence[str], like: Table) -> Floats:
+    """The `cell_keys` of these columns. One that cannot be read is unknown, and blocks nothing."""
+    matrix = np.full((table.height, len(names)), np.nan)
+    for at, name in enumerate(names if table.height else ()):
+        with suppress(InputError):
+            matrix[:, at] = cell_keys(table, name, like)
+    return matrix
+
+
+def cell_keys(table: Table, name: str, like: Table | None = None) -> Floats:
+    """A number for each cell, equal where the cells are, typed as in `like`. NaN is unknown."""
+    kind = (table if like is None else like).kind(name)
+    if kind == "vector":
+        vectors = table.vectors(name).astype(float)
+        return np.asarray((vectors * np.cos(np.arange(vectors.shape[1]))).sum(axis=1))
+    if kind == "tags":
+        offsets, keys = table.tag_keys(name, split=True)
+        sizes = np.diff(offsets)
+        owners = np.repeat(np.arange(table.height), sizes)
+        return np.where(sizes > 0, np.bincount(owners, keys, table.height), np.nan)
+    if kind not in ("number", "duration", "date"):
+        return table.keys(name)
+    numbers = table.numbers(name, kind).astype(float)
+    numbers[np.isinf(numbers)] = np.nan
+    # One file may hold a fraction in 32 bits, and another in 64.
+    return np.where(numbers == numbers.round(), numbers, numbers.clip(-1e38, 1e38).astype("f4"))
