@@ -1,6 +1,16 @@
 """Examples in, Preference out."""
 
 from ddpref.learning.examples import Example, Examples, example_rows, gather
+from ddpref.learning.like import like_examples
 from ddpref.learning.verb import METHODS, Method, learn
 
-__all__ = ["METHODS", "Example", "Examples", "Method", "example_rows", "gather", "learn"]
+__all__ = [
+    "METHODS",
+    "Example",
+    "Examples",
+    "Method",
+    "example_rows",
+    "gather",
+    "learn",
+    "like_examples",
+]
