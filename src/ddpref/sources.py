@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,9 +15,9 @@ from ddpref.errors import InputError
 from ddpref.language import Kind
 from ddpref.media import playlists
 from ddpref.media.classes import as_classifier
+from ddpref.media.copies import rows_in_pool
 from ddpref.media.folders import survey, table_of
-from ddpref.media.joining import joined
-from ddpref.media.matching import rows_in_pool
+from ddpref.media.joining import JoinOn, joined
 from ddpref.media.medium import IMAGES, SONGS, Medium, absolute, is_media, medium_of, paths_of
 from ddpref.tables import Table
 
@@ -32,6 +33,7 @@ def read(
     pool: Table | None = None,
     classes: Any = None,
     join: Any = None,
+    join_on: JoinOn = None,
     folder: str | os.PathLike[str] | None = None,
     kinds: Mapping[str, Kind] | None = None,
     dates: "Order | None" = None,
@@ -46,6 +48,7 @@ def read(
     back as its own rows.
     `classes`: a pixel classifier, its file, or a table of boxes. Each class becomes a column.
     `join`: a table of extra columns, matched on the columns that the two share.
+    `join_on`: the columns to match on instead; "ours=theirs", or a dict, where headers differ.
     `folder`: where the files are that a table or a playlist names, if not beside it.
     The other options settle what a table's file leaves open; `kinds` overrides what is inferred.
     """
@@ -63,6 +66,16 @@ def read(
             sheet=sheet,
         )
 
+    def extended(rows: Table) -> Table:
+        if join is None:
+            return rows
+        # The pool was joined already, and examples that lack the key are found there.
+        with nullcontext() if pool is None else suppress(InputError):
+            return joined(rows, join, join_on)
+        return rows
+
+    if join is None and join_on:
+        raise InputError("join_on (--join-on) names the keys of a table to join. Give the table.")
     measured = _read_media(path, pool, classes, folder, encoding) if path else None
     table = as_table(source, kinds) if measured is None else measured
     if classes is not None and measured is None and pool is None and table is not source:
@@ -76,10 +89,8 @@ def read(
             table = replace(typed, name=table.name, path=table.path, folder=table.folder)
         table = replace(table, id="file", details=table.details.union(medium.details))
         if pool is not None and medium is medium_of(pool):
-            return _merged(rows_in_pool(table, pool, medium), pool, table, join)
-    if join is None or (pool is not None and all(map(table.has, pool.columns))):
-        return table
-    return joined(table, join)
+            return _merged(rows_in_pool(table, pool, medium), pool, table, extended)
+    return table if pool is not None and all(map(table.has, pool.columns)) else extended(table)
 
 
 def _beside(path: Path) -> Path:
@@ -138,15 +149,16 @@ def _of_items(
     return _interleaved(rows, pool, outside)
 
 
-def _merged(rows: Sequence[int | None], pool: Table, examples: Table, join: Any) -> Table:
+def _merged(
+    rows: Sequence[int | None], pool: Table, examples: Table, extended: Callable[[Table], Table]
+) -> Table:
     """The examples, with the pool's rows in place of those that it has."""
     outside = examples.take([at for at, row in enumerate(rows) if row is None])
     if outside.height:
         log.info(
             f"The pool lacks {outside.height:,} of the {len(rows):,} items of {examples.name}."
         )
-        if join is not None:
-            outside = joined(outside, join)
+        outside = extended(outside)
     own = {name: examples.cells()[name] for name in examples.columns if not pool.has(name)}
     merged = _interleaved(rows, pool, outside)
     return replace(merged.with_columns(own) if own else merged, name=examples.name)

@@ -50,8 +50,8 @@ def test_what_a_folder_holds_decides_how_it_is_read(tmp_path, music, scene):
     scene(0).save(tmp_path / "parts" / "plot.png")
     assert read(tmp_path / "parts").columns == ("x",)
     (tmp_path / "phone").mkdir()
-    (tmp_path / "phone" / "a.HEIC").touch()
-    with pytest.raises(InputError, match=r"only 1 \.heic.*\.jpg"):
+    (tmp_path / "phone" / "a.CR2").touch()
+    with pytest.raises(InputError, match=r"only 1 \.cr2.*\.jpg"):
         read(tmp_path / "phone")
 
 
@@ -139,3 +139,34 @@ def test_join_on_a_shared_column():
         read(songs, join={"composer": ["Bach", "Bach"], "born": [1685, 1714]})
     with pytest.raises(InputError, match="needs a column that"):
         read(songs, join={"name": ["Bach"], "born": [1685]})
+
+
+SONGS = {"id": ["a", "b", "c"], "composer": ["Bach", "Byrd", "Bach"], "year": [1990, 2001, 2020]}
+
+
+@pytest.mark.parametrize("on", ["composer=Name", ["composer=name"], {"Composer": "Name"}])
+def test_join_on_named_keys_ignores_other_shared_columns(on):
+    people = {"Name": ["Byrd", "Bach"], "year": [1540, 1685], "born in": ["London", "Eisenach"]}
+    cells = read(SONGS, join=people, join_on=on).cells()
+    assert cells.to_dict(as_series=False) == SONGS | {"born in": ["Eisenach", "London", "Eisenach"]}
+
+
+def test_join_on_two_keys():
+    stars = {"composer": ["Bach", "Bach"], "year": [2020, 1990], "stars": [5, 3]}
+    assert read(SONGS, join=stars).cells()["stars"].to_list() == [3, None, 5]
+
+
+def test_a_join_that_matches_nothing_stops():
+    people = {"composer": ["Bach"], "year": [1685], "born in": ["Eisenach"]}
+    with pytest.raises(InputError, match=r"No row .* composer and year .*--join-on"):
+        read(SONGS, join=people)
+    with pytest.raises(InputError, match="no column 'composr'"):
+        read(SONGS, join=people, join_on="composr")
+
+
+@pytest.mark.parametrize("on", [None, "composer"])
+def test_examples_need_not_have_the_key_of_a_join(on):
+    options = {"join": {"composer": ["Bach", "Byrd"], "born": [1685, 1540]}, "join_on": on}
+    pool = read(SONGS, **options)
+    assert read({"id": ["a"]}, pool=pool, **options).columns == ("id",)
+    assert read({"composer": ["Byrd"]}, pool=pool, **options).numbers("born").tolist() == [1540]

@@ -1,10 +1,11 @@
 import colorsys
+import struct
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageDraw, ImageFilter
+from PIL import ExifTags, Image, ImageDraw, ImageFilter, ImageOps
 
 from ddpref import InputError
 from ddpref.media import pictures
@@ -157,3 +158,38 @@ def test_a_missing_extra_gives_the_install_command(photos, music, module, extra)
     folder = photos if extra == "images" else music
     run = subprocess.run([sys.executable, "-c", code, folder], capture_output=True, text=True)
     assert f'pip install ".[{extra}]"' in run.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("suffix", ["heic", "HEIF", "avif", "jfif"])
+def test_a_phone_or_a_browser_may_save_another_format(tmp_path, scene, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    exif[ExifTags.Base.DateTime] = "2024:03:04 05:06:07"
+    scene(0).save(tmp_path / "upright.png")
+    scene(0).rotate(90, expand=True).save(tmp_path / f"a.{suffix}", exif=exif.tobytes(), quality=90)
+    saved, upright = rows(tmp_path).values()
+    assert (saved["width"], saved["height"], saved["taken"]) == (240, 180, "2024-03-04 05:06:07")
+    assert distance(saved, upright) < 0.01
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_each_orientation_is_turned_as_pillow_turns_it(tmp_path, scene, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    scene(0).save(tmp_path / "a.png", exif=exif)
+    with Image.open(tmp_path / "a.png") as image:
+        expected = ImageOps.exif_transpose(image)
+    np.testing.assert_array_equal(pictures.open_picture(tmp_path / "a.png", 240).image, expected)
+
+
+@pytest.mark.parametrize("tag", ["XResolution", "Make", "ExifOffset", "GPSInfo", "DateTime"])
+@pytest.mark.parametrize("wrong_type", [2, 9, 11])  # text, a signed number, a float
+def test_a_mistyped_exif_tag_spoils_nothing_else(tmp_path, scene, tag, wrong_type):
+    entries = [
+        (ExifTags.Base.Orientation, 3, 1, b"\6"),
+        (ExifTags.Base[tag], wrong_type, 1, b"\xff" * 4),
+    ]
+    directory = b"".join(struct.pack("<HHI4s", *entry) for entry in sorted(entries))
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + directory + bytes(4)
+    scene(0).save(tmp_path / "a.jpg", exif=exif)
+    assert (rows(tmp_path)["a.jpg"]["width"], rows(tmp_path)["a.jpg"]["taken"]) == (180, None)

@@ -1,10 +1,12 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from ddpref import InputError, media
+from ddpref.media import drawing
 from ddpref.sources import read
 
 
@@ -68,3 +70,21 @@ def test_rows_are_images_if_their_files_are(tmp_path, photos, music):
     (tmp_path / "elsewhere.csv").write_text("file,label\n1.jpg,a\n")
     sources = [photos, tmp_path / "labels.csv", tmp_path / "elsewhere.csv", music, {"x": [1]}]
     assert [media.has_images(read(s)) for s in sources] == [True, True, False, False, False]
+
+
+def test_a_folders_own_links_have_thumbnails(tmp_path, photos):
+    (album := tmp_path / "album").mkdir()
+    (album / "trip").symlink_to(photos / "day two")
+    (album / "best.png").symlink_to(photos / "3.png")
+    table = read(album)
+    assert [media.thumbnail(table.take([row]), 0)[:2] for row in range(3)] == [b"\xff\xd8"] * 3
+
+
+@pytest.mark.parametrize("width", [160, 320])
+def test_captions_tell_files_apart(width):
+    long = "Holiday in the mountains with the whole family, summer of 2024"
+    names = ["a/1.jpg", "b/1.jpg", "b/2.jpg", f"{long} 07.jpg", f"{long} 08.jpg", f"09 {long}.jpg"]
+    found = drawing.captions([Path("/photos", name) for name in names], width)
+    assert found[:3] == ["1.  a/1.jpg", "2.  b/1.jpg", "3.  2.jpg"]
+    assert all(part in one for part, one in zip(["07", "08", "09"], found[3:], strict=True))
+    assert all("…" in one for one in found[3:])

@@ -128,3 +128,45 @@ def test_a_name_may_begin_like_a_comment(tmp_path, music, record, caplog, place)
 def test_no_written_entry_looks_like_a_comment(music):
     media.export(read(music).take([0]), music / "a.m3u")
     assert (music / "a.m3u").read_text().splitlines()[-1].replace("\\", "/") == "./#1 hit.wav"
+
+
+@pytest.mark.parametrize("with_pool", [True, False])
+def test_entries_as_vlc_writes_them(tmp_path, music, record, with_pool):
+    record(music / "a%20b.wav", 4000)
+    record(music / "a b.wav", 5000)
+    entries = {
+        "music/Ann/One/01%20Intro.wav": "Ann/One/01 Intro.wav",
+        "music/Ann/Two/50%25%20off.wav": "Ann/Two/50% off.wav",
+        "music/Bj%C3%B6rk/J%C3%B3ga.wav": "Björk/Jóga.wav",
+        "music/%231%20hit.wav": "#1 hit.wav",
+        "music/a%20b.wav": "a%20b.wav",
+    }
+    (tmp_path / "a.m3u").write_text("\n".join(entries))
+    pool = read(music) if with_pool else None
+    assert files(read(tmp_path / "a.m3u", pool=pool)) == list(entries.values())
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg"])
+def test_a_tone_is_as_loud_in_any_number_of_channels(tmp_path, record, ffmpeg, suffix):
+    source = record(tmp_path / "source.wav", level=0.25)
+    for layout, count in {"mono": 1, "stereo": 2, "5.1": 6}.items():
+        pan = "|".join([f"pan={layout}", *(f"c{channel}=c0" for channel in range(count))])
+        ffmpeg(source, tmp_path / "songs" / f"{count}.{suffix}", "-af", pan)
+    loudness = read(tmp_path / "songs").numbers("loudness")
+    np.testing.assert_allclose(loudness, [10 * np.log10(0.25**2 / 2)] * 3, atol=0.5)
+
+
+def test_tags_need_not_be_unicode(tmp_path, record, ffmpeg):
+    song = ffmpeg(record(tmp_path / "source.wav"), tmp_path / "songs" / "a.wav", comment="Joga")
+    song.write_bytes(song.read_bytes().replace(b"Joga", "Jóga".encode("latin-1")))
+    assert files(read(tmp_path / "songs")) == ["a.wav"]
+
+
+def test_a_song_in_another_format_is_the_pools_own(tmp_path, record, ffmpeg):
+    short, long = record(tmp_path / "short.wav"), record(tmp_path / "long.wav", seconds=5)
+    ffmpeg(short, tmp_path / "pool" / "a.flac", title="Jóga", artist="Ann")
+    ffmpeg(short, tmp_path / "mine" / "1.mp3", title="JÓGA (Remastered)", artist="Ann")
+    other = ffmpeg(short, tmp_path / "mine" / "2.mp3", title="Jóga", artist="Bob")
+    longer = ffmpeg(long, tmp_path / "mine" / "3.mp3", title="Jóga", artist="Ann")
+    examples = read(tmp_path / "mine", pool=read(tmp_path / "pool"))
+    assert files(examples) == ["a.flac", str(other), str(longer)]

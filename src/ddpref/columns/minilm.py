@@ -1,5 +1,6 @@
 """Sentence vectors from all-MiniLM-L6-v2, run on this machine by ONNX Runtime."""
 
+import json
 import os
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from ddpref.errors import InputError, needs_extra
 from ddpref.progress import track
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"  # the model's ONNX export
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _WIDTH, _MOST_TOKENS, _BATCH = 384, 256, 32
 
 
@@ -20,7 +22,8 @@ def embed(texts: pl.Series) -> Array:
     """A vector for each text; NaN for an unknown one."""
     tokenizer, session = _model()
     distinct = texts.drop_nulls().unique().sort().to_list()
-    tokens = [tokenizer.encode(text).ids for text in distinct]
+    whole = (tokenizer.encode(text).ids for text in distinct)
+    tokens = [[*ids[:-1][: _MOST_TOKENS - 1], ids[-1]] for ids in whole]  # the end mark stays
     # Texts of one length go together, so that no padding makes a vector depend on its batch.
     lengths = np.array([len(ids) for ids in tokens])
     groups = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
@@ -39,13 +42,17 @@ def _model() -> tuple[Any, Any]:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, at import
     with needs_extra("text", "The model all-MiniLM-L6-v2"):
         import onnxruntime
-        from huggingface_hub import hf_hub_download
-        from tokenizers import Tokenizer, Truncation
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from tokenizers import Tokenizer
 
     def fetch(name: str) -> str:
         if folder := os.environ.get("DDPREF_MODEL_FOLDER"):
             return str((Path(folder) / name).resolve(strict=True))
-        return str(hf_hub_download(_REPOSITORY, name))
+        # The downloader would contact the hub even for a file that it has.
+        cached = try_to_load_from_cache(_REPOSITORY, name, revision=_REVISION)
+        if isinstance(cached, str):
+            return cached
+        return str(hf_hub_download(_REPOSITORY, name, revision=_REVISION))
 
     try:
         vocabulary, weights = fetch("tokenizer.json"), fetch("onnx/model.onnx")
@@ -54,8 +61,8 @@ def _model() -> tuple[Any, Any]:
             f"Cannot get {_REPOSITORY} ({error}). Go online once, or set DDPREF_MODEL_FOLDER to a "
             "folder with its tokenizer.json and onnx/model.onnx."
         ) from error
-    tokenizer = Tokenizer.from_file(vocabulary)
-    tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
-    return tokenizer.compile(), onnxruntime.InferenceSession(
-        weights, providers=["CPUExecutionProvider"]
-    )
+    settings = json.loads(Path(vocabulary).read_bytes()) | {"padding": None, "truncation": None}
+    tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
+    if hasattr(tokenizer, "compile"):  # from version 1, which transformers does not allow yet
+        tokenizer = tokenizer.compile()
+    return tokenizer, onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])

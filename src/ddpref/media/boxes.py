@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ddpref import tables
 from ddpref.errors import InputError, listing, suggest
 from ddpref.language import fold
-from ddpref.media.matching import find_on_disk
+from ddpref.media.library import find_on_disk
 from ddpref.media.medium import absolute, names_of
 
 _EDGES = ("left", "top", "right", "bottom")

@@ -3,8 +3,11 @@
 import io
 import math
 import os
+from collections import Counter
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -46,16 +49,39 @@ def write_sheet(files: list[Path], path: Path) -> None:
     sheet = Image.new(
         "RGB", (gap + across * width, gap + -(-len(files) // across) * height), "white"
     )
+    texts = captions(files, side)
     opened = on_all_cores(lambda file: open_picture(file, side).image, files, "Drawing the sheet")
-    for number, (file, image) in enumerate(opened):
+    for number, (_, image) in enumerate(opened):
         if isinstance(image, InputError):
             raise image
         cell = Image.new("RGB", (side, side + _LINE), "white")
         cell.paste("#f2f2f2", (0, 0, side, side))
         cell.paste(image.convert("RGB"), ((side - image.width) // 2, (side - image.height) // 2))
-        _write(cell, (0, side + 4), f"{number + 1}.  {file.name}")
+        _write(cell, (0, side + 4), texts[number])
         sheet.paste(cell, (gap + number % across * width, gap + number // across * height))
     _save(sheet, path)
+
+
+def captions(files: list[Path], width: int) -> list[str]:
+    """Each file's number and name. A name that is too wide keeps the part that tells it apart."""
+    root, counts = os.path.commonpath([f.parent for f in files]), Counter(f.name for f in files)
+    names = [f.name if counts[f.name] == 1 else f.relative_to(root).as_posix() for f in files]
+    ordered = sorted(set(names))  # the names that begin most like a name are its neighbours here
+    near = {name: ordered[max(at - 1, 0) : at + 2] for at, name in enumerate(ordered)}
+    return [_fitted(f"{n}.  ", name, near[name], width) for n, name in enumerate(names, 1)]
+
+
+def _fitted(number: str, name: str, names: list[str], width: int) -> str:
+    shared = max(
+        (sum(takewhile(bool, map(eq, name, other))) for other in names if other != name), default=0
+    )
+    start, end = 0, len(name)
+    while True:
+        text = f"{number}{'…' * (start > 0)}{name[start:end]}{'…' * (end < len(name))}"
+        if _font().getlength(text) <= width:
+            return text
+        # Cut the side that lies farther from the first letter that no other name shares.
+        start, end = (start + 1, end) if shared - start > end - shared else (start, end - 1)
 
 
 def write_overlays(targets: dict[Path, Path], classifier: PixelClassifier) -> None:

@@ -22,7 +22,7 @@ from ddpref.media.medium import IMAGES, SONGS, Medium
 log = logging.getLogger("ddpref")
 
 _TYPES = {str: pl.String, int: pl.Int64, float: pl.Float64}
-_VERSION = 2  # of the features: raise it with any change to them, or the cache serves old ones
+_VERSION = 3  # of the features: raise it with any change to them, or the cache serves old ones
 
 
 def walk(folder: Path) -> list[Path]:
@@ -94,7 +94,7 @@ def _measured(
     if medium is IMAGES:
         from ddpref.media import images
 
-        features = partial(images.measure, classifier=classifier)
+        features = partial(images.measure, shares=classifier.shares if classifier else None)
     else:
         from ddpref.media import songs
 

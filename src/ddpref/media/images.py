@@ -1,7 +1,8 @@
 """The features of one image."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,6 @@ from ddpref.media.pictures import open_picture
 with needs_extra("images", "Reading images"):
     from PIL import Image
 
-if TYPE_CHECKING:
-    from ddpref.media.classes import PixelClassifier
-
 Plane = NDArray[np.floating[Any]]
 
 SIDE = 1024  # every image is measured at this size or less
@@ -22,7 +20,10 @@ _GRID = 64  # the side of the miniature that gives the appearance
 _TILES = 12  # a side; a stamp touches fewer than this many
 
 
-def measure(file: Path, classifier: "PixelClassifier | None" = None) -> dict[str, Any]:
+def measure(
+    file: Path, shares: Callable[[Image.Image], dict[str, float]] | None = None
+) -> dict[str, Any]:
+    """`shares` gives further columns, such as those of a pixel classifier."""
     picture = open_picture(file, SIDE)
     grey = picture.image.convert("F")
     small = np.asarray(grey.resize((256, 256), Image.Resampling.BOX)) / 255
@@ -39,7 +40,7 @@ def measure(file: Path, classifier: "PixelClassifier | None" = None) -> dict[str
     return {
         **{name: round(float(value), 4) for name, value in numbers.items()},
         "hue": _hue(red.mean(), green.mean(), blue.mean()),
-        **(classifier.shares(picture.image) if classifier else {}),
+        **(shares(picture.image) if shares else {}),
         "taken": picture.taken,
         "width": picture.size[0],
         "height": picture.size[1],

@@ -21,7 +21,7 @@ class Medium(NamedTuple):
 
 IMAGES = Medium(
     "image",
-    (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp"),
+    (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".hif", ".avif"),
     {
         "file": str,
         **dict.fromkeys(["brightness", "contrast", "sharpness"], float),
@@ -67,11 +67,11 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.normpath(Path(path).expanduser().absolute()))
 
 
-def names_of(table: Table) -> list[str]:
-    """The `file` column, exactly as it is spelled."""
-    if not table.has("file"):
+def names_of(table: Table, column: str = "file") -> list[str]:
+    """A column of paths, exactly as it is spelled."""
+    if not table.has(column):
         raise InputError(f"{table.name} has no `file` column, so its rows are not images or songs.")
-    return [str(name or "") for name in table.select(["file"]).cells().to_series()]
+    return [str(name or "") for name in table.select([column]).cells().to_series()]
 
 
 def paths_of(table: Table) -> list[Path]:

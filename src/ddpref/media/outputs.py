@@ -39,7 +39,9 @@ def thumbnail(table: Table, row: int, size: int = 256) -> bytes:
     if not 1 <= size <= 2048:
         raise InputError(f"A thumbnail has 1 to 2,048 pixels a side, not {size}.")
     [file] = _files(table.take([row]))
-    if table.folder is None or not file.resolve().is_relative_to(table.folder.resolve()):
+    # The links in a folder that was walked are the user's own. A table's cells may be anyone's.
+    locate = absolute if table.path == table.folder else Path.resolve
+    if table.folder is None or not locate(file).is_relative_to(locate(table.folder)):
         raise InputError(f"The file of row {row} is not inside the folder of {table.name}.")
     return drawing.thumbnail(file, size)
 

@@ -5,14 +5,14 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 
 from ddpref.errors import InputError
-from ddpref.media.matching import Library, find_exactly, find_on_disk
+from ddpref.media.library import Library, find_exactly, find_on_disk
 from ddpref.media.medium import is_media, medium_of, paths_of
-from ddpref.tables import Table
-from ddpref.tables.decoding import as_utf8
+from ddpref.tables import Table, as_utf8
 
 log = logging.getLogger("ddpref")
 
@@ -38,8 +38,14 @@ def resolve(
             row = library.row_like(entry)
         return (file or find_on_disk(entry, folders)) if row is None else row
 
+    def find_either(entry: str) -> int | Path | None:
+        """VLC writes "My%20Song.mp3" for "My Song.mp3", but a real name may hold "%20" too."""
+        found = find(entry)
+        return find(unquote(entry)) if found is None and "%" in entry else found
+
     entries = _entries(path, encoding)
-    items = {line: item for line, entry in entries.items() if (item := find(entry)) is not None}
+    found = {line: find_either(entry) for line, entry in entries.items()}
+    items = {line: item for line, item in found.items() if item is not None}
     if lost := [f"line {line}: {entry}" for line, entry in entries.items() if line not in items]:
         told = f"No song matches {len(lost):,} of the {len(entries):,} entries of {path.name}"
         if not items:

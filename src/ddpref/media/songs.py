@@ -27,6 +27,10 @@ BARK = (
 )  # fmt: skip
 # FFmpeg also knows formats that point to other files and addresses. Those are not songs.
 _CONTAINERS = {"format_whitelist": "mp3,flac,ogg,mov,wav,aac"}
+# Before version 19, PyAV fails on tags that are not UTF-8 unless it is told otherwise.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 def measure(file: Path) -> dict[str, Any]:
@@ -68,7 +72,7 @@ def _text(values: Any) -> str | None:
 def _opened(file: Path) -> Iterator["av.container.InputContainer"]:
     with (
         file.open("rb") as stream,
-        av.open(stream, "r", container_options=_CONTAINERS, metadata_errors="replace") as song,
+        av.open(stream, "r", container_options=_CONTAINERS, **_ANY_TAGS) as song,
     ):
         if not song.streams.audio:
             raise ValueError("it holds no sound")
@@ -86,7 +90,8 @@ def _duration(file: Path) -> float:
 
 
 def _excerpt(file: Path, start: float) -> Signal:
-    mono, seconds = av.AudioResampler("flt", "mono", RATE, frame_size=RATE), []
+    # Into whole numbers FFmpeg averages the channels; into floats it would add them up.
+    mono, seconds = av.AudioResampler("s32", "mono", RATE, frame_size=RATE), []
     with _opened(file) as song:
         if start > 1:
             song.seek(int(start * av.time_base))
@@ -98,8 +103,7 @@ def _excerpt(file: Path, start: float) -> Signal:
                 break
     if not (seconds := seconds + mono.resample(None)):
         raise ValueError("its sound is damaged")
-    sound: Signal = np.concatenate([second.to_ndarray()[0] for second in seconds])
-    return np.nan_to_num(sound)
+    return np.concatenate([second.to_ndarray()[0] for second in seconds]).astype("f4") / 2**31
 
 
 def _band_power(sound: Signal) -> Signal:

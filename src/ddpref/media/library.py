@@ -1,4 +1,4 @@
-"""Which row of a pool a path, or a copy of a file, stands for."""
+"""Which file on disk, or which row of a pool, a written path stands for."""
 
 import os
 import re
@@ -10,13 +10,9 @@ from operator import eq
 from pathlib import Path
 from urllib.parse import unquote
 
-import numpy as np
-
 from ddpref.language import fold
-from ddpref.media.medium import IMAGES, Medium, absolute, is_media, names_of, paths_of
+from ddpref.media.medium import absolute, is_media, names_of, paths_of
 from ddpref.tables import Table
-
-_SAME_PICTURE = 0.01  # the cosine distance that saving again or resizing stays under
 
 
 def _path(entry: str) -> str:
@@ -84,44 +80,3 @@ class Library:
                 found[shared].append(row)
         best = found[max(found)] if found else []
         return best[0] if len(best) == 1 else None
-
-
-def rows_in_pool(examples: Table, pool: Table, medium: Medium) -> list[int | None]:
-    """For each example, the pool's row for the same file, a copy of it, or the same work."""
-    library, names = Library(pool), [Path(name).name for name in names_of(pool)]
-    copies = defaultdict(list)
-    for row, mark in enumerate(_marks(pool, medium)):
-        copies[mark].append(row)
-    same_work = _same_picture if medium is IMAGES else _same_song
-    found = []
-    for at, (path, mark) in enumerate(
-        zip(paths_of(examples), _marks(examples, medium), strict=True)
-    ):
-        same = library.row_of(path)
-        if same is None and mark in copies:
-            same = max(copies[mark], key=lambda row: names[row] == path.name)
-        found.append(same_work(examples, at, pool) if same is None else same)
-    return found
-
-
-def _marks(table: Table, medium: Medium) -> list[bytes]:
-    """What copies of a file share, whatever their names."""
-    numbers = np.column_stack([table.numbers("bytes"), table.vectors(medium.vector)])
-    return [row.tobytes() for row in numbers.astype(np.float32)]
-
-
-def _same_picture(examples: Table, at: int, pool: Table) -> int | None:
-    vectors, vector = pool.vectors("appearance"), examples.vectors("appearance")[at]
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) * np.linalg.norm(vector)
-    distance = 1 - vectors @ vector / np.maximum(lengths, 1e-9)
-    lighting = np.abs(pool.numbers("brightness") - examples.numbers("brightness")[at])
-    other_moment = np.abs(pool.numbers("taken", "date") - examples.numbers("taken", "date")[at]) > 0
-    close = np.flatnonzero((distance < _SAME_PICTURE) & (lighting < 0.01) & ~other_moment)
-    return int(close[np.argmin((distance + lighting)[close])]) if len(close) else None
-
-
-def _same_song(examples: Table, at: int, pool: Table) -> int | None:
-    same = np.abs(pool.numbers("duration") - examples.numbers("duration")[at]) < 2
-    for name in ("title", "artist"):
-        same &= pool.keys(name) == examples.keys(name)[at]
-    return int(same.argmax()) if same.any() else None
