@@ -1,8 +1,8 @@
-"""Reading speed, the cache, bursts, and an hour's playlist.
+"""Reading speed, the cache, bursts, variety, and an hour's playlist.
 
-    python benchmarks/media.py [DATA] [--only speed cache bursts playlist]
+    python benchmarks/media.py [DATA] [--only speed cache bursts variety playlist]
 
-DATA is the folder that holds mars/images; without it, the bursts are of drawn scenes alone.
+DATA is the folder that holds mars/. Variety needs it; without it, bursts are of drawn scenes alone.
 """
 
 import argparse
@@ -113,6 +113,24 @@ def bursts(work, data, folders=20):
             )
 
 
+def variety(work, data, parts=40):
+    """Labels covered by the default picks from random parts of the Mars folder, and by chance."""
+    if not data:
+        return
+    pool = ddpref.read(data / "mars" / "images", join=data / "mars" / "labels.csv")
+    rng = np.random.default_rng(2027)
+    for k in (10, 15, 20, 25):
+        ours, chance = [], []
+        for _ in range(parts):
+            part = pool.take(np.sort(rng.choice(pool.height, rng.integers(100, 251), False)))
+            labels = part.labels("label").to_numpy()
+            picks = ddpref.select(media.default_preference(part), part, k=k).indices
+            ours.append(len(set(labels[picks])))
+            chance += [len(set(rng.choice(labels, k, replace=False))) for _ in range(200)]
+        ours, chance = np.mean(ours), np.mean(chance)
+        print(f"k = {k}: {ours:.1f} labels, and {chance:.1f} at random: {ours / chance:.2f} times")
+
+
 def playlist(work, data, count=48):
     rng, names = np.random.default_rng(0), []
     for number in range(count):
@@ -153,7 +171,7 @@ def playlist(work, data, count=48):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, cache, bursts, playlist)}
+    parts = {part.__name__: part for part in (speed, cache, bursts, variety, playlist)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

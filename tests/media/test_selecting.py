@@ -95,3 +95,14 @@ def test_playlists_give_a_playlist_that_ffprobe_accepts(tmp_path, record, ffmpeg
     entries = (tmp_path / "next.m3u").read_text("utf-8").splitlines()[2::2]
     seconds = [float(subprocess.check_output([*probe, entry], cwd=tmp_path)) for entry in entries]
     assert 12 < sum(seconds) < 15.3
+
+
+def test_untaught_photos_vary_more_than_random_ones(data):
+    pool = ddpref.read(data / "mars" / "images", join=data / "mars" / "labels.csv")
+    rng, ours, chance = np.random.default_rng(0), 0, 0
+    for k in range(10, 26):
+        part = pool.take(rng.choice(pool.height, 150, replace=False))
+        labels = part.labels("label").to_numpy()
+        ours += len(set(labels[by_default(part, k=k).indices]))
+        chance += np.mean([len(set(rng.choice(labels, k, replace=False))) for _ in range(200)])
+    assert ours >= 1.2 * chance

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ddpref.errors import InputError, listing, suggest
 from ddpref.tables import Table
-from ddpref.tables.items import Ints
+from ddpref.tables.items import Ints, id_column_of
 from ddpref.tables.matching import find, known_names
 
 
@@ -18,10 +18,7 @@ class Ids:
 
     @cached_property
     def column(self) -> str | None:
-        table = self._table
-        return (
-            table.find(self.stated) if self.stated else table.cached("id column", table.id_column)
-        )
+        return self._table.find(self.stated) if self.stated else id_column_of(self._table)
 
     def rows(self, ids: Sequence[object], what: str, *, required: bool) -> list[Ints]:
         """The rows of each id or name in the table. Those it lacks are an error, or a warning."""

@@ -11,7 +11,8 @@ _SHARP_AND_VARIED = {
         "sharpness": {"quality": "high", "range": [0, 0.8]},
         # A frame that is all but black or white shows little, however sharp.
         "contrast": {"quality": {"points": [[0.004, 0], [0.012, 1]]}},
-        "appearance": {"diversity": 1, "measure": "distinct", "reach": 0.9, "weight": 3},
+        # The reach lies well past 0.95, or two stretches of sand would be as unlike as any images.
+        "appearance": {"diversity": 1, "measure": "distinct", "reach": 1.5, "weight": 4},
     },
     "rules": [
         {"distance": "appearance", "min": 0.3, "weight": 5},

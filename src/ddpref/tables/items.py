@@ -73,51 +73,60 @@ def item_keys(table: Table, rows: Sequence[int] | Ints, id_column: str | None = 
     Only these rows are compared, so keys from two calls say nothing about each other.
     """
     positions, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
-    named, mark = naming(table), _mark_columns(table, id_column)
-    if len(positions) < 2 or not (named.title or mark):
-        return positions[places]
-    taken = table.take(positions)
-    marks = [taken.labels(name) for name in mark]
-    links = []
+    named, taken, links = naming(table), table.take(positions), []
+    titles = []
     if named.title:
         clues = Clues.of(taken, named)
-        marks.append(clues.titles.fill_null(""))
-        links = title_links(clues, lambda: cell_matrix(taken, other_features(table, named), table))
-    if mark:
-        links.append(_sharing(pl.DataFrame(dict(zip("abc", marks, strict=False))).with_row_index()))
+        titles = [clues.titles.fill_null("")]
+        links += title_links(clues, lambda: cell_matrix(taken, other_features(table, named), table))
+    if measured := _measurements(table):
+        links.append(_sharing_all([taken.labels(name) for name in measured]))
+    elif ids := id_column or id_column_of(table):
+        links.append(_sharing_all([taken.labels(ids), *titles]))
     return positions[components(len(positions), links)][places]
 
 
 def with_copies(table: Table, rows: Ints, id_column: str | None = None) -> Ints:
     """These rows and all their copies, sorted."""
-    if not len(rows):
-        return rows
-    named, taken, near = naming(table), table.take(rows), [rows]
+    named, taken, near = naming(table), table.take(rows), [np.asarray(rows, np.int64)]
+    shared = _measurements(table)[:1]
     if named.title:
         near.append(namesakes(table, plain_titles(named.titles(taken))))
-    for name in _mark_columns(table, id_column)[:1]:
+    elif ids := id_column or id_column_of(table):
+        shared.append(ids)
+    for name in shared:
         near += table.locate(name, taken.labels(name).drop_nulls().unique())
     candidates = np.unique(np.concatenate(near))
     keys = item_keys(table, candidates, id_column)
     return candidates[np.isin(keys, keys[np.isin(candidates, rows)])]
 
 
-def _mark_columns(table: Table, id_column: str | None) -> list[str]:
-    """The columns that copies share whatever their titles: the id, or a file's measurements."""
-    if table.id == "file" and table.has("bytes"):
-        return ["bytes", *[name for name in table.columns if table.kind(name) == "vector"][:1]]
-    found = id_column or table.cached("id column", table.id_column)
-    return [found] if found else []
+def id_column_of(table: Table) -> str | None:
+    return table.cached("id column", table.id_column)
+
+
+def _measurements(table: Table) -> list[str]:
+    """In a table of images or songs, the columns that copies of a file share under any name."""
+    if table.id != "file" or not table.has("bytes"):
+        return []
+    return ["bytes", *(name for name in table.columns if table.kind(name) == "vector")]
 
 
 def namesakes(table: Table, titles: pl.Series) -> Ints:
     """The rows whose title is an edition of one of these plain titles."""
-    named, wanted = naming(table), titles.drop_nulls().unique().implode()
+    named, wanted = naming(table), titles.drop_nulls().unique()
+    # Folding every title is slow. One in ASCII can match only if it holds a wanted word as it is.
+    words = list({max(title.split(" "), key=len) for title in wanted})
+    cell = pl.all().cast(pl.String)
+    worded = cell.str.contains_any(words, ascii_case_insensitive=True)
+    possible = pl.any_horizontal(worded | (cell.str.len_bytes() > cell.str.len_chars()))
 
     def holds(part: Table) -> pl.Series:
-        return plain_titles(named.titles(part)).is_in(wanted)
+        return part.select(named.title).cells().select(possible).to_series()
 
-    return rows_where(table, named.title, holds)
+    rows = rows_where(table, named.title, holds)
+    found = plain_titles(named.titles(table.take(rows))).is_in(wanted.implode())
+    return rows[found.fill_null(False).to_numpy()]
 
 
 def rows_where(table: Table, names: Sequence[str], holds: Callable[[Table], pl.Series]) -> Ints:
@@ -152,6 +161,10 @@ def _mostly_equal(cells: Floats, group: Ints, rows: list[int]) -> list[Ints]:
             linked.update(same.tolist())
             links.append(np.column_stack([same, np.full_like(same, row)]))
     return links
+
+
+def _sharing_all(columns: list[pl.Series]) -> Ints:
+    return _sharing(pl.DataFrame({str(n): one for n, one in enumerate(columns)}).with_row_index())
 
 
 def _sharing(rows: pl.DataFrame) -> Ints:

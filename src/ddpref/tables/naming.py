@@ -48,8 +48,10 @@ def naming(table: Table) -> Naming:
 
 
 def _naming(table: Table) -> Naming:
+    headers = {name: _words(name) for name in table.columns if not name.isdigit()}
+
     def headed(pattern: re.Pattern[str]) -> list[str]:
-        found = [name for name in table.columns if pattern.search(_words(name))]
+        found = [name for name, words in headers.items() if pattern.search(words)]
         return [name for name in found if is_worded(table, name)]
 
     # Of "Artist" and "Album Artist", the shorter header is the item's own.
