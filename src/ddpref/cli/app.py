@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cyclopts import App, CycloptsError, Parameter
 
 from ddpref import __version__
-from ddpref.cli import evaluating, folders, preferences, selecting
+from ddpref.cli.commands import evaluate, folders, learn, score, select, show, studio
 
 app = App(
     name="ddpref",
@@ -20,17 +20,17 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 paper = App(name="paper", help="Rerun the paper's experiments.")
-paper.command(evaluating.blocks)
-paper.command(evaluating.playlists)
+paper.command(evaluate.blocks)
+paper.command(evaluate.playlists)
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
-    selecting.select,
-    preferences.learn,
-    preferences.show,
-    preferences.score,
-    evaluating.evaluate,
-    evaluating.compare,
-    preferences.studio,
+    select.select,
+    learn.learn,
+    show.show,
+    score.score,
+    evaluate.evaluate,
+    evaluate.compare,
+    studio.studio,
     folders.features,
     folders.classes,
 )

@@ -10,9 +10,10 @@ from pathlib import Path
 from ddpref import media, tables
 from ddpref.errors import InputError, listing
 from ddpref.files import whole_file
-from ddpref.media.medium import is_media, paths_of
+from ddpref.media.medium import is_media, medium_of, paths_of
 from ddpref.selection import Explanation
 from ddpref.tables import Table
+from ddpref.tables.naming import labels, naming_columns
 
 TABLES = tuple(f".{name}" for name in tables.FORMATS)
 ROWS = (*TABLES, *media.EXPORTS)
@@ -45,10 +46,16 @@ class Outputs:
             raise InputError(f"Cannot write {given}: there is no folder {path.parent}.")
         _check_writable(given, path.parent, *filter(Path.exists, [path]))
 
-    def report(self, given: str | None) -> None:
+    def named_file(
+        self, given: str | None, option: str, example: str, suffixes: Sequence[str] = ()
+    ) -> None:
+        """A file for which standard output cannot stand in."""
         if given == "-":
-            raise InputError("--report needs the name of a file, such as report.html.")
-        self.file(given, REPORTS)
+            raise InputError(f"{option} needs the name of a file, such as {example}.")
+        self.file(given, suffixes)
+
+    def report(self, given: str | None) -> None:
+        self.named_file(given, "--report", "report.html", REPORTS)
 
     def folder(self, given: str | None, *, empty: bool = False) -> None:
         if given is None:
@@ -84,9 +91,41 @@ class Outputs:
         return path
 
 
-def write_rows(table: Table, path: str) -> None:
-    (media.export if Path(path).suffix.lower() in media.EXPORTS else tables.write)(table, path)
+def check_rows(pool: Table, path: str | None, copy_to: str | None) -> None:
+    """Refuse, before any search, an output that this pool's rows cannot fill."""
+    suffix = Path(path or "").suffix.lower()
+    if suffix == ".txt" and not (pool.id_column() or naming_columns(pool)):
+        raise InputError(
+            f"{path} would list ids, and {pool.name} has no column that looks like one. Name it "
+            "with --id-column, or write a table, such as -o picks.csv."
+        )
+    if (copy_to or (suffix in media.EXPORTS and suffix != ".txt")) and not pool.has("file"):
+        raise InputError(
+            f"{copy_to or path} needs images or songs, and {pool.name} has no `file` column that "
+            "names them. Write a table, such as -o picks.csv."
+        )
+
+
+def write_rows(table: Table, path: str, id_column: str | None = None) -> None:
+    suffix = Path(path).suffix.lower()
+    if suffix == ".txt" and not medium_of(table):
+        _write_ids(table, path, id_column)
+    else:
+        (media.export if suffix in media.EXPORTS else tables.write)(table, path)
     wrote(path)
+
+
+def _write_ids(table: Table, path: str, id_column: str | None) -> None:
+    """An id a line or, where the rows have none, a name."""
+    ids = table.labels(id_column) if id_column else labels(table, range(table.height))
+    for row, one in enumerate(ids):
+        if len((one or "").splitlines()) != 1:
+            raise InputError(
+                f"Cannot write {path}: the id of {labels(table, [row])[0]!r} is blank or holds a "
+                "line break. Write a table, such as -o picks.csv."
+            )
+    with whole_file(path) as draft:
+        draft.write_text("".join(f"{one}\n" for one in ids), encoding="utf-8")
 
 
 def write_report(explanation: Explanation, pool: Table | None, path: str) -> None:

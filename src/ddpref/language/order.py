@@ -15,15 +15,29 @@ class Order(Section, frozen=True):
     # For each column, heights from the first pick to the last: 0 is the set's lowest value.
     arc: dict[str, tuple[Share, ...]] = msgspec.field(default_factory=dict)
     space: tuple[str, ...] = ()  # equal values of these columns lie far apart
+    by: str | None = None  # a plain sort, in the place of the three above
+    descending: bool = False
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.arc, *self.smooth, *self.space]))
+        return [self.by] if self.by else list(dict.fromkeys([*self.arc, *self.smooth, *self.space]))
+
+    def plus(self, added: "Order") -> "Order":
+        """Both orders at once. A plain sort combines with nothing, so there `added` wins."""
+        if self.by or added.by:
+            return added or self
+        return Order(
+            smooth=tuple(dict.fromkeys(self.smooth + added.smooth)),
+            arc=self.arc | added.arc,
+            space=tuple(dict.fromkeys(self.space + added.space)),
+        )
 
     def __bool__(self) -> bool:
         return bool(self.columns)
 
     def __str__(self) -> str:
+        if self.by:
+            return f"by {self.by}, {'highest' if self.descending else 'lowest'} first"
         arcs = (
             f"{name} along {', '.join(f'{height:g}' for height in heights)}"
             for name, heights in self.arc.items()
@@ -46,7 +60,15 @@ def parse_order(data: Any) -> Order:
                 f"order.arc.{name} cannot be {heights!r:.80}. Give two or more heights from 0 (the "
                 "set's lowest) to 1 (its highest), such as [0.2, 1, 0.4]."
             )
-    return convert(given, Order, "order")
+    order = convert(given, Order, "order")
+    if order.by and (order.smooth or order.arc or order.space):
+        raise InputError(
+            "order.by sorts by one column, so it does not go with smooth, arc or space. An arc of "
+            "[0, 1] rises too, and does."
+        )
+    if order.descending and not order.by:
+        raise InputError("order.descending needs a column to sort by: order.by.")
+    return order
 
 
 def _is_height(value: Any) -> bool:

@@ -1,50 +1,16 @@
-"""Options that several commands share."""
+"""The flags that say how to read pools and example sets."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Group, Parameter, Token
+from cyclopts import Parameter
 
 import ddpref
-from ddpref.errors import InputError
+from ddpref.cli.flags.common import EXAMPLES, READING, all_columns, flag, pair
 
 if TYPE_CHECKING:
     from ddpref.tables import Table
-
-MAIN, SEARCH, ITEMS, RULES, OUTPUT, EXAMPLES, READING = (
-    Group(name, sort_key=place)
-    for place, name in enumerate(
-        ("Options", "Search", "Items", "Rules", "Output", "Examples", "Reading tables")
-    )
-)
-
-
-def _whole(_: Any, tokens: Sequence[Token]) -> int:
-    """Cyclopts would round 2.5."""
-    if not re.fullmatch(r"[+-]?[0-9]{1,30}", tokens[0].value):
-        raise ValueError("Give a whole number.")
-    return int(tokens[0].value)
-
-
-def flag(group: Group, metavar: str | None = None, **settings: Any) -> Parameter:
-    if metavar == "N":
-        settings["converter"] = _whole
-    return Parameter(group=group, metavar=metavar, **settings)
-
-
-Learner = Literal["auto", "choice", "kde"]
-Count = Annotated[int, flag(MAIN, "N")]
-Size = Annotated[int, flag(MAIN, "N", name="-k", help="The size of a set. Default: 10.")]
-Seed = Annotated[int, flag(MAIN, "N", help="Decides all that is random. Default: 0.")]
-Alpha = Annotated[
-    float | None, flag(MAIN, "0..1", help="The trade-off: 0 is depth alone, 1 diversity alone.")
-]
-Pref = Annotated[str | None, flag(MAIN, "FILE", help="The preference, a TOML file.")]
-Json = Annotated[bool, flag(OUTPUT, help="Print one JSON object.")]
-Report = Annotated[str | None, flag(OUTPUT, "FILE", help="Write a self-contained HTML report.")]
-Output = Annotated[str | None, flag(OUTPUT, "FILE", name=("--output", "-o"))]
 
 
 @Parameter(name="*")
@@ -60,7 +26,8 @@ class Reading:
         separator: The character between cells, or "tab".
         encoding: The text's encoding, such as cp1252.
         sheet: The name of a workbook's sheet.
-        join: A table of extra columns, matched on the columns that it shares with the pool.
+        join: A table of extra columns.
+        join_on: Its key, as in id or id=player_id. Default: the columns that it shares.
         folder: Where the files are that a table or a playlist names.
         classes: For images: a pixel classifier, or a table of boxes to train one on.
     """
@@ -73,6 +40,7 @@ class Reading:
     encoding: Annotated[str | None, flag(READING, "NAME")] = None
     sheet: Annotated[str | None, flag(READING, "NAME")] = None
     join: Annotated[str | None, flag(READING, "FILE")] = None
+    join_on: Annotated[tuple[str, ...], flag(READING, "COLUMN")] = ()
     folder: Annotated[str | None, flag(READING, "FOLDER")] = None
     classes: Annotated[str | None, flag(READING, "FILE")] = None
 
@@ -93,6 +61,7 @@ class Reading:
             kinds=kinds if pool is None else None,
             classes=self.classes,
             join=self.join,
+            join_on=self.join_on or None,
             folder=self.folder,
             dates=self.dates,
             decimal=self.decimal,
@@ -134,29 +103,4 @@ class Learning:
 
     def arguments(self, table: "Table", reading: Reading) -> dict[str, Any]:
         """Those, and the features, which are columns of `table`."""
-        features = [name for given in self.features for name in columns(given, table)]
-        return {"features": features or None, **self.marks(reading)}
-
-
-def pair(given: str, option: str, example: str) -> tuple[str, str]:
-    name, _, value = given.rpartition("=")
-    if not name.strip() or not value.strip():
-        raise malformed(given, option, example)
-    return name.strip(), value.strip()
-
-
-def malformed(given: str, option: str, example: str) -> InputError:
-    return InputError(f"{option} cannot be {given!r}. Write it like this: {option} {example}")
-
-
-def several(given: str) -> list[str]:
-    return [one.strip() for one in given.split(",") if one.strip()]
-
-
-def columns(given: str, table: "Table") -> list[str]:
-    """Names with commas between them, unless the commas are part of one name."""
-    return [table.find(name) for name in ([given] if table.has(given) else several(given))]
-
-
-def preference(path: str) -> ddpref.Preference:
-    return ddpref.load("/dev/stdin" if path == "-" else path)
+        return {"features": all_columns(self.features, table) or None, **self.marks(reading)}

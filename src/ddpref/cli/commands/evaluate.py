@@ -1,5 +1,4 @@
 """`ddpref evaluate`, `compare` and `paper`."""
-# ruff: noqa: B008  (the groups of options are frozen)
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,19 +7,10 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import ddpref
-from ddpref.cli import console, options
-from ddpref.cli.options import (
-    MAIN,
-    OUTPUT,
-    Count,
-    Json,
-    Learner,
-    Learning,
-    Reading,
-    Seed,
-    Size,
-    flag,
-)
+from ddpref.cli import console
+from ddpref.cli.flags.common import MAIN, OUTPUT, Count, Json, Learner, Seed, Size, flag
+from ddpref.cli.flags.preference import load_preference
+from ddpref.cli.flags.reading import Learning, Reading
 from ddpref.errors import InputError
 
 Trials = Annotated[int, flag(MAIN, "N", help="Repeats, or folds, of each task. Default: 5.")]
@@ -108,7 +98,7 @@ def compare(
     """
     from ddpref.evaluation.metrics import similarity_matrix
 
-    named = {path.removesuffix(".toml"): options.preference(path) for path in preferences}
+    named = {path.removesuffix(".toml"): load_preference(path) for path in preferences}
     if len(named) < 2:
         raise InputError("Name at least two different preference files to compare.")
     figures.of(lambda: similarity_matrix(named, reading.pool(pool), k, seed=seed), pool)

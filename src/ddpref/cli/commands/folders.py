@@ -1,10 +1,10 @@
 """`ddpref features` and `classes`: from folders of images and songs to tables."""
-# ruff: noqa: B008  (the groups of options are frozen)
 
 from typing import Annotated
 
 from ddpref.cli import console
-from ddpref.cli.options import MAIN, OUTPUT, Output, Reading, Seed, flag
+from ddpref.cli.flags.common import MAIN, OUTPUT, Output, Seed, flag
+from ddpref.cli.flags.reading import Reading
 from ddpref.errors import InputError
 
 
@@ -60,9 +60,7 @@ def classes(
     from ddpref.cli import outputs
     from ddpref.media import PixelClassifier
 
-    if output == "-":
-        raise InputError("-o needs the name of a file here, such as classes.json.")
-    outputs.Outputs(boxes, folder, check).file(output, [".json"])
+    outputs.Outputs(boxes, folder, check).named_file(output, "-o", "classes.json", [".json"])
     classifier = PixelClassifier.train(boxes, folder, seed)
     classifier.save(output)
     outputs.wrote(output)

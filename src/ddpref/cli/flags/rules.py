@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from ddpref.cli.options import RULES, columns, flag, malformed, pair, several
+from ddpref.cli.flags.common import RULES, columns, flag, malformed, pair, several, value, window
 from ddpref.errors import InputError
 from ddpref.language import Rule, parse_rules
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from ddpref.tables import Table
 
 Stated = dict[str, Any]
-_WHERE = "genre=jazz:3"
 
 
 @Parameter(name="*")
@@ -72,7 +71,7 @@ def _stated(option: str, given: str, table: "Table") -> Stated:
             return {"sum": table.find(name), **_bounds(most, "max")}
         case "distance":
             name, gap = pair(given, "--distance", "tempo=5")
-            return {"distance": table.find(name), "min": _value(gap)}
+            return {"distance": table.find(name), "min": value(gap)}
         case "rule":
             return _inline(given)
     return {option: several(given)}
@@ -80,14 +79,13 @@ def _stated(option: str, given: str, table: "Table") -> Stated:
 
 def _quota(given: str, table: "Table") -> Stated:
     test, _, least = given.rpartition(":")
-    name, _, value = test.partition("=")
-    if not (name and value and least):
-        raise malformed(given, "--quota", _WHERE)
-    name, wanted = table.find(name.strip()), value.strip()
-    condition: Any = wanted
-    if ".." in value and table.kind(name) in ("number", "duration", "date"):
-        ends = zip(value.split("..", 1), ("-inf", "inf"), strict=True)
-        condition = {"between": [_value(end) if end else float(far) for end, far in ends]}
+    name, _, wanted = test.partition("=")
+    if not (name and wanted and least):
+        raise malformed(given, "--quota", "genre=jazz:3")
+    name = table.find(name.strip())
+    condition: Any = wanted.strip()
+    if ".." in wanted and table.kind(name) in ("number", "duration", "date"):
+        condition = {"between": window(wanted)}
     return {"where": {name: condition}, **_bounds(least, "min")}
 
 
@@ -95,17 +93,7 @@ def _bounds(given: str, alone: str) -> Stated:
     """`2..4`, `2..` or `..4`; a single value is the bound named `alone`."""
     ends = dict(zip(("min", "max"), given.split("..", 1), strict=False))
     ends = ends if ".." in given else {alone: given}
-    return {side: _value(end) for side, end in ends.items() if end.strip()}
-
-
-def _value(given: str) -> int | float | str:
-    """A number, or else the text, for its column to read."""
-    text = given.strip()
-    if re.fullmatch(r"[+-]?[0-9]{1,30}", text):
-        return int(text)
-    return (
-        float(text) if re.fullmatch(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]{1,2})?", text) else text
-    )
+    return {side: value(end) for side, end in ends.items() if end.strip()}
 
 
 def _inline(given: str) -> Stated:

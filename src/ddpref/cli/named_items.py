@@ -1,4 +1,4 @@
-"""Items named on the command line: by id, by position, or by a file of earlier picks."""
+"""Items named on the command line: by id or name, by position, or by a file of earlier picks."""
 
 import os
 from collections.abc import Sequence
@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from ddpref import tables
-from ddpref.cli.options import Reading, malformed, several
+from ddpref.cli.flags.common import malformed, several
+from ddpref.cli.flags.reading import Reading
 from ddpref.columns.ids import Ids
 from ddpref.media.medium import is_media
 from ddpref.selection.arguments import rows_named
 from ddpref.tables import Table
+from ddpref.tables.matching import find
 
 _FILES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json", ".m3u", ".m3u8", ".txt")
 
 
-class Items:
+class NamedItems:
     def __init__(self, pool: Table, id_column: str | None, reading: Reading) -> None:
         self.pool, self.ids = pool, Ids(pool, id_column)
         # Earlier picks keep the pool's spelling of cells, but not its separator or encoding.
@@ -25,25 +27,34 @@ class Items:
         """Ids and tables, as `select` takes them."""
         return [item for given in values for item in self._items(given)] or None
 
+    def excluded(self, values: Sequence[str]) -> list[Any] | None:
+        """The same. A file may list items that the pool lacks, but a typed one is a slip."""
+        typed = [
+            item for given in values if not self._is_file(given) for item in self._items(given)
+        ]
+        if typed:
+            self.ids.rows(typed, "--exclude", required=True)
+        return self.named(values)
+
     def rows(self, named: list[Any] | None, option: str) -> list[list[int]]:
         """For each item, the rows that it may be."""
         found = rows_named(named, option, self.pool, self.ids, required=True)
         return [rows.tolist() for rows in found]
 
     def _items(self, given: str) -> list[Any]:
-        is_file = given.lower().endswith(_FILES) or given == "-"
-        is_file |= os.path.exists(given) and not is_media(given)  # noqa: PTH110
-        if not (is_file or "," in given) or self._is_id(given):
-            return [given]
-        if not is_file:
-            return several(given)
+        if not self._is_file(given):
+            return several(given) if "," in given and not self._is_item(given) else [given]
         if given.lower().endswith(".txt"):
             return self._lines(Path(given))
         return [self.reading.examples(given, self.pool)]
 
-    def _is_id(self, given: str) -> bool:
-        column = self.ids.column
-        return column is not None and len(self.pool.locate(column, [given])[0]) > 0
+    def _is_file(self, given: str) -> bool:
+        listed = given.lower().endswith(_FILES) or given == "-"
+        exists = os.path.exists(given) and not is_media(given)  # noqa: PTH110
+        return (listed or exists) and not self._is_item(given)
+
+    def _is_item(self, given: str) -> bool:
+        return len(find(self.pool, [given], self.ids.column)[0]) > 0
 
     def _lines(self, path: Path) -> list[str]:
         """An id a line. The files of a folder may be given by their whole paths."""

@@ -1,0 +1,1 @@
+"""A module for each command. Each imports the library late, so that help is quick."""
