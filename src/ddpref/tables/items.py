@@ -28,6 +28,7 @@ _EDITION = (
     rf"[(\[][^()\[\]]*{_NOTE}[^()\[\]]*[)\]]|\s[-–]\s[^-–:(\[]*{_NOTE}[^:]*|\s(?:feat|ft)\..*"
 )
 _MOST_CELLS = 0.6
+_NEIGHBOURS = 100
 
 
 class Clues(NamedTuple):
@@ -116,9 +117,9 @@ def namesakes(table: Table, titles: pl.Series) -> Ints:
     """The rows whose title is an edition of one of these plain titles."""
     named, wanted = naming(table), titles.drop_nulls().unique()
     # Folding every title is slow. One in ASCII can match only if it holds a wanted word as it is.
-    words = list({max(title.split(" "), key=len) for title in wanted})
+    words = pl.Series([max(title.split(" "), key=len) for title in wanted], dtype=pl.String)
     cell = pl.all().cast(pl.String)
-    worded = cell.str.contains_any(words, ascii_case_insensitive=True)
+    worded = cell.str.contains_any(pl.lit(words.unique()).implode(), ascii_case_insensitive=True)
     possible = pl.any_horizontal(worded | (cell.str.len_bytes() > cell.str.len_chars()))
 
     def holds(part: Table) -> pl.Series:
@@ -141,25 +142,27 @@ def title_links(clues: Clues, cells: Callable[[], Floats]) -> list[Ints]:
     rows = pl.DataFrame({"title": clues.titles, "maker": clues.makers}).with_row_index()
     rows = rows.filter(pl.col("title").is_duplicated() & pl.col("title").is_not_null())
     links = [_sharing(rows.explode("maker", empty_as_null=True))]
-    unsigned = pl.col("maker").is_null()
-    groups = rows.group_by("title").agg("index", unsigned=pl.col("index").filter(unsigned))
-    if (groups := groups.filter(pl.col("unsigned").list.len() > 0)).height:
-        matrix = cells()
-        for _, group, unsigned_rows in groups.iter_rows():
-            links += _mostly_equal(matrix, np.array(group), unsigned_rows)
-    return links
+    rows = rows.filter(pl.col("maker").is_null().any().over("title"))
+    return links + _mostly_equal(rows, cells()) if rows.height else links
 
 
-def _mostly_equal(cells: Floats, group: Ints, rows: list[int]) -> list[Ints]:
-    """Links from each of `rows` to those of its group that share most of its known cells."""
-    links, others, linked = [], cells[group], set[int]()
-    for row in rows:
-        if row not in linked:
-            equal = (others == cells[row]).sum(axis=1)
-            known = (~np.isnan(others + cells[row])).sum(axis=1)
-            same = group[(equal > 0) & (equal >= _MOST_CELLS * known)]
-            linked.update(same.tolist())
-            links.append(np.column_stack([same, np.full_like(same, row)]))
+def _mostly_equal(rows: pl.DataFrame, cells: Floats) -> list[Ints]:
+    """Links between namesakes that share most known cells, where either has no maker.
+
+    The rows are sorted and each meets only its neighbours, so "Untitled" costs no quadratic time.
+    """
+    titles, index = rows["title"].rank("dense").to_numpy(), rows["index"].to_numpy()
+    order = np.lexsort([*cells[index].T, titles])
+    titles, index, unsigned = titles[order], index[order], rows["maker"].is_null().to_numpy()[order]
+    links, runs = [], np.arange(len(index))
+    for gap in range(1, min(_NEIGHBOURS, np.bincount(titles).max())):
+        at = np.flatnonzero((titles[gap:] == titles[:-gap]) & (runs[gap:] != runs[:-gap]))
+        one, other = cells[index[at]], cells[index[at + gap]]
+        equal, known = (one == other).sum(axis=1), (~np.isnan(one + other)).sum(axis=1)
+        at = at[(equal > 0) & (equal >= _MOST_CELLS * known) & (unsigned[at] | unsigned[at + gap])]
+        links.append(np.column_stack([index[at], index[at + gap]]))
+        if gap == 1:  # a run of linked neighbours needs no further links within it
+            runs -= np.bincount(at + 1, minlength=len(runs)).cumsum()
     return links
 
 

@@ -61,7 +61,8 @@ def _naming_like(table: Table, pool: Table) -> Naming:
     theirs = naming(pool)
     if not theirs.title:
         return Naming()
-    own = naming(table)
+    own, lone = naming(table), len(table.columns) == 1 and not pool.has(table.columns[0])
+    own = Naming(table.columns) if lone and is_worded(table, table.columns[0]) else own
     title = theirs.title if all(map(table.has, theirs.title)) else own.title
     maker = theirs.maker if not theirs.maker or table.has(theirs.maker) else own.maker
     return Naming(title, maker) if title else Naming()
@@ -71,9 +72,11 @@ def id_columns(table: Table, id_column: str | None) -> list[str]:
     """The id column, and then the others that tell rows apart by a code or by words."""
 
     def others() -> list[str]:
-        sample, named = table.sample(), naming(table).columns
-        coded = [n for n in table.columns if is_worded(table, n) or sample.select([n]).id_column()]
-        return [name for name in coded if name not in named and tells_apart(table, name)]
+        named = naming(table)
+        # Numbers name items only if they describe nothing, as a serial number does.
+        describing = {*items.other_features(table, named), *table.details}
+        codes = [n for n in table.columns if is_worded(table, n) or n not in describing]
+        return [name for name in codes if name not in named.columns and tells_apart(table, name)]
 
     first = [id_column] if id_column else []
     return first + [name for name in table.cached("id columns", others) if name != id_column]
