@@ -32,6 +32,9 @@ def liked(cells, quality, **feature):
         (MILLIONS, [12_100_000, 50e6]),
         (MILLIONS, ["$12.1M", "50M"]),
         (["1 kg", "2 kg", "3 kg", "4 kg"], ["2 kg", "3kg"]),
+        (["1 kg", "2 kg", "3 kg", "4 kg"], ["2000 g", "7 lbs"]),
+        (["1,50 €", "12,50 €", "20 €", "1.200 €"], ["12,50 €", "1.100 €"]),
+        (["０．１", "０．４４", "０．５", "２"], ["０．４４", 0.5]),
     ],
 )
 def test_a_range_in_a_quality_and_in_a_rule(cells, ends):
@@ -77,7 +80,7 @@ def test_sizes_of_files():
         (["1h 25m", "1h 35m", "2h 48m"], [90, 120], 'Write "120 min" or'),
         (["2:00", "3:30", "5:00"], [3, 4], 'Write "4 min" or'),
         (["0.2%", "20%", "50%"], [0.1, 0.3], '"0.1 percent" or "10 percent"'),
-        (["1 kg", "2 kg"], ["500 g", "2 kg"], "'500 g'.* a number in kg"),
+        (["1 kg", "2 kg"], ["500 ml", "2 kg"], "'500 ml'.* a number in kg"),
         (["$1", "$2"], ["€1", "€2"], r"'€1'.* a number in \$"),
     ],
 )
@@ -104,10 +107,7 @@ SPELLINGS = {
         ("percent", "percent"),
         ("percent", "fraction"),
         ("fraction", "percent"),
-        ("points", "percent"),
         ("minutes", "clock"),
-        ("minutes", "seconds"),
-        ("seconds", "minutes"),
         ("count", "minutes"),
     ],
 )

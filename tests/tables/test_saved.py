@@ -9,18 +9,10 @@ from pathlib import Path
 import pytest
 
 from ddpref import InputError, tables
-from ddpref.tables import decoding, delimited
 
 SAVED = Path(__file__).parent / "saved"
 CLEAN = (SAVED / "clean.csv").read_text(encoding="utf-8")
 HEADER, *LINES = CLEAN.splitlines()
-
-
-@pytest.fixture(autouse=True, params=["small", "large"])
-def splitter(request, monkeypatch):
-    """Large files take another route, which has to give the same table."""
-    if request.param == "large":
-        monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
 
 
 @pytest.fixture
@@ -296,7 +288,7 @@ def test_a_missing_file_names_the_near_miss():
 
 
 def test_the_size_limit(read, monkeypatch):
-    monkeypatch.setattr(decoding, "MOST_BYTES", 100)
+    monkeypatch.setattr("ddpref.formats.text.MOST_BYTES", 100)
     with pytest.raises(InputError, match="Save it as Parquet"):
         read(CLEAN)
 

@@ -16,7 +16,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ddpref import InputError, tables
-from ddpref.tables import parquet
+from ddpref.formats import parquet
 from ddpref.tables import table as table_module
 
 COLUMNS = {

@@ -1,31 +1,34 @@
-"""Files and frames to one typed table, and back."""
+"""A grid of cells to one typed table, and back. All guessing at what cells mean is here."""
 
-import signal
-
-from ddpref.tables.decoding import as_utf8
-from ddpref.tables.keys import keys_of
-from ddpref.tables.origin import CellError
-from ddpref.tables.reading import read
+from ddpref.formats.grid import UnevenRowsError
+from ddpref.formats.text import as_utf8
+from ddpref.tables.keys import keys_of, list_keys
+from ddpref.tables.origin import Mark, Order
+from ddpref.tables.parsing import CellError
+from ddpref.tables.reading import lines, read
 from ddpref.tables.table import Part, Table, concat
-from ddpref.tables.units import NO_UNIT
+from ddpref.tables.units import NO_UNIT, Unit
 from ddpref.tables.values import numbers_of, spell
+from ddpref.tables.vocabulary import YES_NO
 from ddpref.tables.writing import FORMATS, dumps, write
-
-# Importing Polars makes system calls restart after Ctrl-C (pola-rs/polars#21739), so that no wait
-# for a pipe, a terminal or a thread would hear it. This puts Python's own setting back.
-if hasattr(signal, "siginterrupt"):
-    signal.siginterrupt(signal.SIGINT, True)
 
 __all__ = [
     "FORMATS",
     "NO_UNIT",
+    "YES_NO",
     "CellError",
+    "Mark",
+    "Order",
     "Part",
     "Table",
+    "UnevenRowsError",
+    "Unit",
     "as_utf8",
     "concat",
     "dumps",
     "keys_of",
+    "lines",
+    "list_keys",
     "numbers_of",
     "read",
     "spell",

@@ -8,9 +8,11 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from ddpref.formats.grid import Array
+from ddpref.formats.series import text_of
 from ddpref.language import fold
-from ddpref.tables.cells import TRUTHS, by_distinct, distinct_rows, text_of
-from ddpref.tables.origin import Array
+from ddpref.tables.cells import by_distinct, distinct_rows
+from ddpref.tables.vocabulary import TRUTHS
 
 EXACT = 2**53  # floats hold every whole number up to here
 _NUMBER = r"[+-]?(?:(0|[1-9][0-9]*)|(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[1-9][0-9]*)(?:e[+-][0-9]+)?)"

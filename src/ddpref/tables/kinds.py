@@ -1,27 +1,16 @@
 """What kind of column some cells make, judged from a sample of them."""
 
-import numpy as np
 import polars as pl
 
+from ddpref.formats.series import inner_type
 from ddpref.language import Kind
 from ddpref.tables import numerals, times, units
-from ddpref.tables.cells import NO_NUMBER, PAIRS, TRUTHS, inner_type
-from ddpref.tables.origin import Array
+from ddpref.tables.cells import CELL
+from ddpref.tables.vocabulary import NO_NUMBER, PAIRS, TRUTHS
 
-_BLOCKS, _BLOCK = 8, 1250
-SAMPLE_ROWS = _BLOCKS * _BLOCK
-CELL = pl.col("cell")
 SCALARS = ("number", "duration", "date", "boolean")
 _MEASURE = "^(?:[A-Z]{1,3}[^a-zA-Z0-9-]+|kr|[^a-zA-Z]*)(?:[^a-zA-Z]|$)|^(?i:free)$"  # no word first
 _VECTOR = r"^\[\s*(?:(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|(?i:nan|null))[,\s]*)+\]$"
-
-
-def sample_rows(height: int) -> Array:
-    """A few runs of rows, spread evenly. They depend on the height alone, not on any partition."""
-    if height <= SAMPLE_ROWS:
-        return np.arange(height)
-    starts = np.linspace(0, height - _BLOCK, _BLOCKS).astype(np.int64)
-    return (starts[:, None] + np.arange(_BLOCK)).ravel()
 
 
 def of_type(dtype: pl.DataType) -> Kind | None:
@@ -35,17 +24,17 @@ def of_type(dtype: pl.DataType) -> Kind | None:
 
 def of_lists(sample: pl.Series) -> Kind:
     """Whole numbers in lists of differing length are labels, not coordinates."""
-    inner = inner_type(sample)
+    inner = inner_type(sample.dtype)
     lengths = sample.cast(pl.List(inner)).list.len()
     even = lengths.filter(lengths > 0).n_unique() <= 1
-    return "vector" if inner.is_float() or (inner.is_numeric() and even) else "tags"
+    return "vector" if inner.is_float() or even else "tags"
 
 
-def of_values(known: pl.Series) -> Kind | None:
+def of_text(known: pl.Series) -> Kind | None:
     """The kind of text that spells numbers, dates or the like, a few typos allowed."""
     if known.is_empty():
         return None
-    cells = known.to_frame("cell").filter(~CELL.str.contains(NO_NUMBER))
+    cells = numerals.in_ascii(known).to_frame("cell").filter(~CELL.str.contains(NO_NUMBER))
 
     def count(test: pl.Expr) -> int:
         return int(cells.select(test.sum()).item())
@@ -78,5 +67,8 @@ def of_values(known: pl.Series) -> Kind | None:
     if not mostly(CELL.str.contains(_MEASURE)):
         return None
     unit = units.of_numbers(cells["cell"])
+    spaced = count(CELL.str.contains(" ", literal=True))
+    if unit.word.isupper() and not (spaced or units.measure(unit.word)):
+        return None  # 3PL and 4WD are codes
     cells = units.without(cells["cell"], unit).to_frame("cell")
     return "number" if unit != units.NO_UNIT and mostly(number) else None

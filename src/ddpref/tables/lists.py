@@ -1,36 +1,131 @@
 """Cells that list several values: whether a column has them, and where they part."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import polars as pl
 
+from ddpref.language import Kind
+from ddpref.tables.cells import CELL, tidy
+from ddpref.tables.sample import TEXT, Sample
+from ddpref.tables.vocabulary import AFTER_NAME, GUEST, JOINER, PEOPLE, PLURAL
+
 _LISTED = r"""^\[\s*(?:(?:'.*'|".*")\s*)?\]$"""  # ['rock', 'pop'], as Python and JSON print lists
-_PLURAL = re.compile(
-    r"(?i)(?:\(s\)|(?:^|[ _])(?:tags|genres|keywords|artists|authors|topics|cast|actors))$"
-)
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,3}|[\pL\pN]\S*"
-_PEOPLE = re.compile(
-    r"(?i)(?:^|[ _])(?:cast|starring|stars|credits|crew|(?:actor|author|composer|creator|director"
-    r"|editor|inventor|member|player|producer|speaker|writer|(?P<band>artist|performer))s?)"
-    r"(?:[ _]names?)?(?:\(s\))?$"
-)
 _FULL_NAME = r"^\s*\p{Lu}\S*(?: \S+){0,2} [\p{Lu}\d]\S*\s*$"
 _AND = r",? (?:and|&) "
-_AFTER_NAME = r"(?:\p{Lu}\.[ -]?){1,4}|[JS]r\.?|Inc\.?|Ltd\.?"  # what a comma does not part
-_KEPT = "\x1f"  # stands for such a comma
+_KEPT = "\x1f"  # stands for a comma that parts nothing
+_LONG_TEXT = 8  # words
+_JOINED_SHARE = 0.05  # of a column's values; fewer are taken for chance, as among titles
 
 
-def is_prose(known: pl.Series) -> bool:
+class Splitter(NamedTuple):
+    """Where a column's cells part if it is used as tags."""
+
+    marks: str = ";|"  # or "[]" for printed lists; among people, "&" stands for "and" too
+    joined: Mapping[str, list[str]] = {}  # values such as PG/SG, and their tags
+
+    def split(self, text: pl.Series) -> pl.Series:
+        """Each cell as a list of its untrimmed parts."""
+        if self.joined and self.marks != "[]":
+            text = text.replace(
+                {cell: self.marks[0].join(tags) for cell, tags in self.joined.items()}
+            )
+        return _split(text, self.marks)
+
+
+def judge(sample: Sample) -> tuple[Kind, Splitter]:
+    """Whether words are tags, text or categories, and how they would be split."""
+    known = sample.known
+    people = _of_people(sample.name, known)
+    if people:
+        found = people if (_split(known, people).list.len() > 1).any() else None
+    else:
+        found = _separator(known) or _rare_separator(sample)
+    if found and not set(found) <= set(",&"):  # a program wrote these lists, and needs no other
+        return "tags", Splitter(found)
+    marks = found or people or _marks(known)
+    joined = _joined(sample, found or "") if sample.is_text else {}
+    if joined:
+        return "tags", Splitter(";" + (found or "|"), joined)
+    if found or re.search(PLURAL, sample.name):
+        return "tags", Splitter(marks)
+    return "text" if _is_prose(known) else "category", Splitter(marks)
+
+
+def _rare_separator(sample: Sample) -> str | None:
+    """A few lists among many single values may all lie outside the sample."""
+    if sample.is_whole or not sample.is_text or _is_prose(sample.known):
+        return None
+    few = tidy(sample.search(CELL.cast(pl.String).str.contains_any([";", "|"]), 100))
+    return _separator(pl.concat([sample.known, few])) if len(few) else None
+
+
+def _joined(sample: Sample, marks: str) -> dict[str, list[str]]:
+    """The cells that join values which the column also holds alone, and their tags."""
+    of_people, cells = bool(re.search(PEOPLE, sample.name)), sample.known.unique()
+    joins, least = (f"{JOINER}|{GUEST}", 0.0) if of_people else (JOINER, _JOINED_SHARE)
+    if cells.str.contains(joins).sum() <= least * len(cells) or _words(cells) >= _LONG_TEXT:
+        return {}
+    joined = _joined_among(cells, joins, marks, of_people)
+    if not sample.is_whole and len(joined) >= least * len(cells):
+        every = sample.scan().unique().select(TEXT).filter(~CELL.is_in(sample.blanks))
+        cells = tidy(sample.origin.collect(every).to_series())
+        joined = _joined_among(cells, joins, marks, of_people)
+    by_chance = len(joined) == 1 and all(cell in tags for cell, tags in joined.items())
+    return {} if by_chance or len(joined) < least * len(cells) else joined
+
+
+def _joined_among(cells: pl.Series, joins: str, marks: str, credits: bool) -> dict[str, list[str]]:
+    """AC/DC stays whole, since neither part occurs alone.
+
+    Where only some parts do, as in "Tom Petty & The Heartbreakers", they are tags beside the whole
+    name. That is not so of a comma, which often only qualifies: "1 cup, chopped".
+    """
+    is_joined = cells.str.contains(joins)
+    alone, cells = set(cells.filter(~is_joined).str.to_lowercase()), cells.filter(is_joined)
+    listed = dict(zip(cells, _split(cells, marks).to_list(), strict=True))
+    names = {
+        cell: [name.strip() for one in values for name in (_guests(one) if credits else [one])]
+        for cell, values in listed.items()
+    }
+    alone.update(name.lower() for own in names.values() for name in own)
+    parts = {}
+    for name in {name for own in names.values() for name in own}:
+        own, enough = re.split(JOINER, name), all if "," in name else any
+        is_quantity = all(part[:1].isdigit() for part in own)  # 1/2 cup, 2 x 4
+        if all(own) and not is_quantity and enough(part.lower() in alone for part in own):
+            parts[name] = own
+    uses = Counter(part.lower() for own in parts.values() for part in own)
+
+    def tags(name: str) -> list[str]:
+        own = parts.get(name, [name])
+        sure = [part for part in own if part.lower() in alone or uses[part.lower()] > 1]
+        return own if sure == own else [name, *sure]
+
+    joined = {cell: [tag for name in own for tag in tags(name)] for cell, own in names.items()}
+    return {cell: own for cell, own in joined.items() if len(own) > len(listed[cell])}
+
+
+def _guests(credit: str) -> list[str]:
+    """The names in "Ann feat. Bo" or "Ann (feat. Bo)"."""
+    *first, last = re.split(GUEST, credit)
+    return [*first, last.rstrip(")]") if first and "(" not in last else last]
+
+
+def _is_prose(known: pl.Series) -> bool:
     """Free text is long, or is a few words that seldom repeat."""
     words = _words(known)
-    return words >= 8 or (words >= 2.5 and known.n_unique() > 0.8 * len(known))
+    return words >= _LONG_TEXT or (words >= 2.5 and known.n_unique() > 0.8 * len(known))
 
 
 def _words(cells: pl.Series) -> float:
     return float(cells.str.count_matches(_WORD).sum()) / max(len(cells), 1)
 
 
-def separator(known: pl.Series) -> str | None:
+def _separator(known: pl.Series) -> str | None:
     """What parts the values of a cell if these cells are lists: ";", "|", "," or "[]"."""
     text = "".join(known.to_list())  # asking Python spares most columns every pattern
     if text.startswith("[") and known.str.contains(_LISTED).all():
@@ -45,7 +140,7 @@ def separator(known: pl.Series) -> str | None:
             continue
         tight = lists.str.contains(rf"[^\d\s][{mark}]\S|[{mark}][^\d\s]").sum() / len(lists)
         share = len(lists) / len(known)
-        if tight >= (0.8 if mark == "," else 0.5) and (share >= 0.05 or not is_prose(known)):
+        if tight >= (0.8 if mark == "," else 0.5) and (share >= 0.05 or not _is_prose(known)):
             return mark
         if (mark != "," and share >= 0.3) or (
             (mark != "," or share >= 0.1) and _recur(plain, mark)
@@ -54,18 +149,18 @@ def separator(known: pl.Series) -> str | None:
     return None
 
 
-def of_people(name: str, known: pl.Series) -> str | None:
-    """The marks that part these cells if they are people's names; "&" stands for "and" too."""
-    header, text = _PEOPLE.search(name), "\n".join(known.to_list())
+def _of_people(name: str, known: pl.Series) -> str | None:
+    """The marks that part these cells if they are people's names."""
+    header, text = re.search(PEOPLE, name), "\n".join(known.to_list())
     listed = re.search(",| and | & " if header else ",.*,", text)
     if not listed or ";" in text or "|" in text or text.startswith("["):
         return None
     joined = "&" if header and not header["band"] else ""  # Simon & Garfunkel are one artist
-    each = split(known, f";{joined}").explode().str.strip_chars()
+    each = _split(known, f";{joined}").explode().str.strip_chars()
     inverted = _most(each.str.contains(r"^(?:\p{Ll}+ )*[^\s,]+, ?[^,]+$"), 0.7)
     if header and inverted and not _recur(known, ","):
         return f";{joined}"  # Surname, Given
-    lists = split(known, f",{joined}")
+    lists = _split(known, f",{joined}")
     lists = lists.filter(lists.list.len() > 1)
     # With no such header, "Los Angeles, United States" is no list.
     several = header or (_most(lists.list.len() > 2, 0.2) and len(lists) > len(known) / 4)
@@ -77,7 +172,7 @@ def _most(flags: pl.Series, share: float) -> bool:
     return flags.sum() > share * len(flags)
 
 
-def _whole_names(text: pl.Series, after: str = _AFTER_NAME) -> pl.Series:
+def _whole_names(text: pl.Series, after: str = AFTER_NAME) -> pl.Series:
     """The commas in "Smith, J." and "Davis, Jr." are hidden."""
     for _ in range(2):  # a match takes up the comma that the next one may start with
         text = text.str.replace_all(rf",(\s*(?:{after})\s*(?:[,;|]|$))", f"{_KEPT}$1")
@@ -93,28 +188,27 @@ def _recur(cells: pl.Series, mark: str) -> bool:
     return tags >= 0.3 * len(listed)
 
 
-def is_plural(name: str) -> bool:
-    """A header may promise lists, though no row of a small table happens to hold one."""
-    return bool(_PLURAL.search(name))
+def _marks(known: pl.Series) -> str:
+    """What parts cells that are said to be tags. A mark that few of them hold belongs to a name."""
+    if known.str.contains("[;|]").any():
+        return ";|"
+    text = "".join(known.to_list())
+    for mark in (mark for mark in ",/\n+&" if mark in text):
+        cells = _whole_names(known) if mark == "," else known
+        marked = cells.filter(cells.str.contains(mark, literal=True))
+        common = marked.n_unique() > 1 and len(marked) >= 0.25 * len(known)
+        if common or (len(marked) and _recur(cells, mark)):
+            return f"{mark};|"
+    return ";|"
 
 
-def marks(known: pl.Series) -> str:
-    """What parts cells that are said to be tags. A rare comma belongs to a name."""
-    known = _whole_names(known)
-    commas = known.filter(known.str.contains(",", literal=True))
-    common = commas.n_unique() > 1 and len(commas) >= 0.25 * len(known)
-    listed = common or (len(commas) and _recur(known, ","))
-    return ",;|" if listed and not known.str.contains("[;|]").any() else ";|"
-
-
-def split(text: pl.Series, marks: str) -> pl.Series:
-    """Each cell as a list of its untrimmed parts."""
+def _split(text: pl.Series, marks: str) -> pl.Series:
     if not marks:
         return text.to_frame().select(pl.concat_list(pl.first())).to_series()
     if marks == "[]":
         items = text.str.extract_all(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
         return items.list.eval(pl.element().str.slice(1).str.head(-1))
-    after = _AFTER_NAME
+    after = AFTER_NAME
     if "&" in marks:
         text, marks = text.str.replace_all(_AND, ";"), marks.replace("&", ";")
         after += r"|\p{Lu}{1,3}"  # among people, initials need no dots

@@ -2,9 +2,11 @@
 
 import polars as pl
 
+from ddpref.formats.grid import Array
+from ddpref.tables.cells import CELL, blank
 from ddpref.tables.origin import Mark
+from ddpref.tables.vocabulary import CURRENCY
 
-CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 _GAP = r"[\s'’]"
 _POWER = r"(?:[eE][+-]?\d+)?"
 
@@ -17,6 +19,21 @@ def _pattern(decimal: str, group: str) -> str:
 _SPELLED: dict[Mark, str] = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 PLAIN = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?$"
 CODE = r"^(?:0\d{2,}|\d{16,})$"  # digits that a number would not keep
+
+
+def in_ascii(text: pl.Series) -> pl.Series:
+    """Full-width digits as plain ones, and a rating such as ★★★☆☆ as its count of stars."""
+    if not text.str.contains("[*★☆⭐０-９]").any():
+        return text
+    cell = pl.first()
+    stars = cell.str.count_matches("[*★⭐]") + cell.str.count_matches("½") / 2
+    plain = cell.str.replace_many(list("０１２３４５６７８９．，－＋％"), list("0123456789.,-+%"))
+    rated = cell.str.contains("^[*★⭐☆½\ufe0f]+$")
+    return (
+        text.to_frame()
+        .select(pl.when(rated).then(stars.cast(pl.String)).otherwise(plain))
+        .to_series()
+    )
 
 
 def _bare(text: pl.Expr) -> pl.Expr:
@@ -50,3 +67,20 @@ def parse(text: pl.Expr, mark: Mark) -> pl.Expr:
     number = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     scaled = pl.when(text.str.contains("%", literal=True)).then(number / 100).otherwise(number)
     return pl.when(fits(text, mark)).then(scaled)
+
+
+def cast(text: pl.Series, mark: Mark) -> pl.Series:
+    """Only the plainest numbers, but quickly."""
+    if mark == ",":
+        text = blank(text, text.str.contains(".", literal=True)).str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False)
+
+
+def read(text: pl.Series, mark: Mark) -> Array:
+    """The numbers, NaN where a cell is not one."""
+    values = cast(text, mark)
+    rest = (values.is_null() & text.is_not_null()).arg_true()
+    if len(rest):
+        parsed = text.gather(rest).to_frame("cell").select(parse(CELL, mark))
+        values = values.scatter(rest, parsed.to_series())
+    return values.to_numpy()

@@ -1,21 +1,22 @@
 """Any file, frame or array as a table."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from ddpref.errors import InputError, suggest
+from ddpref.formats import delimited, frames
+from ddpref.formats.forks import check_polars
+from ddpref.formats.grid import Grid, Sheet
+from ddpref.formats.loading import load
+from ddpref.formats.text import as_utf8, read_bytes
 from ddpref.language import KINDS, Kind, fold
-from ddpref.tables import decoding, delimited, documents, frames, parquet
+from ddpref.tables.layout import find_table
 from ddpref.tables.origin import Mark, Order, Origin
-from ddpref.tables.stores import Store, of_frame
+from ddpref.tables.store import Store
 from ddpref.tables.table import Table
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _NO_OPTIONS = Origin()
 
@@ -40,14 +41,37 @@ def read(
     if kinds or dates or decimal or separator:
         origin = _options(kinds or {}, dates, decimal, separator)
     if isinstance(source, str | os.PathLike):
-        path = None if source == "-" else Path(source).expanduser()
-        origin = origin._replace(name=(path.name or str(path)) if path else "standard input")
-        table = Table(_open(path, origin, encoding, sheet), origin.name, path)
+        path, name = _named(source)
+        store = _open(
+            path, origin._replace(name=name), encoding, "" if sheet is None else str(sheet)
+        )
+        table = Table(store, name, path)
     else:
-        table = Table(frames.wrap(source, origin), origin.name)
-    for name in kinds or ():
-        table.find(name)
+        grid, given = frames.read(source, origin.name)
+        table = Table(Store.of_grid(grid, origin, given), origin.name)
+    if kinds:  # a name may be spelled loosely, and only now are the columns known
+        origin.kinds.update({fold(table.find(name)): kind for name, kind in kinds.items()})
     return table
+
+
+def lines(
+    source: str | os.PathLike[str],
+    encoding: str | None = None,
+    separator: str | None = None,
+    most: int | None = None,
+) -> list[list[str]]:
+    """The filled cells of a text file's first `most` lines, for lines that make no table."""
+    check_polars()
+    path, name = _named(source)
+    text = as_utf8(read_bytes(path, name), encoding, name)
+    return delimited.read_lists(text, _options({}, None, None, separator).separator, name, most)
+
+
+def _named(source: str | os.PathLike[str]) -> tuple[Path | None, str]:
+    if source == "-":
+        return None, "standard input"
+    path = Path(source).expanduser()
+    return path, path.name or str(path)
 
 
 def _options(
@@ -64,33 +88,18 @@ def _options(
     separator = separator and _SEPARATORS.get(separator, separator)
     if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
         raise InputError(f"separator cannot be {separator!r}. Give one character, or 'tab'.")
-    folded = {fold(str(name)): kind for name, kind in kinds.items()}
-    return Origin(kinds=folded, dates=dates, decimal=decimal, separator=separator)
+    return Origin(kinds={}, dates=dates, decimal=decimal, separator=separator)
 
 
-def _open(
-    path: Path | None, origin: Origin, encoding: str | None, sheet: str | int | None
-) -> Store:
-    try:
-        if path and (files := parquet.files_at(path)):
-            return parquet.open_files(files, path, origin)
-        data = decoding.read_bytes(path, origin.name)
-    except OSError as error:
-        missing = path and isinstance(error, FileNotFoundError) and path.parent.is_dir()
-        near = (
-            suggest(path.name, (p.name for p in path.parent.iterdir())) if path and missing else ""
-        )
-        hint = f" {near}" if near.startswith("Did") else ""
-        raise InputError(
-            f"Cannot read {path or origin.name}: {error.strerror or error}.{hint}"
-        ) from None
-    if data.startswith(parquet.MAGIC) and data.endswith(parquet.MAGIC):
-        with parquet.readable(origin.name):
-            return of_frame(pl.read_parquet(data), origin)
-    if data.startswith(_WORKBOOKS):
-        return documents.read_workbook(data, sheet, origin)
-    data = decoding.as_utf8(data, encoding, origin.name)
-    suffix = path.suffix.lower() if path else ""
-    if suffix in (".jsonl", ".ndjson", ".json") or re.match(rb'[\s\[]*\{\s*"', data):
-        return documents.read_json(data, origin)
-    return delimited.read_delimited(data, origin)
+def _open(path: Path | None, origin: Origin, encoding: str | None, wanted: str) -> Store:
+    """`wanted` names a workbook's sheet, a table of a text file, or both as "sheet:table"."""
+    sheet, _, table = wanted.partition(":")
+    cells = load(
+        path, origin.name, separator=origin.separator, encoding=encoding, sheet=sheet or None
+    )
+    if isinstance(cells, Sheet):
+        grid = find_table(cells, origin.name, wanted if cells.separator else table)
+        return Store.of_grid(grid, origin._replace(separator=cells.separator, spelled=True))
+    return (
+        Store.of_grid(cells, origin) if isinstance(cells, Grid) else Store.of_files(cells, origin)
+    )

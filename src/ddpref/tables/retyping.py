@@ -6,25 +6,26 @@ from contextlib import suppress
 import polars as pl
 
 from ddpref.errors import InputError
-from ddpref.tables import identity, parsing
-from ddpref.tables.column import Column, settled
+from ddpref.tables import parsing
+from ddpref.tables.column import Column
 from ddpref.tables.kinds import SCALARS
+from ddpref.tables.roles import is_headed_as_id
+from ddpref.tables.vocabulary import VERSION
 
 # Leading zeros, signs, units, more digits than a float keeps, and codes such as 2310009E13.
 _MORE_THAN_A_NUMBER = r"^-?0\d|^\+|^-?\d{16}|[^\d\s.,'’eE+-]|^\d+E\d+$"
-_VERSION = re.compile(r"(?i)(?:^|[\W_])(?:ver|release|section|chapter)$|version$")
 
 
 def typed(column: Column, *, is_id: bool = False) -> pl.Series:
-    series = column.series()
-    if (given := column.objects()) is not None:
-        return _nested(series, given)
-    if series.dtype != pl.String or not column.origin.spelled or column.kind() != column.inferred():
+    series = column.series
+    if column.objects:
+        return _nested(series, column.objects())
+    if series.dtype != pl.String or not column.origin.spelled:
         return series
-    kind, found = column.kind(), None
-    if kind not in SCALARS:
+    kind, found = column.schema.kind, None
+    if kind not in SCALARS or kind != column.schema.inferred:
         return series
-    text = column.labels()
+    text = column.labels
     if kind == "number":
         found = _numbers(column, is_id)
     elif kind == "boolean" and text.str.contains("^(?i:true|false)$").all():
@@ -54,34 +55,34 @@ def _is_nested(cell: object) -> bool:
 
 def _numbers(column: Column, is_id: bool) -> pl.Series | None:
     """None where the spelling says more than the number. The whole column's sample has a say."""
-    root = column.root()
-    text = pl.concat([column.labels().drop_nulls(), root.known()]).unique()
+    root = column.root
+    text = pl.concat([column.labels.drop_nulls(), root.sample.known]).unique()
     text = text.filter(~text.str.contains(r"^[-+]?(?i:inf(?:inity)?)$"))
     if text.str.contains(_MORE_THAN_A_NUMBER).any():
         return None
     # A whole number is written back digit for digit, but 2301.10290 and 1.10 are not.
-    if not text.str.contains(r"^-?\d+$").all() and (is_id or _names(root) or _merges(column, text)):
+    names = is_id or is_headed_as_id(column.name) or re.search(VERSION, column.name)
+    if not text.str.contains(r"^-?\d+$").all() and (names or _merges(column, text)):
         return None
     try:
-        values = column.numbers("number") if root.mixed else parsing.from_text(column, "number")
+        values = (
+            column.view(parsing.numbers, "number")
+            if root.pieces
+            else parsing.from_text(column, "number")
+        )
     except InputError:
         return None
     numbers = pl.Series(values, nan_to_null=True)
     whole = (
-        not text.str.contains(f"[{column.decimal() or '.'}eE]").any() and (numbers % 1 == 0).all()
+        not text.str.contains(f"[{column.schema.decimal or '.'}eE]").any()
+        and (numbers % 1 == 0).all()
     )
     return numbers.cast(pl.Int64, strict=False) if whole else numbers
 
 
-def _names(column: Column) -> bool:
-    """Whether the header is an id's or a version's. One cell is asked, since ids may repeat."""
-    alone = settled(column.name, column.known().head(1), column.origin, {("kind",): "number"})
-    return bool(_VERSION.search(column.name) or identity.id_column([alone]))
-
-
 def _merges(column: Column, text: pl.Series) -> bool:
     """Whether two of these distinct cells, such as 1.1 and 1.10, are one number."""
-    if column.decimal() == ",":
+    if column.schema.decimal == ",":
         text = text.filter(~text.str.contains(".", literal=True)).str.replace(",", ".")
     numbers = text.cast(pl.Float64, strict=False).drop_nulls()
     numbers = numbers.filter(numbers % 1 != 0)  # programs write 5 beside 5.0

@@ -1,7 +1,5 @@
 """The one table that every source becomes."""
 
-import math
-import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -12,19 +10,22 @@ import numpy as np
 import polars as pl
 
 from ddpref.errors import InputError, suggest
+from ddpref.formats.grid import Array
+from ddpref.formats.records import json_safe
+from ddpref.formats.series import raw_of
 from ddpref.language import Kind, fold
-from ddpref.tables import identity
-from ddpref.tables.cells import cells_of, text_of
+from ddpref.tables import labelling, parsing, roles
 from ddpref.tables.column import Column, remember
-from ddpref.tables.kinds import SCALARS, sample_rows
-from ddpref.tables.origin import Array, Origin
+from ddpref.tables.kinds import SCALARS
+from ddpref.tables.origin import Origin
 from ddpref.tables.retyping import typed
-from ddpref.tables.stack import Stack
-from ddpref.tables.stores import PART_ROWS, Store, of_columns
-from ddpref.tables.units import NO_UNIT, Unit
+from ddpref.tables.sample import sample_rows
+from ddpref.tables.schema import Schema
+from ddpref.tables.store import Store
+from ddpref.tables.units import Unit, split_header
 
 T = TypeVar("T")
-_BYTES = re.compile(r"(?i)(?:^|[\W_])bytes\W*$")
+PART_ROWS = 2**17
 
 
 class Part(NamedTuple):
@@ -37,11 +38,14 @@ class Part(NamedTuple):
 
 @lru_cache(64)
 def _positions(names: tuple[str, ...]) -> dict[str, int]:
-    """Each column by its name and, unless two then look alike, by its folded name."""
-    folded: dict[str, int] = {}
-    for index, name in enumerate(names):
-        folded[fold(name)] = -1 if fold(name) in folded else index
-    return folded | {name: index for index, name in enumerate(names)}
+    """Each column by its name, by its folded name, and by that without a unit; -1 if two match."""
+    positions: dict[str, int] = {}
+    for spell in (lambda name: fold(split_header(name)[0]), fold, str):
+        spelled: dict[str, int] = {}
+        for index, name in enumerate(map(spell, names)):
+            spelled[name] = -1 if name in spelled else index
+        positions |= spelled
+    return positions
 
 
 @dataclass(eq=False, repr=False)
@@ -54,6 +58,7 @@ class Table:
     folder: Path | None = None  # what the paths in the `file` column are relative to
     id: str | None = None  # the id column, where it is known rather than guessed
     details: frozenset[str] = frozenset()  # columns that are features only if they are named
+    skipped: tuple[tuple[str, str], ...] = ()  # a folder's files that could not be read, and why
 
     def __post_init__(self) -> None:
         self.columns, self.height = self._store.names, self._store.height
@@ -64,7 +69,7 @@ class Table:
         return Table, (self._store, *self._about())
 
     def _about(self) -> tuple[Any, ...]:
-        return self.name, self.path, self.folder, self.id, self.details
+        return self.name, self.path, self.folder, self.id, self.details, self.skipped
 
     def __repr__(self) -> str:
         return f"<Table {self.name!r}: {self.height:,} rows, {len(self.columns):,} columns>"
@@ -92,7 +97,7 @@ class Table:
     @property
     def lazy(self) -> bool:
         """Whether the rows stay on disk, so that a whole column is costly and `parts` is not."""
-        return self._store.lazy
+        return self._store.files is not None
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, made once for this table and key."""
@@ -109,18 +114,27 @@ class Table:
         """Where a row is in its source, for a message: "line 5", or "row 3" counting from 0."""
         return self._store.column(0).origin.place(row)
 
+    def schema(self, name: str) -> Schema:
+        return self._column(name).schema
+
     def kind(self, name: str) -> Kind:
-        index, store = self._index(name), self._store
-        if store.numeric or store.plain(index) is not None:
-            return "number"
-        return store.column(index).kind()
+        return self._column(name).schema.kind
 
     def unit(self, name: str) -> Unit:
-        """The unit that the cells are written in. A header may tell that they count bytes."""
-        index, store = self._index(name), self._store
-        plain = store.numeric or store.plain(index) is not None
-        unit = NO_UNIT if plain else store.column(index).unit()
-        return Unit("byte") if unit == NO_UNIT and _BYTES.search(name) else unit
+        """The unit that the cells are written in, by their own spelling or by their header."""
+        return self._column(name).schema.unit
+
+    def fault(self, name: str) -> str | None:
+        """Why the column cannot be read as its kind, if it cannot. On disk, a sample is tried."""
+        table, kind = self.sample() if self.lazy else self, self.kind(name)
+        try:
+            if kind in SCALARS:
+                table.numbers(name, kind)
+            elif kind == "vector":
+                table.vectors(name)
+        except InputError as error:
+            return str(error)
+        return None
 
     def sample(self) -> "Table":
         """The rows from which kinds are inferred."""
@@ -128,14 +142,12 @@ class Table:
 
     def levels(self, name: str) -> tuple[str, ...]:
         """The values in order, if the frame declares one: a Polars enum, or pandas' `ordered`."""
-        dtype = self._column(name).empty().dtype
+        dtype = self._column(name).sample.dtype
         return tuple(dtype.categories) if isinstance(dtype, pl.Enum) else ()
 
     def numbers(self, name: str, kind: Kind = "number") -> Array:
         """Floats, NaN where unknown. Durations are seconds, and dates seconds since 1970 UTC."""
-        if kind == "number" and (plain := self._store.plain(self._index(name))) is not None:
-            return plain
-        return self._column(name).numbers(kind if kind in SCALARS else "number")
+        return self._column(name).view(parsing.numbers, kind if kind in SCALARS else "number")
 
     def matrix(self, names: Sequence[str]) -> Array | None:
         """The caller's own array, if it holds floats row by row and `names` are all its columns."""
@@ -146,39 +158,39 @@ class Table:
 
     def keys(self, name: str) -> Array:
         """Each cell's identity as a category, NaN where unknown. See `keys_of`."""
-        return self._column(name).keys()
+        return self._column(name).view(labelling.keys)
 
     def tag_keys(self, name: str, *, split: bool = False) -> tuple[Array, Array]:
         """Offsets and keys: row i has `keys[offsets[i]:offsets[i + 1]]`, distinct and sorted.
 
-        `split` parts cells at ";", "|" or "," even if the column's kind is not tags.
+        `split` parts cells at the mark that they use, even if the column's kind is not tags.
         """
-        return self._column(name).tag_keys(split)
+        return self._column(name).view(labelling.tag_keys, split)
 
     def labels(self, name: str) -> pl.Series:
-        return self._column(name).labels()
+        return self._column(name).labels
 
     def tags(self, name: str, *, split: bool = False) -> pl.Series:
-        return self._column(name).tags(split)
+        return self._column(name).view(labelling.tags, split)
 
     def vectors(self, name: str) -> Array:
-        return self._column(name).vectors()
+        return self._column(name).view(parsing.vectors)
 
     def id_column(self) -> str | None:
         """The column that is named or looks like an id, and is unique or nearly so."""
         if self.id and self.has(self.id):
             return self.find(self.id)
-        return None if self._store.array is not None else identity.id_column(self._store.columns())
+        return None if self._store.is_array else roles.id_column(self._store.columns())
 
     def feature_columns(self) -> list[str]:
         """All columns but ids, URLs, and those that are constant or empty."""
         apart = {*self.details, self.id}
         columns = [column for column in self._store.columns() if column.name not in apart]
-        return [column.name for column in columns if identity.is_feature(column)]
+        return [column.name for column in columns if roles.is_feature(column)]
 
     def locate(self, column: str, ids: Iterable[object]) -> list[Array]:
         """For each id, the positions of the rows that have it."""
-        return identity.locate(self._column(column), list(ids))
+        return roles.locate(self._column(column), list(ids))
 
     def take(self, positions: Sequence[int] | Array) -> "Table":
         """These rows, typed as the whole table types them."""
@@ -198,11 +210,11 @@ class Table:
         built = dict(zip(self.columns, self._store.columns(), strict=True))
         origin = next(iter(built.values())).origin if built else Origin(self.name)
         for given, values in columns.items():
-            name, cells = self.find(given) if self.has(given) else given, cells_of(values)
+            name, cells = self.find(given) if self.has(given) else given, raw_of(values)
             if len(cells) != self.height:
                 raise InputError(f"Column {name!r} has {len(cells):,} rows, not {self.height:,}.")
-            built[name] = Column(name, partial(cells_of, cells), origin)
-        return self._over(of_columns(built.values(), self.height))
+            built[name] = Column(name, partial(raw_of, cells), origin)
+        return self._over(Store.of_columns(built.values(), self.height))
 
     def native(self) -> Any:
         """The rows in the type that came in. For a file, a Polars frame."""
@@ -211,7 +223,7 @@ class Table:
 
     def cells(self) -> pl.DataFrame:
         """The cells as they came."""
-        return self._store.frame()
+        return pl.DataFrame([column.series for column in self._store.columns()])
 
     def typed(self) -> pl.DataFrame:
         """The cells, with a text file's numbers, dates and booleans typed where nothing is lost."""
@@ -222,9 +234,11 @@ class Table:
         """The rows as objects that JSON can hold."""
         frame = self.typed().with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
         columns = zip(self._store.columns(), frame, strict=True)
-        cells = [column.objects() or series.to_list() for column, series in columns]
+        cells = [
+            column.objects() if column.objects else series.to_list() for column, series in columns
+        ]
         rows = zip(*cells, strict=True)
-        return [_json_safe(dict(zip(self.columns, row, strict=True))) for row in rows]
+        return [json_safe(dict(zip(self.columns, row, strict=True))) for row in rows]
 
     def parts(self, names: Iterable[str]) -> list[Part]:
         """Consecutive slices that cover the table, with these columns."""
@@ -234,10 +248,10 @@ class Table:
         return list(self.cached(("parts", names), lambda: self.select(names)._split()))
 
     def _split(self) -> list[Part]:
-        if self.lazy:
+        if files := self._store.files:
             return [
                 Part(start, height, partial(_load, load, self._about()))
-                for start, height, load in self._store.pieces()
+                for start, height, load in self._store.runs_on_disk(files)
             ]
         starts = range(0, self.height, PART_ROWS)
         runs = [slice(start, min(start + PART_ROWS, self.height)) for start in starts]
@@ -266,16 +280,6 @@ def _load(load: Callable[[], Store], about: tuple[Any, ...]) -> Table:
     return Table(load(), *about)
 
 
-def _json_safe(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _json_safe(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_json_safe(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if isinstance(value, int) else text_of(value)
-
-
 def concat(tables: Iterable[Table]) -> Table:
     """The tables' rows, stacked. Where a table lacks a column, its cells are unknown."""
     tables = list(tables)
@@ -295,10 +299,10 @@ def concat(tables: Iterable[Table]) -> Table:
         ]
         kinds = {key: kind for piece in pieces for key, kind in piece.origin.kinds.items()}
         spelled = any(piece.origin.spelled for piece in pieces)
-        return Stack(name, pieces, Origin(title, kinds, spelled=spelled))
+        return Column.stacked(name, pieces, Origin(title, kinds, spelled=spelled))
 
     title = " + ".join(list(dict.fromkeys(table.name for table in tables))[:4]) or "the table"
-    store = of_columns(map(stack, names.values()), sum(table.height for table in tables))
+    store = Store.of_columns(map(stack, names.values()), sum(table.height for table in tables))
     folders, ids = {table.folder for table in tables}, {table.id for table in tables}
     return Table(
         store,

@@ -1,29 +1,15 @@
 """Dates as seconds since 1970 in UTC, and durations as seconds, from their usual spellings."""
 
-import re
-
 import numpy as np
 import polars as pl
 
-from ddpref.tables.origin import Array, Order
+from ddpref.formats.grid import Array
+from ddpref.tables.origin import Order
+from ddpref.tables.vocabulary import MONTHS
 
 DAY = 86_400
-_NAMES = (
-    "january januar janvier janv enero ene jän",
-    "february februar février févr febrero",
-    "march märz mär mrz mars marzo",
-    "april avril avr abril abr",
-    "may mai mayo",
-    "june juni juin junio",
-    "july juli juillet juil julio",
-    "august août agosto ago",
-    "september sept septembre septiembre",
-    "october oktober okt octobre octubre",
-    "november novembre noviembre",
-    "december dezember dez décembre déc diciembre dic",
-)
 _MONTHS = {
-    name: number for number, names in enumerate(_NAMES, 1) for name in (names[:3], *names.split())
+    name: number for number, names in enumerate(MONTHS, 1) for name in (names[:3], *names.split())
 }
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _TIME = r"(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:[.,]\d+)?))?\s?(?:(?P<half>[ap])\.?m\.?)?"
@@ -152,16 +138,16 @@ def dates_of_numbers(numbers: Array, *, end: bool = False) -> Array:
     )
 
 
-def durations(text: pl.Series) -> Array:
-    """3:45 is minutes and seconds, unless am or pm follows. NaN where a cell is no duration."""
+def durations(text: pl.Series, *, hourly: bool = False) -> Array:
+    """3:45 is minutes and seconds, unless `hourly` or am or pm follows. NaN for no duration."""
     lower = text.str.to_lowercase()
     parts = lower.str.extract_groups(_DURATION).struct.unnest()
     days, a, b, c, rest = (
         parts[name].str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
         for name in ("days", "a", "b", "c", "rest")
     )
-    hourly = ~np.isnan(c) | parts["half"].is_not_null().to_numpy()
-    seconds = np.where(hourly, _hours(a, parts["half"]) * 3600 + b * 60, a * 60 + b)
+    has_hours = hourly | ~np.isnan(c) | parts["half"].is_not_null().to_numpy()
+    seconds = np.where(has_hours, _hours(a, parts["half"]) * 3600 + b * 60, a * 60 + b)
     seconds = seconds + np.nan_to_num(c) + np.nan_to_num(rest) + np.nan_to_num(days) * DAY
     seconds = np.where(parts["minus"].is_null().to_numpy(), seconds, -seconds)
     if np.isnan(seconds).sum() > text.null_count():
@@ -170,11 +156,6 @@ def durations(text: pl.Series) -> Array:
         worded = np.nan_to_num(counts) @ np.array(list(_UNITS.values()))
         seconds = np.where(np.isnan(counts).all(axis=1), seconds, worded)
     return np.asarray(seconds)
-
-
-def seconds_in(word: str) -> float:
-    """The length of a unit such as "min"; 1 if it is none."""
-    return next((size for unit, size in _UNITS.items() if re.fullmatch(unit, word)), 1.0)
 
 
 def native_seconds(series: pl.Series) -> Array:

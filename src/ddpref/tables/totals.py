@@ -3,14 +3,12 @@
 import numpy as np
 import polars as pl
 
+from ddpref.formats.grid import Array
 from ddpref.tables import numerals, times
-from ddpref.tables.cells import BLANKS, SPACES, tidy
-from ddpref.tables.origin import Array
+from ddpref.tables.cells import tidy
+from ddpref.tables.vocabulary import AVERAGE, BLANKS, SPACES, SUBTOTAL, TOTAL
 
-_SURE = r"grand[- ]?total|sub[- ]?totals?|zwischensumme|gesamtsumme|sous-total"
-_SUM = r"totals?|sum|summe|gesamt"
-_MEAN = r"average|avg\.?|mean"
-_LABEL = rf"(?i-u)^\s*(?:{_SURE}|{_SUM}|{_MEAN})(?:[\s:]|$)|\s(?:sub)?total:?\s*$"
+_LABEL = rf"(?i-u)^\s*(?:{SUBTOTAL}|{TOTAL}|{AVERAGE})(?:[\s:]|$)|\s(?:sub)?total:?\s*$"
 _DIGITS = r"^\PL{0,3}(?:\pL{1,3}\W{1,2})?\d"
 _LABELLED = 3  # a label stands in one of the first columns
 
@@ -38,14 +36,14 @@ def total_rows(grid: pl.DataFrame, filled: Array) -> Array:
             sums, same, means, larger = _compared(column, cells, rows, data)
             numbered, summed, repeated = numbered + digits, summed + sums, repeated + same
             averaged, beyond = averaged + (means & ~sums), beyond + larger
-    bare, gapped, mean = words == 1, gaps > 0, called(_MEAN)  # bare: no word but the label
+    bare, gapped, mean = words == 1, gaps > 0, called(AVERAGE)  # bare: no word but the label
     last = rows > np.flatnonzero(data).max(initial=-1)
     adds_up = (summed > 0) & (2 * (summed + averaged) >= numbered)
     restates = 2 * repeated > numbered  # the total of a single row
-    found = called(_SURE) & (adds_up | restates | (bare & gapped))
+    found = called(SUBTOTAL) & (adds_up | restates | (bare & gapped))
     found |= ~mean & bare & gapped & (adds_up | restates)  # also "Fruit Total"
     found |= mean & bare & last & ((2 * averaged > numbered) | (gapped & (averaged > 0)))
-    plain = called(_SUM) & (bare | (last & (summed == numbered) & (len(rows) == 1)))
+    plain = called(TOTAL) & (bare | (last & (summed == numbered) & (len(rows) == 1)))
     found |= (
         plain & bare & last & gapped & ((beyond > 0) | (numbered == 0))
     )  # of rows since removed
@@ -57,9 +55,9 @@ def total_rows(grid: pl.DataFrame, filled: Array) -> Array:
 
 def _candidates(grid: pl.DataFrame) -> tuple[Array, pl.Series]:
     """The rows below the first that have a label such as Total, and those labels."""
-    texts = [one for one in grid.get_columns()[:_LABELLED] if one.dtype == pl.String]
+    texts = grid.get_columns()[:_LABELLED]
     rows = np.empty(0, np.int64)
-    if texts and grid.width > 1:
+    if grid.width > 1:
         found = pl.DataFrame(texts).select(pl.any_horizontal(pl.all().str.contains(_LABEL)))
         rows = np.flatnonzero(found.to_series().fill_null(False).to_numpy()[1:]) + 1
     if not len(rows):
@@ -77,6 +75,7 @@ def _compared(column: pl.Series, cells: pl.Series, rows: Array, data: Array) -> 
     tests = sums, same, means, larger = np.zeros((4, len(rows)), bool)
     step = 0.1 ** cells.str.extract(r"[.,](\d+)\D*$").str.len_bytes().fill_null(0).to_numpy()
     for values in _readings(column):
+        values = np.where(np.isfinite(values), values, np.nan)  # a song may be called Infinity
         known, stated = data & ~np.isnan(values), values[rows]
         larger |= stated > values[known].max(initial=0)
         above = np.array([np.where(known, values, 0).cumsum()[rows], known.cumsum()[rows]])

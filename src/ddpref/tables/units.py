@@ -1,38 +1,115 @@
-"""The unit that a column is written in: 12 kg, 45%, $12.1M, 168 min."""
+"""The unit that a column is written in: 12 kg, 45%, $12.1M, 168 min, or Duration (ms)."""
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import polars as pl
 
-from ddpref.tables import numerals, times
-from ddpref.tables.cells import SPACES
+from ddpref.tables.vocabulary import CURRENCY, MEASURES, SIGNS, SPACES, TIMED
 
 _WORD = (
     r"(?:°|\p{Ll}|\p{Lu}\pL)[\pL/]{0,6}[²³]?|(?:sq|cu|fl)\.? \pL{1,3}\.?|/\pL+|/ ?(?:5|[12]0|100)"
 )
-_MEASURED = rf"^[-+−]?(?:{numerals.CURRENCY} ?)?\d[\d.,]*\s?(?:\p{{Sc}} ?)?({_WORD})$"
+_MEASURED = rf"^[-+−]?(?:{CURRENCY} ?)?\d(?:[\d.,]*\d)?\s?(?:\p{{Sc}} ?)?({_WORD})$"
 _POWERS = {"k": 3, "K": 3, "M": 6, "m": 6, "mn": 6, "B": 9, "b": 9, "bn": 9, "T": 12}
-_SHORT = rf"^(\W*(?:{numerals.CURRENCY} ?)?[\d.,]*\d) ?({'|'.join(_POWERS)})(\)| ?\p{{Sc}})?$"
-_NOTHING = rf"^(?:{numerals.CURRENCY}\s*-|-\s*{numerals.CURRENCY}|(?i:free))$"
-_BYTES = {
-    f"{prefix}{binary}b": (1024 if binary else 1000) ** power
-    for power, prefix in enumerate("kmgt", 1)
-    for binary in ("", "i")
+_SHORT = rf"^(\W*(?:{CURRENCY} ?)?[\d.,]*\d) ?({'|'.join(_POWERS)})(\)| ?\p{{Sc}})?$"
+_NOTHING = rf"^(?:{CURRENCY}\s*-|-\s*{CURRENCY}|(?i:free))$"
+_HEADED = re.compile(r"(.*?)([ _]*[(\[](?:in )?([^()\[\]]+)[)\]]|(?:^|[ _](?:in[ _])?)([^ _]+))")
+_CLOCKS = {"h:mm": "h", "hh:mm": "h", "m:ss": "s", "mm:ss": "s"}
+
+
+class Measure(NamedTuple):
+    quantity: str
+    size: float
+    symbol: str
+
+
+_MEASURES = {
+    word: Measure(quantity, size, spellings.split()[0])
+    for quantity, sizes in MEASURES.items()
+    for spellings, size in sizes.items()
+    for word in spellings.split()
 }
-_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "￥": "¥", "kr.": "kr"}
 
 
 class Unit(NamedTuple):
-    word: str = ""  # what follows each number
+    word: str = ""  # what follows each number, or stands in the header
     currency: str = ""
     size: float = 1.0  # one of the written unit, in the column's numbers: 0.01 for %, 1000 for k
     seconds: float = 1.0  # the same, if the column is read as durations
     short: bool = False  # whether k, M and B stand for thousands, millions and billions
-    mixed: bool = False  # whether durations leave open what a bare number among them counts
+    # Durations with no one word: all such as 1:45, or in forms that leave a bare number open.
+    clock: Literal["", "two parts", "mixed"] = ""
+
+    @property
+    def is_time(self) -> bool:
+        return bool(self.clock) or _quantity(self.word) == "time"
+
+    @property
+    def is_hourly(self) -> bool:
+        """Whether 1:45 is hours and minutes."""
+        return self.clock == "two parts" and self.seconds == 3600
+
+    @property
+    def symbol(self) -> str | None:
+        """The unit as a preference stores it. A cell of 45% is read as 0.45, a fraction."""
+        word = "fraction" if self.word == "%" else self.word or ("s" if self.clock else "")
+        return self.currency + word or None
 
 
 NO_UNIT = Unit()
+
+
+def measure(word: str) -> Measure | None:
+    """What a word measures, if it is a unit that converts."""
+    word = word.lower().rstrip(".")
+    return _MEASURES.get(word) or _MEASURES.get(word.removesuffix("s") if len(word) > 2 else "")
+
+
+def _quantity(word: str) -> str | None:
+    return found.quantity if (found := measure(word)) else None
+
+
+def converted(number: float, old: str, new: str) -> float | None:
+    """A number in another unit; None if the two do not measure one thing."""
+    if SIGNS.get(old, old).lower() == SIGNS.get(new, new).lower():
+        return number
+    source, target = measure(old), measure(new)
+    if not (source and target and source.quantity == target.quantity):
+        return None
+    return number * source.size / target.size
+
+
+def named(symbol: str) -> Unit:
+    """The unit that a preference states, for a column that shows none."""
+    if (sign := SIGNS.get(symbol, symbol)) in SIGNS.values():
+        return Unit(currency=sign)
+    return _of_word("percent" if symbol == "%" else symbol)
+
+
+def _of_word(word: str, currency: str = "") -> Unit:
+    found = measure("min" if word == "m" else word)  # as durations, 45 m is no length
+    return Unit(word, currency, seconds=found.size if found and found.quantity == "time" else 1.0)
+
+
+@lru_cache(4096)
+def split_header(name: str) -> tuple[str, Unit]:
+    """A header without its unit, and that unit: Runtime (mins), weight_kg, Price in EUR."""
+    if not (found := _HEADED.fullmatch(name)):
+        return name, NO_UNIT
+    stem, word = found[1] or name, (found[3] or found[4]).strip()
+    is_open = len(word) < 2 or word.lower() in ("min", "in")  # price_min, x_s, Goal(s)
+    if is_open and (found[4] or found[2] == "(s)") and not re.search(TIMED, found[1]):
+        return name, NO_UNIT
+    if (unit := named(word.upper())).currency:
+        return stem, unit
+    known = measure(_CLOCKS.get(word.lower(), word))
+    return (stem, _of_word(known.symbol)) if known else (name, NO_UNIT)
+
+
+def of_header(name: str) -> Unit:
+    return split_header(name)[1]
 
 
 def of_numbers(known: pl.Series) -> Unit:
@@ -57,19 +134,21 @@ def of_numbers(known: pl.Series) -> Unit:
         return Unit(currency=currency, size=size, short=True)
     words = known.str.extract(_MEASURED).drop_nulls().str.replace(r"^(\p{Ll}{2,})s$", "$1")
     word = _commonest(words)
-    if _SIGNS.get(word, word) == currency or (words == word).sum() < max(0.8 * len(known), 2):
+    if SIGNS.get(word, word) == currency or (words == word).sum() < max(0.8 * len(known), 2):
         return Unit(currency=currency)
-    return Unit(word, currency, seconds=times.seconds_in(word))
+    return _of_word(word, currency)
 
 
-def of_durations(known: pl.Series) -> Unit:
-    """Among clocks such as 1:02.3, a bare 59.8 is seconds."""
+def of_durations(known: pl.Series, headed: Unit) -> Unit:
+    """Among clocks such as 1:02.3, a bare 59.8 is in the header's unit, or else seconds."""
     spelled = known.filter(known.str.contains(r"\d.*[:\pL]")).str.to_lowercase()
     words = spelled.str.extract(r"^[\d.]+ ?(\pL+)$")
-    sizes = {times.seconds_in(word) for word in words.drop_nulls().unique()}
+    sizes = {_of_word(word).seconds for word in words.drop_nulls().unique()}
     if len(sizes) == 1 and not words.has_nulls():
-        return Unit(_commonest(words), seconds=sizes.pop())
-    return Unit(mixed=bool(spelled.str.contains(r"\pL|:.*:").any()))
+        word = _commonest(words)
+        return _of_word("min" if word == "m" else word)
+    own = headed if headed.is_time else NO_UNIT
+    return own._replace(clock="mixed" if spelled.str.contains(r"\pL|:.*:").any() else "two parts")
 
 
 def _commonest(words: pl.Series) -> str:
@@ -78,7 +157,7 @@ def _commonest(words: pl.Series) -> str:
 
 def currencies(text: pl.Series) -> pl.Series:
     """Each cell's currency in one spelling; null where it has none."""
-    return text.str.extract(f"({numerals.CURRENCY})").replace(_SIGNS)
+    return text.str.extract(f"({CURRENCY})").replace(SIGNS)
 
 
 def without(text: pl.Series, unit: Unit) -> pl.Series:
@@ -92,18 +171,6 @@ def without(text: pl.Series, unit: Unit) -> pl.Series:
     if unit.word in ("", "%"):
         return text
     plural = "s?" if len(unit.word) > 1 else ""  # ms is not m
-    return text.str.replace(f"{pl.escape_regex(unit.word)}{plural}$", "").str.strip_chars(SPACES)
-
-
-def number_of(text: str, unit: Unit) -> float | None:
-    """A value that a preference spells, such as "2 kg" or "50k"; None if it is in another unit."""
-    size = re.fullmatch(r"(\d*\.?\d+) ?(\w+)", text.lower())
-    if size and size[2] in _BYTES and unit.word == "byte":
-        return float(size[1]) * float(_BYTES[size[2]])
-    cell = pl.Series("cell", [text.replace("percent", "%")])  # in a rule, "5%" is a share
-    if unit.currency and currencies(cell)[0] not in (None, unit.currency):
-        return None
-    cell = without(cell, unit)
-    cell = without(cell, of_numbers(pl.concat([cell, cell]))._replace(word=""))
-    number: float | None = cell.to_frame("cell").select(numerals.parse(pl.col("cell"), ".")).item()
-    return number
+    return text.str.replace(f"(?i){pl.escape_regex(unit.word)}{plural}$", "").str.strip_chars(
+        SPACES
+    )

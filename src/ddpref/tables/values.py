@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -9,11 +10,14 @@ import numpy as np
 import polars as pl
 
 from ddpref.errors import InputError
+from ddpref.formats.forks import check_polars
+from ddpref.formats.grid import Array
+from ddpref.formats.series import clock, text_of
 from ddpref.language import Kind, fold
-from ddpref.tables import times, units
-from ddpref.tables.cells import FLAGS, clock, text_of
-from ddpref.tables.origin import Array
+from ddpref.tables import numerals, times, units
+from ddpref.tables.origin import Mark
 from ddpref.tables.units import NO_UNIT, Unit
+from ddpref.tables.vocabulary import YES_NO
 
 EXAMPLES = {
     "number": "a number, such as 12.5",
@@ -29,11 +33,17 @@ _CALENDAR = (
 
 
 def numbers_of(
-    values: Sequence[object], kind: Kind, key: str, *, end: bool = False, unit: Unit = NO_UNIT
+    values: Sequence[object],
+    kind: Kind,
+    key: str,
+    *,
+    end: bool = False,
+    unit: Unit = NO_UNIT,
+    decimal: Mark = ".",
 ) -> Array:
     """`values` in the units of `Table.numbers`. With `end`, a partial date is its last instant."""
     wanted = kind if kind in EXAMPLES else "number"
-    numbers = [_number(value, wanted, end, unit) for value in values]
+    numbers = [_number(value, wanted, end, unit, decimal) for value in values]
     for value, number in zip(values, numbers, strict=True):
         if math.isnan(number):
             own = f"{unit.currency} {unit.word}".strip()
@@ -42,11 +52,15 @@ def numbers_of(
     return np.array(numbers, dtype=np.float64)
 
 
-def _number(value: object, kind: str, end: bool, unit: Unit) -> float:
+def _number(value: object, kind: str, end: bool, unit: Unit, decimal: Mark) -> float:
     if isinstance(value, int | float | np.number | np.bool_):
         return _dated(float(value), end) if kind == "date" else float(value)
     return _parsed(
-        value.isoformat() if isinstance(value, dt.date) else text_of(value) or "", kind, end, unit
+        value.isoformat() if isinstance(value, dt.date) else text_of(value) or "",
+        kind,
+        end,
+        unit,
+        decimal,
     )
 
 
@@ -56,21 +70,38 @@ def _dated(number: float, end: bool) -> float:
 
 
 @lru_cache(4096)
-def _parsed(text: str, kind: str, end: bool, unit: Unit) -> float:
-    cell = pl.Series("cell", [text.strip()])
+def _parsed(text: str, kind: str, end: bool, unit: Unit, decimal: Mark) -> float:
+    check_polars()
+    cell = numerals.in_ascii(pl.Series("cell", [text.strip()]))
     if kind == "date":
         orders = [times.dates(cell, order, end=end) for order in ("day-first", "month-first")]
         readings = {float(found[0]) for found in orders if not np.isnan(found[0])}
         return readings.pop() if len(readings) == 1 else math.nan
-    if kind == "boolean" and fold(text) in FLAGS:
-        return FLAGS[fold(text)]
-    if kind == "duration" and not math.isnan(seconds := float(times.durations(cell)[0])):
-        return seconds
-    number = units.number_of(text.strip(), unit)
-    return math.nan if number is None else number
+    if kind == "boolean" and fold(text) in YES_NO:
+        return YES_NO[fold(text)]
+    if kind == "duration" or unit.is_time:
+        seconds = float(times.durations(cell)[0])
+        if not math.isnan(seconds):
+            return seconds if kind == "duration" else seconds / unit.seconds
+    return _amount(cell[0], Unit("s") if kind == "duration" else unit, decimal)
 
 
-def spell(number: float, kind: Kind) -> object:
+def _amount(text: str, unit: Unit, decimal: Mark) -> float:
+    """A value such as "2 kg" or "50k" in the column's numbers; NaN if its unit does not convert."""
+    spelled = re.fullmatch(r"(.*\d)\s*(\D+)", text)
+    if spelled and unit.symbol and units.converted(1, spelled[2], unit.symbol):
+        number = _amount(spelled[1], NO_UNIT, decimal)
+        return units.converted(number, spelled[2], unit.symbol) or number
+    cell = pl.Series("cell", [text.replace("percent", "%")])
+    if unit.currency and units.currencies(cell)[0] not in (None, unit.currency):
+        return math.nan
+    cell = units.without(cell, unit)
+    cell = units.without(cell, units.of_numbers(pl.concat([cell, cell]))._replace(word=""))
+    readings = [numerals.read(cell, mark)[0] for mark in (decimal, ".", ",")]
+    return next((float(number) for number in readings if not np.isnan(number)), math.nan)
+
+
+def spell(number: float, kind: Kind, unit: Unit = NO_UNIT) -> object:
     """A column's number as a preference would write it: the inverse of `numbers_of`."""
     number = float(number)
     if not math.isfinite(number):
@@ -79,4 +110,8 @@ def spell(number: float, kind: Kind) -> object:
         return clock(number)
     if kind == "date":
         return text_of(_EPOCH + dt.timedelta(seconds=min(max(number, _CALENDAR[0]), _CALENDAR[1])))
+    if unit.word == "%":  # in a rule, "5%" is a share of the set
+        return f"{number * 100:.15g} percent"
+    if unit.symbol:
+        return f"{unit.currency}{number:.15g} {unit.word}".strip()
     return int(number) if number.is_integer() and abs(number) < 1e15 else number

@@ -4,52 +4,76 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from statistics import median
 
 from ddpref.errors import InputError
-from ddpref.tables.cells import BLANKS, SPACES
+from ddpref.tables.vocabulary import BLANKS, NO_NUMBER, SPACES
 
 log = logging.getLogger("ddpref")
 HEAD_ROWS = 60
-_BELOW = 16  # the rows that a possible header is compared with
-Row = Sequence[str | None]
-_NUMERIC = re.compile(r"[-+]?[$€£¥]?\d[\d.,:/-]*(?:[eE][-+]?\d+|[ T]\d[\d:.+Z-]+| ?[%€])?")
-_COMMENT = re.compile(r"#[ #]\s*\S|// ")
+BELOW = 16  # the rows that a possible header is compared with
+Row = list[str]  # trimmed cells, "" where empty
+NUMERIC = re.compile(r"[-+]?[$€£¥]?\d[\d.,:/-]*(?:[eE][-+]?\d+|[ T]\d[\d:.+Z-]+| ?[%€])?")
+COMMENT = re.compile(r"#[ #]\s*\S|// ")
+
+
+def unique_names(names: Sequence[object]) -> tuple[str, ...]:
+    """Names as they are shown. Repeated ones are numbered, and a missing one is "column N"."""
+    if isinstance(names, range):
+        return _numbered(len(names))
+    shown = [
+        ("" if name is None else str(name)).strip(SPACES) or f"column {position}"
+        for position, name in enumerate(names, 1)
+    ]
+    if len(set(shown)) == len(shown):
+        return tuple(shown)
+    counts, seen = Counter(shown), Counter[str]()
+    for index, name in enumerate(shown):
+        while counts[name] > 1 and shown[index] in counts:
+            seen[name] += 1
+            shown[index] = f"{name} ({seen[name]})"
+    return tuple(shown)
+
+
+@lru_cache(16)
+def _numbered(width: int) -> tuple[str, ...]:
+    return tuple(map(str, range(width)))
 
 
 def filled(row: Sequence[object]) -> list[str]:
     return [text for cell in row if cell is not None and (text := str(cell).strip(SPACES))]
 
 
-def find_header(head: Sequence[Row], name: str) -> tuple[int, Row]:
+def find_header(rows: list[Row], name: str) -> tuple[int, Row]:
     """The first row below the header, and the columns' names."""
-    rows = [[(cell or "").strip(SPACES) for cell in row] for row in head]
     used = [index for index, row in enumerate(rows) if any(row)]
     if not used:
         raise InputError(f"{name} is empty. It needs a header row, then a row for each item.")
-    top = _below_preamble(rows, used) or _below_title(rows, used)
-    below = [rows[at] for at in used if at > top][:_BELOW]
+    top = _below_title(rows, used)
+    below = [rows[at] for at in used if at > top][:BELOW]
     if top - 1 in used and len(rows[top - 1]) == len(rows[top]) and _is_data(rows[top], below):
         top, below = top - 1, [rows[top], *below]  # no title, but a header that names few columns
     if top != used[0]:
         log.info("%s: skipped the title above the header (%.60r).", name, filled(rows[used[0]])[0])
     if not _is_data(rows[top], below) or _is_series(rows[top]):
-        return top + 1, head[top]
+        return top + 1, rows[top]
     log.warning(
         "%s has no header, so its columns are named 'column 1', 'column 2' and so on. To name "
         "them, put a row of words above %.60r.",
         name,
         " ".join(filled(rows[top])),
     )
-    return top, [f"column {number}" for number in range(1, _extent(*rows[top:]) + 1)]
+    return top, [f"column {number}" for number in range(1, extent(*rows[top:]) + 1)]
 
 
-def _extent(*rows: list[str]) -> int:
+def extent(*rows: Row) -> int:
+    """How far the filled cells reach."""
     return max(next((at for at in range(len(row), 0, -1) if row[at - 1]), 0) for row in rows)
 
 
-def _columns(top: list[str], below: list[list[str]]) -> list[tuple[str, list[str]]]:
+def _columns(top: list[str], below: list[Row]) -> list[tuple[str, list[str]]]:
     """Each cell of `top`, and the known cells under it."""
     return [
         (cell, [row[at] for row in below if at < len(row) and row[at] not in BLANKS])
@@ -58,36 +82,25 @@ def _columns(top: list[str], below: list[list[str]]) -> list[tuple[str, list[str
 
 
 def _is_numeric(cells: list[str]) -> bool:
-    return sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells) > 0.8 * len(cells)
+    return sum(bool(NUMERIC.fullmatch(cell)) for cell in cells) > 0.8 * len(cells)
 
 
-def _below_preamble(rows: list[list[str]], used: list[int]) -> int | None:
-    """A row of words that heads a table, below comments or below facts such as "Serial,1234"."""
-    widest = 0  # of the rows so far that are no comments
-    for count, (before, index) in enumerate(pairwise(used[:-1]), 1):
-        if not _COMMENT.match(rows[before][0]):
-            widest = max(widest, _extent(rows[before]))
-        row, apart = rows[index], index > before + 1
-        if (not apart and len(row) - row.count("") <= widest) or _COMMENT.match(row[0]):
-            continue
-        if any(_NUMERIC.fullmatch(cell) or cell in BLANKS[1:] for cell in row):
-            continue
-        below, width = [rows[at] for at in used[count + 1 :][:_BELOW]], _extent(row)
-        if len(filled(row)) < max(width - 1, 2) or width < median(map(_extent, below)):
-            continue
-        named = sum(bool(cell) and _is_numeric(cells) for cell, cells in _columns(row, below))
-        if not widest:  # but a comment as wide as the table may be its header
-            heads = bool(named) or width != _extent(rows[before])
-        elif len(used) < 2 * count and len(rows) < HEAD_ROWS:  # a summary below the table
-            heads = False
-        else:
-            heads = (width > widest and (apart or named > 0)) or (width == widest == named)
-        if heads:
-            return index
-    return None
+def numbers_named(row: Row, below: list[Row]) -> int | None:
+    """How many columns of numbers a row would name. None if it is no header for the rows below."""
+    names = filled(row)
+    if len(names) < 2 or not below or COMMENT.match(row[0]):
+        return None
+    if any(
+        NUMERIC.fullmatch(cell) or cell in BLANKS or re.match(NO_NUMBER, cell) for cell in names
+    ):
+        return None
+    start = row.index(names[0])
+    if len(names) < extent(row) - start - 1 or extent(row) < median(map(extent, below)):
+        return None
+    return sum(bool(cell) and _is_numeric(cells) for cell, cells in _columns(row, below))
 
 
-def _below_title(rows: list[list[str]], used: list[int]) -> int:
+def _below_title(rows: list[Row], used: list[int]) -> int:
     """The first row that is about as full as those below it."""
     counts = [len(filled(row)) for row in rows]
     usual = max(Counter(counts[index] for index in used).items(), key=lambda item: item[::-1])[0]
@@ -103,11 +116,11 @@ def _below_title(rows: list[list[str]], used: list[int]) -> int:
             break
     else:
         index = used[0] if usual < 2 or len(used) < 2 else used[-1]
-    numbers = all(map(_NUMERIC.fullmatch, filled(rows[index])))
+    numbers = all(map(NUMERIC.fullmatch, filled(rows[index])))
     return used[0] if numbers and counts[index - 1] else index
 
 
-def _is_data(top: list[str], below: list[list[str]]) -> bool:
+def _is_data(top: list[str], below: list[Row]) -> bool:
     """Whether a row is like those below it."""
     folded = [cell.casefold() for cell in top]
     columns = _columns(top, [row for row in below if [*map(str.casefold, row)] != folded])
@@ -117,7 +130,7 @@ def _is_data(top: list[str], below: list[list[str]]) -> bool:
     if not numeric:
         again = sum(cells.count(cell) > (len(cells) > 5) for cell, cells in columns)
         return len(top) > 1 and 2 * again >= len(top)
-    if not all(_NUMERIC.fullmatch(cell) for cell, _ in numeric):
+    if not all(NUMERIC.fullmatch(cell) for cell, _ in numeric):
         return False
     return 2 * sum(_belongs(cell, cells) for cell, cells in numeric) > len(numeric)
 

@@ -8,61 +8,59 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from ddpref.formats.grid import Array
+from ddpref.formats.series import text_of
 from ddpref.language import fold
-from ddpref.tables.cells import SPACES, text_of
+from ddpref.tables import vocabulary as words
+from ddpref.tables.cells import CELL
 from ddpref.tables.column import Column
-from ddpref.tables.kinds import CELL
-from ddpref.tables.origin import Array, ask
+from ddpref.tables.sample import TEXT
+from ddpref.tables.vocabulary import SPACES
 
-_ID_WORDS = {"id", "uri", "uuid", "guid", "isrc", "isbn", "sku", "asin", "doi", "upc", "ean"}
-_PLACE_WORDS = {"url", "link", "href", "file", "filename", "path"}
-_COUNTER = re.compile(
-    r"#|no\.?|nr\.?|idx|index|row|row[ _]?(?:number|num|nr)|unnamed: 0|column 1|__index_level_0__"
-)
-# Names that a feature may have too, such as a shirt's number, so the cells must also count up.
-_SERIAL = re.compile(
-    r".*#|(?:.*[\W_])?(?:no|nr|num|number|serial|seq|sequence|line|item|entry|n)\.?|s[lr]?no"
-)
 _LINK = r"^(?:[a-zA-Z][\w+.-]*://|www\.|[a-z]+:[a-z]+:)\S+$"
 _TOKEN = r"^(?:[\da-fA-F-]{16,}|[\w-]{20,}|[A-Za-z]{0,6}[-_]?\d{3,})$"
 
 
 def _last_word(name: str) -> str:
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    return words[-1].lower() if words else ""
+    found = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    return found[-1].lower() if found else ""
 
 
 def _mostly(column: Column, pattern: str) -> bool:
-    if column.kind() == "number" or not column.is_textual():
+    if column.schema.kind == "number" or not column.sample.is_text:
         return False
-    return column.known().str.contains(pattern).sum() > 0.9 * len(column.known())
+    return column.sample.known.str.contains(pattern).sum() > 0.9 * len(column.sample.known)
 
 
 def _likeness(column: Column) -> int:
     """How much a column looks like an id, from 0 to 5, whether or not it is unique."""
     name, word = column.name.lower(), _last_word(column.name)
-    if column.kind() in ("vector", "boolean", "date", "duration"):
+    if column.schema.kind in ("vector", "boolean", "date", "duration"):
         return 0
-    if word in _ID_WORDS or name.startswith("id_"):
-        return 5 if name in _ID_WORDS else 4
-    if (word in _PLACE_WORDS and column.kind() != "number") or _mostly(column, _LINK):
+    if is_headed_as_id(column.name):
+        return 5 if name in words.ID_WORDS else 4
+    if (word in words.PLACE_WORDS and column.schema.kind != "number") or _mostly(column, _LINK):
         return 3
-    if column.kind() == "category" and _mostly(column, _TOKEN) and _mostly(column, r"\d"):
+    if column.schema.kind == "category" and _mostly(column, _TOKEN) and _mostly(column, r"\d"):
         return 2
-    counts = _COUNTER.fullmatch(name) and column.known().str.contains(r"^\d+$").all()
-    coded = name in ("key", "code", "slug") and column.kind() == "category"
-    return 1 if counts or coded or word in ("email", "mail", "phone") else 0
+    counts = re.fullmatch(words.COUNTER, name) and column.sample.known.str.contains(r"^\d+$").all()
+    coded = name in words.CODE_WORDS and column.schema.kind == "category"
+    return 1 if counts or coded or word in words.CONTACT_WORDS else 0
 
 
 def _counts_up(column: Column) -> bool:
-    if not _SERIAL.fullmatch(column.name.lower()) or column.kind() != "number":
+    if not re.fullmatch(words.SERIAL, column.name.lower()) or column.schema.kind != "number":
         return False
-    numbers = column.known().cast(pl.Int64, strict=False).to_numpy()
+    numbers = column.sample.known.cast(pl.Int64, strict=False).to_numpy()
     return bool(len(numbers) > 2 and numbers[0] <= 1 and (np.diff(numbers) > 0).all())
 
 
+def is_headed_as_id(name: str) -> bool:
+    return _last_word(name) in words.ID_WORDS or name.lower().startswith("id_")
+
+
 def _distinct(column: Column) -> float:
-    return column.known().n_unique() / max(len(column.sample()), 1)
+    return column.sample.known.n_unique() / max(len(column.sample.cells), 1)
 
 
 def id_column(columns: Sequence[Column]) -> str | None:
@@ -80,29 +78,28 @@ def is_feature(column: Column) -> bool:
     if fold(column.name) in column.origin.kinds:
         return True
     likeness = _likeness(column)
-    if likeness >= 3 or (likeness and len(column.known()) > 1 and _distinct(column) >= 0.9):
+    if likeness >= 3 or (likeness and len(column.sample.known) > 1 and _distinct(column) >= 0.9):
         return False
     return not _counts_up(column) and _varies(column)
 
 
 def _varies(column: Column) -> bool:
-    if isinstance(column.empty(), np.ndarray):
-        array = np.asarray(column.cells())
+    if (array := column.array) is not None:
         return bool(len(array) and (np.fmin.reduce(array) < np.fmax.reduce(array)).any())
-    if column.kind() == "vector":
-        return column.sample().drop_nulls().n_unique() > 1
-    if column.known().str.to_lowercase().n_unique() > 1:
+    sample = column.sample
+    if column.schema.kind == "vector":
+        return sample.cells.drop_nulls().n_unique() > 1
+    if sample.known.str.to_lowercase().n_unique() > 1:
         return True
-    if column.known().is_empty() and column.is_textual():
+    if sample.is_whole or (sample.known.is_empty() and sample.is_text):
         return False
-    if column.is_textual():
-        cell = CELL.cast(pl.String).str.strip_chars(SPACES)
-        cells = column.lazy().filter(~cell.is_in(column.blanks())).select(cell.str.to_lowercase())
+    if sample.is_text:
+        cells = sample.scan().filter(~TEXT.is_in(sample.blanks)).select(TEXT.str.to_lowercase())
     else:
-        cells = column.lazy().drop_nulls().drop_nans()
-    first = ask(cells.head(1), column.origin)["cell"]
+        cells = sample.scan().drop_nulls().drop_nans()
+    first = column.origin.collect(cells.head(1))["cell"]
     others = cells.filter(CELL.ne(pl.lit(first).first()))
-    return len(first) > 0 and not ask(others.head(1), column.origin).is_empty()
+    return len(first) > 0 and not column.origin.collect(others.head(1)).is_empty()
 
 
 def _loose(text: pl.Expr) -> pl.Expr:
@@ -132,13 +129,12 @@ def locate(column: Column, ids: Sequence[object]) -> list[Array]:
 
 
 def _candidates(column: Column, wanted: pl.Series) -> pl.DataFrame:
-    empty = pl.Series(column.empty())
-    simple = column.is_textual() or empty.dtype.is_numeric()
-    cells = (column.lazy() if simple else column.labels().to_frame("cell").lazy()).with_row_index()
-    if empty.dtype.is_integer():
-        cells = cells.filter(
-            CELL.is_in(wanted.cast(empty.dtype, strict=False).drop_nulls().implode())
-        )
-    text = cells.with_columns(CELL.cast(pl.String).str.strip_chars(SPACES).str.normalize("NFC"))
+    sample = column.sample
+    simple = sample.is_text or sample.dtype.is_numeric()
+    cells = (sample.scan() if simple else column.labels.to_frame("cell").lazy()).with_row_index()
+    if sample.dtype.is_integer():
+        numbers = wanted.cast(sample.dtype, strict=False).drop_nulls()
+        cells = cells.filter(CELL.is_in(numbers.implode()))
+    text = cells.with_columns(TEXT.str.normalize("NFC"))
     matching = text.filter(_loose(CELL).is_in(wanted.implode()))
-    return ask(matching.select("index", loose=_loose(CELL), strict=_strict(CELL)), column.origin)
+    return column.origin.collect(matching.select("index", loose=_loose(CELL), strict=_strict(CELL)))

@@ -1,0 +1,213 @@
+"""Parquet files and folders, through Polars. A large table stays on disk."""
+
+import io
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ddpref.errors import InputError
+from ddpref.formats import arrow, frames
+from ddpref.formats.grid import Array, Grid
+
+MAGIC = b"PAR1"
+SMALL_BYTES, SMALL_CELLS = 2**26, 2**24  # a table within both is simply loaded
+PART_CELLS = 2**23
+_SUFFIXES = (".parquet", ".parq", ".pq")
+_TOGETHER = 32  # columns that are fetched in one go
+
+
+class File(NamedTuple):
+    path: Path
+    start: int
+    height: int
+    stamp: tuple[int, int]
+    scan: pl.LazyFrame
+
+
+class Files(NamedTuple):
+    """Files end to end, under the types that hold all of their cells."""
+
+    files: list[File]
+    stored: pl.Schema
+    columns: list[pl.Expr]
+    types: list[pl.DataType]  # of `columns`
+
+    @property
+    def names(self) -> list[str]:
+        return [column.meta.output_name() for column in self.columns]
+
+    @property
+    def height(self) -> int:
+        return sum(file.height for file in self.files)
+
+    def select(self, fields: Sequence[int]) -> "Files":
+        columns, types = ([every[n] for n in fields] for every in (self.columns, self.types))
+        return self._replace(columns=columns, types=types)
+
+    def scan(self, field: int) -> pl.LazyFrame:
+        return self._joined([file.scan for file in self.files]).select(self.columns[field])
+
+    def between(self, start: int, stop: int) -> "Files":
+        """Only the files that hold these rows."""
+        first = bisect_right(self.files, start, key=lambda file: file.start) - 1
+        last = bisect_right(self.files, stop - 1, key=lambda file: file.start)
+        return self._replace(files=self.files[first : max(last, first + 1)])
+
+    def read(self, start: int, stop: int) -> pl.DataFrame:
+        frames = []
+        for file in self.between(start, stop).files:
+            first, last = max(start - file.start, 0), min(stop - file.start, file.height)
+            with _readable(file.path):
+                if _stamp(file.path) != file.stamp:
+                    raise InputError(f"{file.path} changed while it was being read. Run again.")
+                rows = self._joined([file.scan.slice(first, last - first)])
+                frames.append(rows.select(self.columns).collect())
+        return pl.concat(frames)
+
+    def take(self, rows: Array) -> Grid:
+        """These rows. Narrow columns are fetched several at once, which saves trips."""
+        gather = cache(lambda fields: self.select(fields)._gather(rows))
+
+        def fetch(field: int) -> pl.Series:
+            first = field - field % _TOGETHER
+            near = range(first, min(first + _TOGETHER, len(self.types)))
+            narrow = tuple(other for other in near if not self.types[other].is_nested())
+            group = narrow if field in narrow else (field,)
+            return gather(group).to_series(group.index(field))
+
+        return Grid(self.names, len(rows), fetch)
+
+    def starts(self) -> list[int]:
+        """Where the parts begin. A large file is cut from its own first row; small ones share."""
+        step, starts = self._part_rows(), [0]
+        for file in self.files:
+            if file.start > starts[-1] and file.start + file.height - starts[-1] > step:
+                starts.append(file.start)
+            starts += range(starts[-1] + step, file.start + file.height, step)
+        return starts
+
+    def _joined(self, scans: list[pl.LazyFrame]) -> pl.LazyFrame:
+        if all(scan.collect_schema() == self.stored for scan in scans):
+            return pl.concat(scans)
+        return pl.concat([pl.LazyFrame(schema=self.stored), *scans], how="diagonal_relaxed")
+
+    def _gather(self, rows: Array) -> pl.DataFrame:
+        """Rows that lie close together are read as one run, and the rest are never read."""
+        distinct, order = np.unique(rows, return_inverse=True)
+        if not len(distinct):
+            return self.read(0, 0)
+        step = self._part_rows()
+        apart = (np.diff(distinct // step) > 0) | (np.diff(distinct) > step // 4)
+        runs = np.split(distinct, np.flatnonzero(apart) + 1)
+        frames = [_compact(self.read(int(run[0]), int(run[-1]) + 1)[run - run[0]]) for run in runs]
+        return pl.concat(frames)[order]
+
+    def _part_rows(self) -> int:
+        """A power of two, as the row groups of most writers are."""
+        cells = max(sum(map(_cells, self.types)), 8)
+        return 1 << max(PART_CELLS // cells, 1).bit_length() - 1
+
+
+def files_at(path: Path) -> list[Path]:
+    """The Parquet files that `path` stands for, in order. Writers hide their own notes."""
+    if not path.is_dir():
+        return [path] if path.suffix.lower() in _SUFFIXES else []
+    found = sorted(
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in _SUFFIXES
+        and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
+        and file.is_file()
+    )
+    if not found:
+        raise InputError(f"The folder {path} holds no Parquet files. Name a table's file instead.")
+    return found
+
+
+def read_files(paths: list[Path], root: Path) -> Grid | Files:
+    files, start = [], 0
+    for path in paths:
+        stamp = _stamp(path)
+        with _readable(path):
+            scan = _scan(path.absolute(), partitioned="=" in str(path.relative_to(root).parent))
+            height = scan.select(pl.len()).collect().item()
+        files.append(File(path.resolve(), start, height, stamp, scan))
+        start += height
+    with _readable(root):
+        whole = pl.concat([file.scan for file in files], how="diagonal_relaxed")
+        stored = whole.collect_schema()
+        columns = [_column(whole, name, dtype) for name, dtype in stored.items()]
+        types = whole.select(columns).collect_schema().dtypes()
+    table = Files([file for file in files if file.height] or files[:1], stored, columns, types)
+    size = sum(file.stamp[0] for file in files)
+    if start and (size > SMALL_BYTES or start * len(columns) > SMALL_CELLS):
+        return table
+    return frames.of_columns(table.names, table.read(0, start).get_columns())
+
+
+def read(data: bytes, name: str) -> Grid:
+    with _readable(name):
+        return frames.read(pl.read_parquet(data), name)[0]
+
+
+def dumps(frame: pl.DataFrame) -> bytes:
+    file = io.BytesIO()
+    try:
+        frame.write_parquet(file)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"Parquet cannot hold this table: {error}. Write .csv.") from None
+    return file.getvalue()
+
+
+def _scan(path: Path, partitioned: bool) -> pl.LazyFrame:
+    """Folders named like zip=01234 add a column, which stays text like any other cell."""
+    scan = partial(pl.scan_parquet, path, glob=False)
+    own = scan(hive_partitioning=False)
+    if not partitioned:
+        return own
+    types = dict.fromkeys(scan(hive_partitioning=True).collect_schema(), pl.String())
+    return scan(hive_partitioning=True, hive_schema=types | own.collect_schema())
+
+
+def _column(whole: pl.LazyFrame, name: str, dtype: pl.DataType) -> pl.Expr:
+    cell = pl.selectors.by_name(name).as_expr()
+    head = whole.select(cell).drop_nulls().head(100)
+    converted = arrow.plain(cell, dtype, lambda: head.collect().to_series())
+    return (cell if converted is None else converted).alias(name)
+
+
+def _cells(dtype: pl.DataType) -> int:
+    """About how many numbers' worth of memory a cell takes."""
+    if isinstance(dtype, pl.Array):
+        return dtype.size
+    if isinstance(dtype, pl.List):
+        return 256 if dtype.inner.is_float() else 16
+    return 4 if dtype == pl.String else 1
+
+
+def _compact(frame: pl.DataFrame) -> pl.DataFrame:
+    """A few gathered strings would otherwise keep their whole run in memory."""
+    if all(dtype.is_numeric() for dtype in frame.dtypes):
+        return frame
+    return pl.read_ipc(frame.write_ipc(None).getvalue())
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    """Size and whole seconds, which a shared file system shows alike on every machine."""
+    stat = path.stat()
+    return stat.st_size, int(stat.st_mtime)
+
+
+@contextmanager
+def _readable(name: object) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise InputError(f"Cannot read {name} as Parquet: {cause}. Write it again.") from None
