@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import minimize
 
 import ddpref
-from ddpref.search import solve
+from ddpref.search import at_hand
 
 
 def small_problem(rng, measure):
@@ -28,7 +28,7 @@ def small_problem(rng, measure):
 @pytest.mark.parametrize("swaps_alone", [False, True])
 def test_auto_finds_the_optimum(measure, swaps_alone, monkeypatch):
     if swaps_alone:  # `auto` would otherwise try every set of the smaller problems
-        monkeypatch.setattr(solve, "_few_sets", lambda *_: False)
+        monkeypatch.setattr(at_hand, "_few_sets", lambda *_: False)
     rng = np.random.default_rng(1)
     problems = [small_problem(rng, measure) for _ in range(200)]
     found = [

@@ -85,8 +85,8 @@ def test_several_totals_in_conflict_each_get_a_relaxation_that_works(k):
 
 
 def test_a_search_for_relaxations_that_ran_out_of_time_says_so(monkeypatch):
-    def hurried(goal, pool, request, share):
-        return feasibility.Solver(goal, pool, request, 0)
+    def hurried(problem, share):
+        return feasibility.Solver(problem, 0)
 
     monkeypatch.setattr(conflicts, "Solver", hurried)
     with pytest.raises(ddpref.InfeasibleError, match="relaxations ran out of time"):

@@ -8,7 +8,7 @@ from rule_oracle import FEATURES, feasible_sets, obeys, problem
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import ddpref
-from ddpref.search import solve
+from ddpref.search import at_hand
 
 
 def valuer(pool):
@@ -20,7 +20,7 @@ def valuer(pool):
 @pytest.mark.parametrize("swaps_alone", [False, True])
 def test_against_brute_force(swaps_alone, monkeypatch):
     if swaps_alone:
-        monkeypatch.setattr(solve, "_few_sets", lambda *_: False)
+        monkeypatch.setattr(at_hand, "_few_sets", lambda *_: False)
     optimal, impossible = [], 0
     for seed in range(120):
         pool, rules, k, include = problem(seed)

@@ -64,8 +64,8 @@ def folders(frame, tmp_path_factory):
 @pytest.fixture
 def streamed(folders, monkeypatch):
     """The folders as tables that stay on disk, as far larger ones do."""
-    monkeypatch.setattr("ddpref.tables.parquet.SMALL_CELLS", 0)
-    monkeypatch.setattr("ddpref.tables.parquet.PART_CELLS", 2**17)
+    monkeypatch.setattr("ddpref.formats.parquet.SMALL_CELLS", 0)
+    monkeypatch.setattr("ddpref.formats.parquet.PART_CELLS", 2**17)
     tables = [ddpref.read(folder) for folder in folders]
     assert all(table.lazy and len(table.parts(["a"])) > 2 for table in tables)
     return tables
@@ -91,7 +91,7 @@ def picks(pool, **arguments):
 @pytest.mark.parametrize("name", REQUESTS)
 def test_a_stream_gives_the_rows_of_memory(name, huge, frame, streamed, monkeypatch):
     if huge:
-        monkeypatch.setattr("ddpref.search.working._HUGE", 10_000)
+        monkeypatch.setattr("ddpref.search.working_set.HUGE", 10_000)
     expected = picks(frame, **REQUESTS[name])
     assert [picks(table, **REQUESTS[name]) for table in streamed] == [expected] * 2
 

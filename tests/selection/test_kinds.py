@@ -11,9 +11,8 @@ import pyarrow as pa
 import pytest
 
 import ddpref
-from ddpref.columns import Pool
-from ddpref.search import Goal
-from ddpref.search.candidates import state_for, trials
+from ddpref.objective import trials
+from ddpref.search import prepared
 
 SIZES = ["small", "medium", "large", "huge"]
 WORDS = ["red", "green", "apple", "pie", "sweet", "sour", "baked", "fresh", "plum", "tart"]
@@ -82,8 +81,8 @@ def problem(kind, seed, n=12):
 def test_incremental_equals_recomputed(kind, frame, seed, tmp_path):
     taste, columns = problem(kind, seed)
     table = ddpref.read(FRAMES[frame](columns, tmp_path / "pool.parquet"))
-    pool = Pool(taste, table)
-    state = state_for(Goal.of(pool.encoder, taste, pool.names, None), pool.sample, 4)
+    posed = prepared(taste, table)
+    state = posed.objective.state(posed.pool.sample, 4)
     members = np.array([2, 5, 0, 9])
     for leaving in (-1, 2, 9):
         values = trials(state, members, np.array([leaving])).value[0]
@@ -123,7 +122,7 @@ def test_the_working_set_comes_near_the_full_search(kind, monkeypatch):
         table = ddpref.read(pl.DataFrame(columns))
         quick = ddpref.select(taste, table, 12).value
         with monkeypatch.context() as patch:
-            patch.setattr("ddpref.search.working.WHOLE", 10**9)
+            patch.setattr("ddpref.search.working_set.WHOLE", 10**9)
             full = ddpref.select(taste, table, 12).value
         chance = ddpref.score(taste, table, range(12)).value
         assert (quick - chance) / (full - chance) > 0.98

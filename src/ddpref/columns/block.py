@@ -1,64 +1,20 @@
-"""What every kind of column gives the search."""
+"""The interface of a kind of column: read its cells, survey the pool, and encode any rows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ddpref.columns.compiled import Array, Floats, Ints
-from ddpref.columns.rows import Cells, Ragged, concat, take
+from ddpref.columns.distances import Distance, Encoded
+from ddpref.columns.rows import Cells
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Shape
 from ddpref.tables import CellError, Table
 
 MOST_LEVELS = 1024  # past this many values, a category is as good as boundless
-
-
-class Geometry(IntEnum):
-    """How the gap between two items is found from their places."""
-
-    LINE = 0
-    CIRCLE = 1  # places are turns
-    EQUAL = 2
-    DENSE = 3  # one minus the cosine; the place is one over the vector's length
-    SPARSE = 4
-
-
-@dataclass(slots=True)
-class Term:
-    """One feature's distance: 1 - (1 - t)^power, where t is the gap over `reach`, at most 1."""
-
-    geometry: Geometry
-    power: int = 1
-    reach: float = 1.0
-    levels: int = 0  # how many values a category has; 0 if that sets no limit
-    has_unknown: bool = False
-
-
-class Sparse(NamedTuple):
-    """A sparse vector a row: sorted keys, and a weight for each."""
-
-    keys: Ragged
-    weights: Ragged
-
-
-class Encoded(NamedTuple):
-    """A block's features (first axis) for some rows (second axis). An unknown place is NaN."""
-
-    quality: Floats
-    place: Floats
-    vectors: Array | Sparse | None = None
-
-    def take(self, rows: Ints) -> "Encoded":
-        quality, place = self.quality.take(rows, axis=1), self.place.take(rows, axis=1)
-        return Encoded(quality, place, take(self.vectors, rows))
-
-    def followed_by(self, other: "Encoded") -> "Encoded":
-        quality, place = (np.hstack(pair) for pair in zip(self[:2], other[:2], strict=True))
-        return Encoded(quality, place, concat([self.vectors, other.vectors]))
 
 
 class Survey(NamedTuple):
@@ -92,15 +48,17 @@ class Survey(NamedTuple):
         )
 
 
-@dataclass(slots=True)
-class Column:
-    """A feature of the preference, matched to its column."""
+@dataclass(slots=True, eq=False)
+class Field:
+    """A column, and how a term or a rule wants it read."""
 
     name: str
     kind: Kind
     feature: Feature
-    exact: bool = False  # places keep the column's own units, as a least distance needs
     key: str = ""  # where the preference states it, for messages
+    exact: bool = False  # places keep the column's own units, as a least distance needs
+    linear: bool = False  # the scale is a straight line between the pool's ends
+    if_unknown: float | None = None  # the quality of an unknown cell; by default, the pool's mean
 
     def __post_init__(self) -> None:
         self.key = self.key or f"features.{self.name}"
@@ -147,6 +105,15 @@ class Column:
 _NO_SHAPE = Shape()
 
 
+class LookUp(Protocol):
+    """Scores many cells by the scores of the few that stand for them."""
+
+    encoded: Encoded
+
+    def add(self, cells: Cells, scores: Floats, out: Floats) -> None:
+        """Add each row's score to `out`. `scores` is [field, cell of `encoded`]."""
+
+
 class Block(ABC):
     """Encodes one feature or, where that is quicker, several of one kind.
 
@@ -156,10 +123,10 @@ class Block(ABC):
 
     needs_large_sample = False
 
-    def __init__(self, columns: list[Column], terms: list[Term]) -> None:
-        self.columns = columns
-        self.terms = terms
-        self.needs = [column.name for column in columns]  # the table's columns that it reads
+    def __init__(self, fields: list[Field], distances: list[Distance]) -> None:
+        self.fields = fields
+        self.distances = distances  # one for each field
+        self.needs = [field.name for field in fields]  # the table's columns that it reads
         self.mean_quality: Floats | None = None
 
     @abstractmethod
@@ -175,18 +142,23 @@ class Block(ABC):
     def _encode(self, cells: Cells) -> Encoded:
         """The quality of an unknown cell may be anything."""
 
+    def look_up_table(self, members: Encoded, bins: int) -> "LookUp | None":
+        """A few cells that can stand for all others beside these members, if there are such."""
+        return None
+
     def fit(self, sample: Cells, survey: Survey) -> None:
         self._fit(sample, survey)
         counts, self.mean_quality = survey.unknown.tolist(), None
-        for term, count in zip(self.terms, counts, strict=True):
-            term.has_unknown = count > 0
+        for distance, count in zip(self.distances, counts, strict=True):
+            distance.has_unknown = count > 0
         if not any(counts):
             return
         quality, place, _ = self._encode(sample)
         known = ~np.isnan(place)
         means = np.where(known, quality, 0).sum(axis=1) / np.maximum(known.sum(axis=1), 1)
-        for f, column in enumerate(self.columns):
-            means[f] = means[f] if column.constant is None else column.constant
+        for f, field in enumerate(self.fields):
+            stated = field.if_unknown if field.constant is None else field.constant
+            means[f] = means[f] if stated is None else stated
         self.mean_quality = means
 
     def encode(self, cells: Cells) -> Encoded:

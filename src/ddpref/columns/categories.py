@@ -5,29 +5,32 @@ import logging
 import numpy as np
 
 from ddpref import tables
-from ddpref.columns.block import MOST_LEVELS, Block, Column, Encoded, Geometry, Survey, Term
+from ddpref.columns.block import MOST_LEVELS, Block, Field, Survey
 from ddpref.columns.compiled import Array, Floats, bucket, frozen, kernel
+from ddpref.columns.distances import Distance, Encoded, Geometry
 from ddpref.errors import listing
 from ddpref.tables import Table
 
+_NO_VALUE = np.inf  # the key of none
+
 
 class Categories(Block):
-    def __init__(self, column: Column) -> None:
-        super().__init__([column], [Term(Geometry.EQUAL)])
-        values, self.otherwise = column.shape.values, column.shape.otherwise or 0.0
-        if column.constant is not None:
-            values, self.otherwise = {}, column.constant
-        elif column.kind == "boolean" and isinstance(column.feature.quality, str):
-            values = {"true" if column.feature.quality == "high" else "false": 1.0}
+    def __init__(self, field: Field) -> None:
+        super().__init__([field], [Distance(Geometry.EQUAL)])
+        values, self.otherwise = field.shape.values, field.shape.otherwise or 0.0
+        if field.constant is not None:
+            values, self.otherwise = {}, field.constant
+        elif field.kind == "boolean" and isinstance(field.feature.quality, str):
+            values = {"true" if field.feature.quality == "high" else "false": 1.0}
         if values is None:
-            raise column.refuse_quality(
+            raise field.refuse_quality(
                 '{ values = { jazz = 1.0 }, otherwise = 0.2 }, or `levels` with kind "ordered"'
             )
-        self.keys = keys_of(column, list(values))
+        self.keys = keys_of(field, list(values))
         self.qualities = np.array(list(values.values()), dtype=float)
 
     def read(self, table: Table) -> Floats:
-        return read_keys(self.columns[0], table)
+        return read_keys(self.fields[0], table)
 
     def survey(self, cells: Floats) -> Survey:
         unknown = np.isnan(cells)
@@ -39,23 +42,41 @@ class Categories(Block):
 
     def _fit(self, sample: Floats, survey: Survey) -> None:
         if survey.values is not None and len(survey.values) <= MOST_LEVELS:
-            self.terms[0].levels = len(survey.values)
-            warn_if_unmatched(self.columns[0], self.keys, survey.values)
+            self.distances[0].levels = len(survey.values)
+            warn_if_unmatched(self.fields[0], self.keys, survey.values)
 
     def _encode(self, cells: Floats) -> Encoded:
         return Encoded(look_up(cells, self.keys, self.qualities, self.otherwise)[None], cells[None])
 
-
-def read_keys(column: Column, table: Table) -> Floats:
-    if column.kind == "boolean":
-        return column.numbers(table).astype(float)
-    return table.keys(column.name)
+    def look_up_table(self, members: Encoded, bins: int) -> "ByKey":
+        return ByKey(self, np.union1d(self.keys, members.place[0]))
 
 
-def keys_of(column: Column, values: list[object]) -> Floats:
+class ByKey:
+    """Some values, one that stands for all the others, and a blank."""
+
+    def __init__(self, block: Block, keys: Floats) -> None:
+        self.keys = keys[~np.isnan(keys)]
+        self.encoded = block.encode(np.append(self.keys, [_NO_VALUE, np.nan]))
+        self.has_unknown = block.distances[0].has_unknown
+
+    def add(self, cells: Floats, scores: Floats, out: Floats) -> None:
+        own = look_up(cells, self.keys, scores[0, :-2], scores[0, -2])
+        if self.has_unknown:
+            own[np.isnan(cells)] = scores[0, -1]
+        out += own
+
+
+def read_keys(field: Field, table: Table) -> Floats:
+    if field.kind == "boolean":
+        return field.numbers(table).astype(float)
+    return table.keys(field.name)
+
+
+def keys_of(field: Field, values: list[object]) -> Floats:
     """The keys that `read_keys` gives for values as a preference spells them."""
-    if column.kind == "boolean":
-        return tables.numbers_of(values, "boolean", column.key)
+    if field.kind == "boolean":
+        return tables.numbers_of(values, "boolean", field.key)
     return tables.keys_of(values)
 
 
@@ -86,11 +107,11 @@ def _look_up(
         out[i] = otherwise if slots[slot] < 0 else values[slots[slot]]
 
 
-def warn_if_unmatched(column: Column, stated: Floats, present: Floats) -> None:
+def warn_if_unmatched(field: Field, stated: Floats, present: Floats) -> None:
     """Most likely a typo. A learned preference, which states every kind, may well name none."""
-    if column.shape.values and not (column.feature.kind or np.isin(stated, present).any()):
+    if field.shape.values and not (field.feature.kind or np.isin(stated, present).any()):
         logging.getLogger("ddpref").warning(
             "Column %r holds none of the values that its quality names (%s).",
-            column.name,
-            listing(column.shape.values, 5),
+            field.name,
+            listing(field.shape.values, 5),
         )

@@ -3,6 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -10,12 +11,36 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Array = NDArray[Any]
+Record = Any  # one element of a structured array, whose fields kernels read as attributes
 F = TypeVar("F", bound=Callable[..., Any])
+FUSED = {"fastmath": {"contract"}}  # lets a product and a sum be one instruction
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, but a damaged file or a full disk costs only the time to compile.
+
+    Numba has no public way to say so, which is why pyproject.toml bounds its version.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            # The public method first imports Numba's whole compiler, and SciPy: a third of a short
+            # command's time. Kernels without reference counts need neither.
+            return self._load_overload(signature, context)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 def kernel(**options: Any) -> Callable[[F], F]:
@@ -31,15 +56,9 @@ def kernel(**options: Any) -> Callable[[F], F]:
         # Numba's cache notices a change to the kernel's own file, but not to the files it calls.
         sources = b"".join(Path(file).read_bytes() for file in sorted(_called_files(function)))
         function.__qualname__ += f"_{zlib.crc32(sources):x}"
-        try:
-            compiled = numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # nowhere to write a cache
-            return cast(F, numba.njit(**options)(function))
-        # Before it loads from the cache, Numba imports its whole compiler, and SciPy. Kernels with
-        # no reference counts need none of that, and it is a third of a short command's time.
-        cache = getattr(compiled, "_cache", None)
-        if cache and hasattr(cache, "_load_overload"):
-            cache.load_overload = cache._load_overload
+        compiled = numba.njit(**options)(function)
+        with suppress(RuntimeError):  # nowhere to write a cache
+            compiled._cache = _Cache(function)
         return cast(F, compiled)
 
     return compile_
@@ -61,6 +80,11 @@ def inner(**options: Any) -> Callable[[F], F]:
 # Numba optimises a function again with each caller, so each level of calls above the evaluator
 # would add a second to the first run. Those levels are pasted into their kernels instead.
 pasted = inner(inline="always")
+
+
+def record_type(floats: str, ints: str) -> np.dtype[np.void]:
+    fields = [(name, "f8") for name in floats.split()] + [(name, "i8") for name in ints.split()]
+    return np.dtype(fields)
 
 
 def frozen(array: Array, dtype: Any = np.float64) -> Array:

@@ -1,6 +1,6 @@
 """Rules as linear constraints on which of some rows are picked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,20 +30,46 @@ class Constraints(NamedTuple):
     coefficient: Floats
     bounds: Array
 
+    @staticmethod
+    def joined(pieces: Sequence["Constraints"]) -> "Constraints":
+        if len(pieces) == 1:
+            return pieces[0]
+        firsts = np.cumsum([0, *(len(piece.bounds) for piece in pieces)])
+        shifted = [
+            piece._replace(constraint=piece.constraint + first)
+            for piece, first in zip(pieces, firsts, strict=False)
+        ]
+        arrays = zip(NONE, *shifted, strict=True)
+        return Constraints(*(np.concatenate(same, dtype=same[0].dtype) for same in arrays))
 
-def constraints_of(readers: Sequence[RuleReader], rows: Rows, which: Sequence[int]) -> Constraints:
-    """The constraints of the rules numbered in `which`. A least distance has none here."""
-    pieces, first = [NONE], 0
-    for rule in which:
-        for piece in _of_rule(readers[rule], rows.rules[rule], len(rows.positions)):
+    def limits(self, k: int) -> tuple[Floats, Floats]:
+        """For sets of k. Counts become whole numbers, and sums get room for rounding."""
+        bounds = self.bounds
+        low, high = (bounds[side] + bounds[f"{side}_share"] * k for side in ("low", "high"))
+        low, high = low - 1e-11 * (1 + abs(low)), high + 1e-11 * (1 + abs(high))
+        summed = bounds["summed"]
+        return np.where(summed, low, np.ceil(low)), np.where(summed, high, np.floor(high))
+
+    def miss(self, k: int) -> float:
+        """How far the set of all k rows is from meeting the bounds."""
+        low, high = self.limits(k)
+        load = np.bincount(self.constraint, self.coefficient, len(low))
+        return float(np.maximum(low - load, load - high).clip(0).sum())
+
+
+def caps(rows: Ints, groups: Ints, count: int, most: int) -> Constraints:
+    """No more than `most` rows from each of `count` groups."""
+    return _piece(rows, groups, np.ones(len(rows)), count, high=most, rule=-1)
+
+
+def constraints_of(readers: Mapping[int, RuleReader], rows: Rows) -> Constraints:
+    """The constraints of some rules, by their numbers. A least distance has none here."""
+    pieces = []
+    for rule, reader in readers.items():
+        for piece in _of_rule(reader, rows.rules[rule], len(rows.positions)):
             piece.bounds["rule"] = rule
-            pieces.append(piece._replace(constraint=piece.constraint + first))
-            first += len(piece.bounds)
-    return Constraints(*(_joined(column) for column in zip(*pieces, strict=True)))
-
-
-def _joined(arrays: Sequence[Array]) -> Array:
-    return np.concatenate(arrays, dtype=arrays[0].dtype)
+            pieces.append(piece)
+    return Constraints.joined(pieces)
 
 
 def _of_rule(reader: RuleReader, cells: RuleCells, size: int) -> Iterator[Constraints]:

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from ddpref.columns.block import Column
+from ddpref.columns.block import Field
 from ddpref.errors import InputError
 
 Knots = tuple[Sequence[float], Sequence[float]]
@@ -20,12 +20,12 @@ class Units(Protocol):
     ) -> list[float]: ...
 
 
-def curve(column: Column, units: Units, low: float, high: float, period: float = 0) -> Knots:
+def curve(field: Field, units: Units, low: float, high: float, period: float = 0) -> Knots:
     """The quality over values, for any shape but "high" and "low". The pool spans low to high."""
-    shape, key = column.shape, f"{column.key}.quality"
+    shape, key = field.shape, f"{field.key}.quality"
     within = None if shape.within is None else units([shape.within], f"{key}.within", gap=True)[0]
-    if column.constant is not None:
-        return [0.0], [column.constant]
+    if field.constant is not None:
+        return [0.0], [field.constant]
     if shape.points:
         xs = units([x for x, _ in shape.points], f"{key}.points")
         if xs != sorted(xs):
@@ -43,7 +43,7 @@ def curve(column: Column, units: Units, low: float, high: float, period: float =
         last += period if first > last else 0
         first, last = _widened(first, min), _widened(last, max)
     else:
-        raise column.refuse_quality('"high", "low", between, near or points')
+        raise field.refuse_quality('"high", "low", between, near or points')
     before = min(first - (within or 0), math.nextafter(first, -math.inf))
     after = max(last + (within or 0), math.nextafter(last, math.inf))
     return [before, first, last, after], [0.0, 1.0, 1.0, 0.0]

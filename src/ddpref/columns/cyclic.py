@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ddpref.columns.block import Column, Encoded, Geometry, Survey
+from ddpref.columns.block import Field, Survey
 from ddpref.columns.curves import Knots, Units, curve
+from ddpref.columns.distances import Encoded, Geometry
 from ddpref.columns.numbers import Numbers, units_of
 from ddpref.columns.ordered import Ordered
 from ddpref.columns.rows import Slabs
@@ -14,30 +15,30 @@ from ddpref.tables import Table
 class Cyclic(Ordered):
     geometry = Geometry.CIRCLE
 
-    def __init__(self, column: Column, spelled_as: Kind) -> None:
-        super().__init__(column)
+    def __init__(self, field: Field, spelled_as: Kind) -> None:
+        super().__init__(field)
         self.spelled_as = spelled_as  # times of day are durations
-        self.period = column.feature.period or float(len(self.levels))
-        self.terms[0].reach = 1 / self.period if column.exact else 0.5
+        self.period = field.feature.period or float(len(self.levels))
+        self.distances[0].reach = 1 / self.period if field.exact else 0.5
         self.origin = 0.0
 
     def read(self, table: Table) -> Slabs:
         if self.levels:
             return super().read(table)
-        return Slabs([self.columns[0].numbers(table, self.spelled_as).astype(float)[:, None]])
+        return Slabs([self.fields[0].numbers(table, self.spelled_as).astype(float)[:, None]])
 
-    def units(self, column: Column) -> Units:
-        return super().units(column) if self.levels else units_of(self.spelled_as)
+    def units(self, field: Field) -> Units:
+        return super().units(field) if self.levels else units_of(self.spelled_as)
 
     def _fit(self, sample: Slabs, survey: Survey) -> None:
-        if isinstance(self.columns[0].feature.quality, str):
-            raise self.columns[0].refuse_quality("between, near or points, as a cycle has no top")
+        if isinstance(self.fields[0].feature.quality, str):
+            raise self.fields[0].refuse_quality("between, near or points, as a cycle has no top")
         Numbers._fit(self, sample, survey)
 
-    def _curve(self, column: Column, low: float, high: float) -> Knots:
-        if self.levels and column.shape.values is not None:
-            return super()._curve(column, low, high)
-        xs, ys = curve(column, self.units(column), low, high, self.period)
+    def _curve(self, field: Field, low: float, high: float) -> Knots:
+        if self.levels and field.shape.values is not None:
+            return super()._curve(field, low, high)
+        xs, ys = curve(field, self.units(field), low, high, self.period)
         self.origin = (xs[0] + xs[-1] - self.period) / 2  # cut the circle opposite the curve
         return xs, ys
 

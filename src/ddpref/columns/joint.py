@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ddpref.columns.block import Block, Column, Encoded, Geometry, Survey, Term
+from ddpref.columns.block import Block, Field, Survey
+from ddpref.columns.distances import Distance, Encoded, Geometry
 from ddpref.columns.rows import Cells
 from ddpref.tables import Table
 
@@ -10,8 +11,8 @@ from ddpref.tables import Table
 class Joint(Block):
     """The best of several products. An unknown cell brings its own column's mean quality."""
 
-    def __init__(self, column: Column, products: list[list[Block]]) -> None:
-        super().__init__([column], [Term(Geometry.EQUAL)])
+    def __init__(self, field: Field, products: list[list[Block]]) -> None:
+        super().__init__([field], [Distance(Geometry.EQUAL)])
         self.parts = [part for product in products for part in product]
         self.starts = np.cumsum([0] + [len(product) for product in products[:-1]])
         self.needs = [name for part in self.parts for name in part.needs]

@@ -1,8 +1,11 @@
 """Which kind a feature's column has, and so which block encodes it."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from ddpref.columns.block import Block, Column
+from ddpref.columns.block import Block, Field
 from ddpref.columns.categories import Categories
 from ddpref.columns.compiled import Array
 from ddpref.columns.cyclic import Cyclic
@@ -43,13 +46,14 @@ def kind_of(name: str, feature: Feature, table: Table) -> Kind:
     return kind
 
 
-def _matched(name: str, feature: Feature, table: Table, key: str, own: Feature | None) -> Column:
+def _matched(name: str, feature: Feature, table: Table, key: str, own: Feature | None) -> Field:
     kind = kind_of(name, feature, table)
     if kind == "ordered" and not feature.levels:
         feature = feature.replace(levels=table.levels(name))
-    if feature.range or feature.scale or feature.period or isinstance(feature.quality, Shape):
+    stated = feature.range or feature.scale or feature.period or feature.unit
+    if stated or isinstance(feature.quality, Shape):
         feature = Stated(name, kind, table, own).feature(feature, key)
-    return Column(table.find(name), kind, feature, key=key)
+    return Field(table.find(name), feature.kind or kind, feature, key)
 
 
 def feature_of(name: str, preference: Preference) -> Feature:
@@ -58,9 +62,9 @@ def feature_of(name: str, preference: Preference) -> Feature:
     return Feature() if own.stated_kind == "rarity" else own  # which only shares the name
 
 
-def column_of(
+def field_of(
     name: str, preference: Preference, table: Table, key: str, quality: Quality | None = None
-) -> Column:
+) -> Field:
     """A column that a rule or another feature refers to, read as its own feature reads it."""
     name = table.find(name)
     own = feature_of(name, preference)
@@ -70,16 +74,21 @@ def column_of(
     return _matched(name, plain, table, key, own)
 
 
-def blocks_of(preference: Preference, table: Table, ids: Ids) -> tuple[list[Block], list[str]]:
-    """The blocks for a preference, numbers first, and the features' names in the blocks' order."""
-    numbers: dict[str, Column] = {}
-    others: dict[str, Block] = {}
-    for name, feature in preference.features.items():
+def amount_of(name: str, preference: Preference, table: Table, key: str) -> Field:
+    """A column whose cells are added up."""
+    field = field_of(name, preference, table, key)
+    return field if field.kind in ("duration", "boolean") else replace(field, kind="number")
+
+
+def feature_fields(features: Mapping[str, Feature], table: Table) -> dict[str, Field]:
+    """Each feature, matched to its column."""
+    fields = {}
+    for name, feature in features.items():
         key = f"features.{name}"
         if isinstance(feature.quality, Shape) and feature.quality.joint:
-            others[name] = _joint(Column(name, "category", feature), preference, table, ids)
+            fields[name] = Field(name, "category", feature)
         elif feature.stated_kind == "rarity":
-            others[name] = _rarity(Column(name, "rarity", feature), preference, table)
+            fields[name] = Field(name, "rarity", feature)
         else:
             try:
                 table.find(name)
@@ -87,80 +96,95 @@ def blocks_of(preference: Preference, table: Table, ids: Ids) -> tuple[list[Bloc
                 raise InputError(
                     f"{error} To do without it, take [{key}] out of the preference."
                 ) from None
-            column = _matched(name, feature, table, key, feature)
-            _check_measure(column)
-            if column.kind in ON_A_LINE:
-                numbers[name] = column
-            else:
-                others[name] = block_of(column, table, ids)
-    first: list[Block] = [Numbers(list(numbers.values()))] if numbers else []
-    return [*first, *others.values()], [*numbers, *others]
+            fields[name] = _matched(name, feature, table, key, feature)
+        _check_measure(fields[name])
+    return fields
 
 
-def block_of(column: Column, table: Table, ids: Ids) -> Block:
-    match column.kind:
+def blocks_of(
+    fields: Sequence[Field], preference: Preference, table: Table, ids: Ids
+) -> list[Block]:
+    """One block for all the numbers, which comes first, and one for each other field."""
+    numbers = [field for field in fields if field.kind in ON_A_LINE or _is_count(field)]
+    blocks: list[Block] = [Numbers(numbers)] if numbers else []
+    for field in fields:
+        if field.shape.joint:
+            blocks.append(_joint(field, preference, table, ids))
+        elif field.kind == "rarity":
+            blocks.append(_rarity(field, preference, table))
+        elif field not in numbers:
+            blocks.append(block_of(field, table, ids))
+    return blocks
+
+
+def _is_count(field: Field) -> bool:
+    """Whether yes and no are added up, as 1 and 0."""
+    return field.kind == "boolean" and field.if_unknown is not None
+
+
+def block_of(field: Field, table: Table, ids: Ids) -> Block:
+    match field.kind:
         case "ordered":
-            return Ordered(column)
+            return Ordered(field)
         case "cyclic":
-            timed = table.kind(column.name) == "duration"
-            return Cyclic(column, "duration" if timed else "number")
+            timed = table.kind(field.name) == "duration"
+            return Cyclic(field, "duration" if timed else "number")
         case "category" | "boolean":
-            return Categories(column)
+            return Categories(field)
         case "tags":
-            return Tags(column)
+            return Tags(field)
         case "vector":
-            return Vectors(column, _vector_targets(column, table, ids))
+            return Vectors(field, _vector_targets(field, table, ids))
         case "text":
-            texts = _targets(column)
+            texts = _targets(field)
             if texts and not all(isinstance(text, str) for text in texts):
-                raise column.refuse_quality("text in `query` and `like`")
-            block = Words if column.feature.model in (None, "words") else Sentences
-            return block(column, [str(text) for text in texts] if texts else None)
-    return Numbers([column])
+                raise field.refuse_quality("text in `query` and `like`")
+            block = Words if field.feature.model in (None, "words") else Sentences
+            return block(field, [str(text) for text in texts] if texts else None)
+    return Numbers([field])
 
 
-def _targets(column: Column) -> tuple[str | tuple[float, ...], ...]:
-    return (column.shape.query,) if column.shape.query else column.shape.like or ()
+def _targets(field: Field) -> tuple[str | tuple[float, ...], ...]:
+    return (field.shape.query,) if field.shape.query else field.shape.like or ()
 
 
-def _vector_targets(column: Column, table: Table, ids: Ids) -> Array | None:
-    if not (targets := _targets(column)):
+def _vector_targets(field: Field, table: Table, ids: Ids) -> Array | None:
+    if not (targets := _targets(field)):
         return None
     vectors: list[Array] = [np.array(one) for one in targets if not isinstance(one, str)]
     if named := [one for one in targets if isinstance(one, str)]:
-        rows = [found[0] for found in ids.rows(named, f"{column.key}.quality", required=True)]
-        vectors.extend(table.take(np.array(rows)).vectors(column.name))
+        rows = [found[0] for found in ids.rows(named, f"{field.key}.quality", required=True)]
+        vectors.extend(table.take(np.array(rows)).vectors(field.name))
     if len({len(vector) for vector in vectors}) > 1:
-        raise InputError(f"{column.key}.quality holds vectors of different lengths.")
+        raise InputError(f"{field.key}.quality holds vectors of different lengths.")
     return np.array(vectors)
 
 
-def _joint(column: Column, preference: Preference, table: Table, ids: Ids) -> Joint:
+def _joint(field: Field, preference: Preference, table: Table, ids: Ids) -> Joint:
     def part(name: str, quality: Quality) -> Block:
-        key = f"{column.key}.quality.{name}"
-        return block_of(column_of(name, preference, table, key, quality), table, ids)
+        key = f"{field.key}.quality.{name}"
+        return block_of(field_of(name, preference, table, key, quality), table, ids)
 
-    products = column.shape.joint
-    return Joint(column, [[part(*pair) for pair in product.items()] for product in products])
+    products = field.shape.joint
+    return Joint(field, [[part(*pair) for pair in product.items()] for product in products])
 
 
-def _rarity(column: Column, preference: Preference, table: Table) -> Rarity:
-    _check_measure(column)
-    names = column.feature.of or [n for n in table.feature_columns() if table.kind(n) in ON_A_LINE]
-    among = [column_of(name, preference, table, f"{column.key}.of") for name in names]
+def _rarity(field: Field, preference: Preference, table: Table) -> Rarity:
+    names = field.feature.of or [n for n in table.feature_columns() if table.kind(n) in ON_A_LINE]
+    among = [field_of(name, preference, table, f"{field.key}.of") for name in names]
     if not among or any(one.kind not in (*ON_A_LINE, "vector") for one in among):
-        raise InputError(f"{column.key}.of must name columns of numbers, dates or vectors.")
+        raise InputError(f"{field.key}.of must name columns of numbers, dates or vectors.")
     numbers = [one for one in among if one.kind != "vector"]
     vectors: list[Block] = [Vectors(one, None) for one in among if one.kind == "vector"]
-    return Rarity(column, [Numbers(numbers), *vectors] if numbers else vectors)
+    return Rarity(field, [Numbers(numbers), *vectors] if numbers else vectors)
 
 
-def _check_measure(column: Column) -> None:
+def _check_measure(field: Field) -> None:
     suits = {"skew": (*ON_A_LINE, "ordered", "rarity"), "entropy": ("category", "boolean")}
     suits["nearest"] = ("vector", "text", "tags")
-    measure = column.feature.measure
-    if column.kind not in suits.get(measure, (column.kind,)):
+    measure = field.feature.measure
+    if field.kind not in suits.get(measure, (field.kind,)):
         raise InputError(
-            f"{column.key}.measure is {measure!r}, which needs the kind {suits[measure][0]}, and "
-            f'{column.name!r} has the kind {column.kind}. Use "spread", or set `kind`.'
+            f"{field.key}.measure is {measure!r}, which needs the kind {suits[measure][0]}, and "
+            f'{field.name!r} has the kind {field.kind}. Use "spread", or set `kind`.'
         )

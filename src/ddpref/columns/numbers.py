@@ -10,36 +10,34 @@ import numpy as np
 
 from ddpref import tables
 from ddpref.columns import scale
-from ddpref.columns.block import Block, Column, Encoded, Geometry, Survey, Term
+from ddpref.columns.block import Block, Field, Survey
 from ddpref.columns.compiled import Array, Floats, Ints, frozen
 from ddpref.columns.curves import Knots, Units, curve
+from ddpref.columns.distances import Distance, Encoded, Geometry, response_on_a_line
 from ddpref.columns.rows import Slabs
 from ddpref.errors import InputError
 from ddpref.language import Kind
 from ddpref.tables import Table
 
-GENTLE = ("distance", "breadth")  # the measures under which a distance saturates slowly
 _BEYOND = 1e6  # how many of its own lengths a stored scale extends past each end
 
 
 class Numbers(Block):
     geometry = Geometry.LINE
 
-    def __init__(self, columns: list[Column]) -> None:
-        # A steeper distance keeps picks from doubling up at the ends. The gentler one tells far
-        # from very far, which is what learning needs.
-        powers = [3 if column.feature.measure in GENTLE else 8 for column in columns]
-        super().__init__(columns, [Term(self.geometry, power) for power in powers])
+    def __init__(self, fields: list[Field]) -> None:
+        distances = [Distance(self.geometry, response_on_a_line(f.feature.measure)) for f in fields]
+        super().__init__(fields, distances)
 
     def read(self, table: Table) -> Slabs:
         matrix = table.matrix(self.needs)
-        if matrix is not None and all(column.kind == "number" for column in self.columns):
+        if matrix is not None and all(field.kind == "number" for field in self.fields):
             return Slabs([matrix])
-        columns = (column.numbers(table) for column in self.columns)
-        return Slabs([np.ascontiguousarray(values)[:, None] for values in columns])
+        fields = (field.numbers(table) for field in self.fields)
+        return Slabs([np.ascontiguousarray(values)[:, None] for values in fields])
 
-    def units(self, column: Column) -> Units:
-        return units_of(column.kind)
+    def units(self, field: Field) -> Units:
+        return units_of(field.kind)
 
     def survey(self, cells: Slabs) -> Survey:
         found = []
@@ -53,6 +51,7 @@ class Numbers(Block):
 
     def _fit(self, sample: Slabs, survey: Survey) -> None:
         assert survey.low is not None and survey.high is not None
+        self.low, self.high = survey.low, survey.high
         ordered = sample.joined().T.copy()
         if survey.unknown.any():
             ordered[np.isinf(ordered)] = np.nan
@@ -62,30 +61,32 @@ class Numbers(Block):
         scale.fit_scales(ordered, survey.low, survey.high, *self.pool_scales.arrays)
         self.scales = self.pool_scales.copy()
         self.curves = _Lines(np.empty_like(self.scales.knots))
-        self._bins: tuple[Bins, Encoded] | None = None
+        self._bins: Bins | None = None
         self.follow: list[int] = []  # the features whose quality is their position, or 1 minus it
         self.own_units: list[int] = []
-        ends = zip(self.columns, survey.low.tolist(), survey.high.tolist(), strict=True)
-        for f, (column, low, high) in enumerate(ends):
-            feature = column.feature
+        ends = zip(self.fields, survey.low.tolist(), survey.high.tolist(), strict=True)
+        for f, (field, low, high) in enumerate(ends):
+            feature = field.feature
             if feature.range or feature.scale:
-                self.scales.set(f, self._stated_scale(column))
-            if column.exact or feature.measure == "skew":
+                self.scales.set(f, self._stated_scale(field))
+            elif field.linear and low < high:
+                self.scales.set(f, ([low, high], [0.0, 1.0]))
+            if field.exact or feature.measure == "skew":
                 self.own_units.append(f)
             if isinstance(feature.quality, str):
                 self.follow.append(f)
                 self.curves.set(f, ([0.0], [0.0]))
             else:
-                self.curves.set(f, self._curve(column, low, high))
+                self.curves.set(f, self._curve(field, low, high))
 
-    def _curve(self, column: Column, low: float, high: float) -> Knots:
-        return curve(column, self.units(column), low, high)
+    def _curve(self, field: Field, low: float, high: float) -> Knots:
+        return curve(field, self.units(field), low, high)
 
-    def _stated_scale(self, column: Column) -> Knots:
-        feature = column.feature
-        key = f"{column.key}.{'range' if feature.range else 'scale'}"
+    def _stated_scale(self, field: Field) -> Knots:
+        feature = field.feature
+        key = f"{field.key}.{'range' if feature.range else 'scale'}"
         values = feature.range or [value for value, _ in feature.scale or ()]
-        xs = self.units(column)(values, key)
+        xs = self.units(field)(values, key)
         if xs != sorted(xs):
             raise InputError(f"{key} must run from low to high.")
         if feature.range:
@@ -99,19 +100,24 @@ class Numbers(Block):
         place = self.scales.at(values)
         quality = np.empty_like(place) if len(self.follow) == len(place) else self.curves.at(values)
         for f in self.follow:
-            feature = self.columns[f].feature
+            feature = self.fields[f].feature
             position = place[f].clip(0, 1) if feature.scale else place[f]
             quality[f] = position if feature.quality == "high" else 1 - position
         for f in self.own_units:
             place[f] = np.where(np.isfinite(values[:, f]), values[:, f], np.nan)
         return Encoded(quality, place)
 
-    def bins(self, count: int) -> tuple["Bins", Encoded]:
-        """Bins, and the values that stand for them, encoded."""
+    def look_up_table(self, members: Encoded, bins: int) -> "Bins | None":
+        if not self.is_binned:
+            return None
         if self._bins is None:
-            bins = Bins(self.pool_scales, self.curves, count)
-            self._bins = bins, self.encode(bins.values)
+            self._bins = Bins(self, bins)
         return self._bins
+
+    @property
+    def is_binned(self) -> bool:
+        """With few fields, the finest differences in each one matter."""
+        return len(self.fields) > 2
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_bins": None}  # a worker needs only the table made from them
@@ -120,27 +126,35 @@ class Numbers(Block):
 class Bins:
     """Quantised values, for scoring every row with one table look-up a feature."""
 
-    def __init__(self, scales: "_Lines", curves: "_Lines", count: int) -> None:
+    def __init__(self, block: Numbers, count: int) -> None:
+        scales, curves = block.pool_scales, block.curves
         inverse = _Lines(scales.knots[:, ::-1].copy(), scales.sizes)
         positions = np.repeat([[0.2], [0.5], [0.8], [0], [1]], len(scales.sizes), axis=1)
         lower, middle, upper, low, high = inverse.at(positions).T
         # Odd factors keep whole numbers off the edges of the bins, where rounding would decide.
         self.stretch = 1.9871 / np.where(upper > lower, upper - lower, 1.0)
         self.centre = middle + 0.000713 / self.stretch
-        squashed = np.arange(1 - count, count, 2)[:, None] / count
-        values = self.centre + squashed / (1 - abs(squashed)) / self.stretch
+        # Each bin's middle, and a little past its two edges, for rounding.
+        squashed = (np.arange(1 - count, count, 2) + np.array([[0], [-1.04], [1.04]])) / count
+        squashed = squashed[..., None]
+        with np.errstate(divide="ignore"):
+            values = self.centre + squashed / (1 - abs(squashed)).clip(0) / self.stretch
         # A bin that holds a knot of the quality stands for the best one, so no peak is missed.
         f, knot = np.nonzero(np.arange(curves.knots.shape[2]) < curves.sizes[:, None])
         x, y = curves.knots[f, :, knot].T
         order = np.argsort(y, kind="stable")[np.count_nonzero(y == 0) :]
         f, x = f[order], x[order].clip(low[f[order]], high[f[order]])
         t = np.nan_to_num((x - self.centre[f]) * self.stretch[f])
-        values[((t / (1 + abs(t)) + 1) * count / 2).astype(int).clip(0, count - 1), f] = x
-        self.values = Slabs([np.vstack([values.clip(low, high), np.full(len(low), np.nan)])])
+        values[0, ((t / (1 + abs(t)) + 1) * count / 2).astype(int).clip(0, count - 1), f] = x
+        middles, *edges = (
+            block.encode(Slabs([np.vstack([own, np.full(len(low), np.nan)])]))
+            for own in values.clip(low, high)
+        )
+        self.encoded = middles
+        self.best_quality = np.maximum.reduce([one.quality for one in (middles, *edges)])
 
-    def add(self, cells: Slabs, table: Array, out: Floats) -> None:
-        """Add to `out` what `table`, which has a column for each of `values`, gives each row."""
-        first = 0
+    def add(self, cells: Slabs, scores: Floats, out: Floats) -> None:
+        first, table = 0, np.asarray(scores, np.float32)
         for slab in cells.matrices:
             width = slab.shape[1]
             own = slice(first, first := first + width)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ddpref import tables
-from ddpref.columns.block import Column, Survey
+from ddpref.columns.block import Field, Survey
 from ddpref.columns.categories import look_up
 from ddpref.columns.curves import Knots, Units
 from ddpref.columns.numbers import Numbers, units_of
@@ -16,25 +16,25 @@ from ddpref.tables import Table
 
 
 class Ordered(Numbers):
-    def __init__(self, column: Column) -> None:
-        super().__init__([column])
-        self.levels = column.feature.levels or ()
+    def __init__(self, field: Field) -> None:
+        super().__init__([field])
+        self.levels = field.feature.levels or ()
         self.keys = tables.keys_of(self.levels)
 
     def read(self, table: Table) -> Slabs:
-        (column,) = self.columns
-        keys = table.keys(column.name)
+        (field,) = self.fields
+        keys = table.keys(field.name)
         steps = look_up(keys, self.keys, np.arange(len(self.keys), dtype=float), np.nan)
         if (stray := np.flatnonzero(np.isnan(steps) & ~np.isnan(keys))).size:
-            label = table.take(stray[:1]).labels(column.name)[0]
+            label = table.take(stray[:1]).labels(field.name)[0]
             raise InputError(
-                f"Column {column.name!r} holds {label!r} in {table.place(stray[0])} of "
+                f"Column {field.name!r} holds {label!r} in {table.place(stray[0])} of "
                 f"{table.name}, which is not one of its levels ({listing(self.levels)}). Mend the "
                 "cell, or add it to `levels`."
             )
         return Slabs([steps[:, None]])
 
-    def units(self, column: Column) -> Units:
+    def units(self, field: Field) -> Units:
         def units(
             values: Sequence[Any], key: str, end: bool = False, gap: bool = False
         ) -> list[float]:
@@ -52,15 +52,15 @@ class Ordered(Numbers):
 
     def _fit(self, sample: Slabs, survey: Survey) -> None:
         super()._fit(sample, survey)
-        feature = self.columns[0].feature
+        feature = self.fields[0].feature
         if len(self.levels) > 1 and not (feature.range or feature.scale):
             self.scales.set(0, ([0.0, len(self.levels) - 1.0], [0.0, 1.0]))
 
-    def _curve(self, column: Column, low: float, high: float) -> Knots:
-        values = column.shape.values
+    def _curve(self, field: Field, low: float, high: float) -> Knots:
+        values = field.shape.values
         if values is None:
-            return super()._curve(column, low, high)
-        steps = self.units(column)(list(values), f"{column.key}.quality.values")
+            return super()._curve(field, low, high)
+        steps = self.units(field)(list(values), f"{field.key}.quality.values")
         quality = dict(zip(steps, values.values(), strict=True))
         every = range(len(self.levels))
-        return every, [quality.get(step, column.shape.otherwise or 0.0) for step in every]
+        return every, [quality.get(step, field.shape.otherwise or 0.0) for step in every]

@@ -1,161 +1,135 @@
-"""A table, read as chunks of rows for one preference. Every pass over the pool starts here."""
+"""A table, read as chunks of rows by one encoder. Every pass over the pool starts here."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ddpref.columns.block import Block, Encoded, Survey
+from ddpref.columns.block import Survey
 from ddpref.columns.compiled import Ints, scattered
+from ddpref.columns.distances import Encoded
+from ddpref.columns.encoder import Encoder
 from ddpref.columns.ids import Ids
-from ddpref.columns.kinds import blocks_of
 from ddpref.columns.rows import Rows
-from ddpref.columns.rules import RuleReader
 from ddpref.columns.workers import on_cluster, on_threads
-from ddpref.language import Preference
 from ddpref.progress import track
 from ddpref.tables import Table
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 WHOLE = 2048  # a pool of up to this many rows is its own sample
 SAMPLE = 1024
-_RUN = 32
 LARGE_SAMPLE = 65_536  # for word statistics, and where unknown cells thin a column out
+_RUN = 32
 
 
-@dataclass(slots=True)
-class Encoder:
-    """Everything that a worker needs to read and encode rows."""
+@dataclass(frozen=True, eq=False)
+class Chunks:
+    """The cells that an encoder needs, in memory, on disk or on a cluster."""
 
-    blocks: list[Block]  # the features', then one for each least distance
-    rules: list[RuleReader]
+    table: Table
+    ids: Ids
+    encoder: Encoder
+    client: Any
+    parts: list[Any]
+    loaded: list[Rows] | None  # None where each pass reads the parts anew
 
-    def read(self, table: Table, positions: Ints) -> Rows:
-        return Rows(
-            positions,
-            tuple(block.read(table) for block in self.blocks),
-            tuple(rule.read(table, positions) for rule in self.rules),
-        )
+    @classmethod
+    def of(cls, table: Table, ids: Ids, encoder: Encoder, client: Any = None) -> "Chunks":
+        parts = table.parts(encoder.needs or table.columns[:1])
+        in_memory = client is None and not table.lazy
+        loaded = list(on_threads(partial(_read, encoder), parts)) if in_memory else None
+        return cls(table, ids, encoder, client, parts, loaded)
 
-    def read_part(self, part: Any) -> Rows:
-        return self.read(part.load(), np.arange(part.start, part.start + part.height))
-
-    def survey(self, rows: Rows) -> list[Survey]:
-        """The blocks' surveys, then the rules'."""
-        blocks = zip(self.blocks, rows.blocks, strict=True)
-        rules = zip(self.rules, rows.rules, strict=True)
-        return [
-            *(block.survey(cells) for block, cells in blocks),
-            *(rule.survey(cells, len(rows.positions)) for rule, cells in rules),
-        ]
-
-    def fit(self, sample: Rows, surveys: list[Survey]) -> None:
-        readers: list[Block | RuleReader] = [*self.blocks, *self.rules]
-        for reader, cells, survey in zip(
-            readers, sample.blocks + sample.rules, surveys, strict=True
-        ):
-            reader.fit(cells, survey)
-
-    def spaced(self, rows: Rows, rule: int) -> Encoded:
-        """The rows as a least distance sees them."""
-        block = self.rules[rule].block
-        assert block is not None
-        return block.encode(rows.blocks[self.blocks.index(block)])
-
-    def encode(self, rows: Rows) -> list[Encoded]:
-        return [block.encode(cells) for block, cells in zip(self.blocks, rows.blocks, strict=True)]
-
-
-class Pool:
-    """A table and its scales. Nothing here depends on how the table is split into parts."""
-
-    def __init__(
-        self,
-        preference: Preference,
-        table: Table,
-        ids: Ids | None = None,
-        extra: Sequence[RuleReader] = (),
-        client: Any = None,
-        *,
-        survey: bool = True,
-    ) -> None:
-        """Without `survey`, the caller must call it, perhaps after a `glance`."""
-        self.preference, self.table, self.client = preference, table, client
-        self.size = table.height
-        self.ids = ids or Ids(table, preference.id_column)
-        blocks, self.names = blocks_of(preference, table, self.ids)
-        rules = [RuleReader(rule, preference, table, self.ids) for rule in preference.rules]
-        blocks += [rule.block for rule in rules if rule.block]
-        self.encoder = Encoder(blocks, [*rules, *extra])
-        needs = [name for block in blocks for name in block.needs]
-        needs += [name for rule in rules for name in rule.needs]
-        needs = list(dict.fromkeys(needs)) or list(table.columns[:1])
-        self._parts = table.parts(needs)
-        self._narrow = table.select(needs) if table.lazy else table
-        self._chunks: list[Rows] | None = None
-        if client is None and not table.lazy:
-            self._chunks = list(on_threads(self.encoder.read_part, self._parts))
-        if survey:
-            self.survey()
+    @property
+    def size(self) -> int:
+        return self.table.height
 
     def map(self, work: Callable[[Rows], T], description: str) -> Iterator[T]:
         """The results of `work` on each chunk, in any order."""
-        if self._chunks is not None:
-            return on_threads(work, self._chunks)
+        if self.loaded is not None:
+            return on_threads(work, self.loaded)
         job = partial(_on_part, self.encoder, work)
         run = on_threads if self.client is None else partial(on_cluster, self.client)
-        return iter(track(run(job, self._parts), description, len(self._parts)))
+        return iter(track(run(job, self.parts), description, len(self.parts)))
 
     def rows(self, positions: Ints) -> Rows:
         """The rows at these positions, each once, in the pool's order."""
         positions = np.unique(positions)
-        if self._chunks is None:
-            return self.encoder.read(self._narrow.take(positions), positions)
-        return Rows.concat([_within(chunk, positions) for chunk in self._chunks])
+        if self.loaded is not None:
+            return Rows.concat([_within(chunk, positions) for chunk in self.loaded])
+        narrow = self.table.select(self.encoder.needs or self.table.columns[:1])
+        return self.encoder.read(narrow.take(positions), positions)
+
+    def surveyed(self) -> "Pool":
+        return self.surveyed_with(len, partial(deque, maxlen=0))[0]
+
+    def surveyed_with(
+        self, work: Callable[[Rows], T], gather: Callable[[Iterable[T]], R]
+    ) -> tuple["Pool", R]:
+        """Fit the scales to every row. `work` runs on the same reading, for `gather`."""
+        encoder, samples, surveys = self.encoder, [], list[Survey]()
+        large = any(block.needs_large_sample for block in encoder.blocks)
+        positions = _sample(self.size, LARGE_SAMPLE if large else SAMPLE)
+
+        def results() -> Iterator[T]:
+            job = partial(_surveyed, encoder, positions, work)
+            for sample, found, result in self.map(job, "Surveying the pool"):
+                samples.append(sample)
+                surveys[:] = map(Survey.merged, surveys[:], found) if surveys else found
+                yield result
+
+        gathered = gather(results())
+        fitting = sample = samples[0] if len(samples) == 1 else Rows.union(samples)
+        counts = [n for survey in surveys[: len(encoder.blocks)] for n in survey.unknown.tolist()]
+        if large and self.size > WHOLE:
+            sample = fitting.take(scattered(len(positions), SAMPLE))
+        elif len(positions) < self.size and any(counts):
+            fitting = self.rows(_sample(self.size, LARGE_SAMPLE))
+        encoder.fit(fitting, surveys)
+        unknown = {field.name: n for field, n in zip(encoder.fields, counts, strict=True) if n}
+        unknown |= {r.sum.name: r.unknown for r in encoder.rules if r.sum and r.unknown}
+        return Pool(**vars(self), sample=sample, unknown=unknown), gathered
+
+    def glanced(self) -> "Pool":
+        """With rough scales from a few runs of rows, which a file gives sooner than a sample."""
+        starts = np.linspace(0, self.size - _RUN, SAMPLE // _RUN).astype(np.int64)
+        sample = self.rows((starts[:, None] + np.arange(_RUN)).ravel())
+        self.encoder.fit(sample, [one.doubted() for one in self.encoder.survey(sample)])
+        return Pool(**vars(self), sample=sample, unknown={})
+
+
+@dataclass(frozen=True, eq=False)
+class Pool(Chunks):
+    """Chunks whose encoder is fitted. Nothing here depends on how the table is split."""
+
+    sample: Rows
+    unknown: dict[str, int]  # the count of unknown cells, for each column that has any
 
     def everything(self, but: Ints) -> Rows:
         if self.size <= WHOLE and not len(but):
             return self.sample
         return self.rows(np.delete(np.arange(self.size), but))
 
-    def survey(self) -> None:
-        """Fit the scales to every row."""
-        deque(self.surveying(len, "Surveying the pool"), maxlen=0)
+    def encode(self, rows: Rows) -> list[Encoded]:
+        """The result is shared, and must not be changed."""
+        return self._encoded_sample if rows is self.sample else self.encoder.encode(rows)
 
-    def surveying(self, work: Callable[[Rows], T], description: str) -> Iterator[T]:
-        """`map`, and once it ends, `survey`: the pool is read once for both."""
-        encoder, samples, surveys = self.encoder, [], list[Survey]()
-        large = any(block.needs_large_sample for block in encoder.blocks)
-        positions = _sample(self.size, LARGE_SAMPLE if large else SAMPLE)
-        job = partial(_surveyed, encoder, positions, work)
-        for sample, found, result in self.map(job, description):
-            samples.append(sample)
-            surveys = list(map(Survey.merged, surveys, found)) if surveys else found
-            yield result
-        fitting = samples[0] if len(samples) == 1 else Rows.union(samples)
-        unknown = [n for survey in surveys[: len(encoder.blocks)] for n in survey.unknown.tolist()]
-        self.sample = fitting
-        if large and self.size > WHOLE:
-            self.sample = fitting.take(scattered(len(positions), SAMPLE))
-        elif len(positions) < self.size and any(unknown):
-            fitting = self.rows(_sample(self.size, LARGE_SAMPLE))
-        encoder.fit(fitting, surveys)
-        self.unknown = {n: count for n, count in zip(self.names, unknown, strict=False) if count}
-        self.unknown |= {r.sum.name: r.unknown for r in encoder.rules if r.sum and r.unknown}
+    @cached_property
+    def _encoded_sample(self) -> list[Encoded]:
+        return self.encoder.encode(self.sample)
 
-    def glance(self) -> None:
-        """Fit rough scales to a few runs of rows, which a file gives far sooner than a sample."""
-        starts = np.linspace(0, self.size - _RUN, SAMPLE // _RUN).astype(np.int64)
-        self.sample = self.rows((starts[:, None] + np.arange(_RUN)).ravel())
-        self.encoder.fit(self.sample, [one.doubted() for one in self.encoder.survey(self.sample)])
+
+def _read(encoder: Encoder, part: Any) -> Rows:
+    return encoder.read(part.load(), np.arange(part.start, part.start + part.height))
 
 
 def _on_part(encoder: Encoder, work: Callable[[Rows], T], part: Any) -> T:
-    return work(encoder.read_part(part))
+    return work(_read(encoder, part))
 
 
 def _surveyed(

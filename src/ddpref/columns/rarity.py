@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ddpref.columns.block import Block, Column, Encoded, Survey
+from ddpref.columns.block import Block, Field, Survey
 from ddpref.columns.compiled import Array, Floats, kernel
+from ddpref.columns.distances import Encoded
 from ddpref.columns.numbers import Numbers
 from ddpref.columns.rows import Cells, Slabs, take
 from ddpref.columns.vectors import unit
@@ -16,9 +17,9 @@ REFERENCE = 512  # rows among which neighbours are sought: a power of 2
 class Rarity(Block):
     """A number from 0 (the commonest item) to 1, which then takes any quality that numbers do."""
 
-    def __init__(self, column: Column, among: list[Block]) -> None:
-        self.as_number = Numbers([Column(column.name, "number", column.feature, key=column.key)])
-        super().__init__([column], self.as_number.terms)
+    def __init__(self, field: Field, among: list[Block]) -> None:
+        self.as_number = Numbers([Field(field.name, "number", field.feature, field.key)])
+        super().__init__([field], self.as_number.distances)
         self.among = among
         self.needs = [name for block in among for name in block.needs]
 

@@ -43,13 +43,14 @@ class Slabs:
         return np.concatenate(self.matrices, axis=1, dtype=np.float64)
 
 
-# An array with a row for each item, one of the two classes above, None, or a tuple of such.
+# An array with a row for each item, one of the two classes above, or a tuple of such. Anything
+# else, None included, is the same for all rows.
 Cells = Any
 C = TypeVar("C")
 
 
 def take(cells: C, rows: Ints) -> C:
-    taken: Cells = None
+    taken: Cells = cells
     if isinstance(cells, np.ndarray):
         taken = cells.take(rows, axis=0)
     elif isinstance(cells, Slabs):

@@ -1,16 +1,17 @@
 """Reading what a rule needs of each row: whether it counts, in which groups, and at what cost."""
 
 import logging
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ddpref.columns.block import Block, Column, Survey
+from ddpref.columns.block import Block, Field, Survey
 from ddpref.columns.categories import keys_of, read_keys
 from ddpref.columns.compiled import Array, Floats, Ints, draws
 from ddpref.columns.cyclic import Cyclic
 from ddpref.columns.ids import Ids
-from ddpref.columns.kinds import ON_A_LINE, block_of, column_of, feature_of
+from ddpref.columns.kinds import ON_A_LINE, amount_of, block_of, feature_of, field_of
 from ddpref.columns.numbers import Numbers, units_of
 from ddpref.columns.ordered import Ordered
 from ddpref.columns.rows import Ragged
@@ -46,16 +47,14 @@ class RuleReader:
         self.rule = rule
         key = f'The rule "{rule}"'
 
-        def column(name: str) -> Column:
-            return column_of(name, preference, table, key)
+        def field(name: str) -> Field:
+            return field_of(name, preference, table, key)
 
         self.tests = [
-            _Test(column(name), test, table, ids) for name, test in (rule.where or {}).items()
+            _Test(field(name), test, table, ids) for name, test in (rule.where or {}).items()
         ]
-        self.per = [column(name) for name in rule.groups]
-        self.sum = column(rule.sum) if rule.sum else None
-        if self.sum and self.sum.kind not in ("duration", "boolean"):
-            self.sum.kind = "number"
+        self.per = [field(name) for name in rule.groups]
+        self.sum = amount_of(rule.sum, preference, table, key) if rule.sum else None
         self.listed: Ints | None = None  # the rows of `together` or `apart`
         if listed := rule.together or rule.apart:
             found = ids.rows(listed, key, required=False)
@@ -64,7 +63,7 @@ class RuleReader:
         self.block: Block | None = None
         units = units_of("duration" if self.sum and self.sum.kind == "duration" else "number")
         if rule.distance:
-            apart = column(rule.distance)
+            apart = field(rule.distance)
             apart.exact = True
             self.block = block_of(apart, table, ids)
             units = self.block.units(apart) if isinstance(self.block, Numbers) else units
@@ -86,7 +85,7 @@ class RuleReader:
         )
         self.unit = 1.0  # a typical cost
         self.groups: Floats | None = None  # every group of the pool, if each has a minimum
-        used = [*(test.column for test in self.tests), *self.per, *filter(None, [self.sum])]
+        used = [*(test.field for test in self.tests), *self.per, *filter(None, [self.sum])]
         self.needs = [one.name for one in used]
 
     @property
@@ -95,24 +94,23 @@ class RuleReader:
         shared = share(self.rule.min) is not None or share(self.rule.max) is not None
         return bool(self.sum) and not (self.per or shared or self.rule.is_wish)
 
-    @classmethod
-    def at_most(cls, positions: Ints, most: int, like: Preference, table: Table) -> "RuleReader":
-        """A rule that no more than `most` of these rows are picked."""
-        reader = cls(Rule(max=most), like, table, Ids(table, None))
-        reader.listed = np.unique(positions)
-        return reader
+    def with_bounds(self, low: float | None, high: float | None) -> "RuleReader":
+        """The same rule with other bounds, in the column's numbers."""
+        other = copy(self)
+        other.low, other.high = low, high
+        return other
 
     def read(self, table: Table, positions: Ints) -> RuleCells:
         counts = None if self.listed is None else np.isin(positions, self.listed)
         for test in self.tests:
             counts = test.passes(table) if counts is None else counts & test.passes(table)
         groups: Floats | Ragged | None = None
-        for column in self.per:
-            tagged = column.kind == "tags"
+        for field in self.per:
+            tagged = field.kind == "tags"
             own = (
-                Ragged(*table.tag_keys(column.name, split=True))
+                Ragged(*table.tag_keys(field.name, split=True))
                 if tagged
-                else read_keys(column, table)
+                else read_keys(field, table)
             )
             groups = own if groups is None else _crossed(groups, own)
         cost = self.sum.numbers(table) if self.sum else None
@@ -141,31 +139,31 @@ class RuleReader:
 class _Test:
     """One column's condition in `where`. An unknown cell matches no value."""
 
-    def __init__(self, column: Column, test: Any, table: Table, ids: Ids) -> None:
-        self.column, self.negated = column, False
+    def __init__(self, field: Field, test: Any, table: Table, ids: Ids) -> None:
+        self.field, self.negated = field, False
         while isinstance(test, dict) and "not" in test:
             test, self.negated = test["not"], not self.negated
         values = test if isinstance(test, list) else [test]
-        if column.kind == "vector":
-            raise InputError(f"{column.key} cannot filter on the vectors of {column.name!r}.")
+        if field.kind == "vector":
+            raise InputError(f"{field.key} cannot filter on the vectors of {field.name!r}.")
         self.numbers: Numbers | None = None
-        measured = column.kind == "number" and table.unit(column.name) != NO_UNIT
-        if isinstance(test, dict) or measured or column.kind in ("date", "duration"):
-            if column.kind not in (*ON_A_LINE, "ordered", "cyclic"):
-                column.kind = "number"
-            block = block_of(column, table, ids)
+        measured = field.kind == "number" and table.unit(field.name) != NO_UNIT
+        if isinstance(test, dict) or measured or field.kind in ("date", "duration"):
+            if field.kind not in (*ON_A_LINE, "ordered", "cyclic"):
+                field.kind = "number"
+            block = block_of(field, table, ids)
             assert isinstance(block, Numbers)
-            self.numbers, units = block, block.units(column)
+            self.numbers, units = block, block.units(field)
             values = test["between"] if isinstance(test, dict) else values
-            if not column.feature.levels:
-                values = Stated(column.name, column.kind, table, None).values(values, column.key)
+            if not field.feature.levels:
+                values = Stated(field.name, field.kind, table, None).values(values, field.key)
             starts, ends = (values[:1], values[1:]) if isinstance(test, dict) else (values, values)
-            lows, highs = units(starts, column.key), units(ends, column.key, end=True)
+            lows, highs = units(starts, field.key), units(ends, field.key, end=True)
             self.spans = list(zip(lows, highs, strict=True))
         else:
-            if column.kind == "ordered":
-                Ordered(column).units(column)(values, column.key)  # names a misspelt level
-            self.keys = keys_of(column, values)
+            if field.kind == "ordered":
+                Ordered(field).units(field)(values, field.key)  # names a misspelt level
+            self.keys = keys_of(field, values)
 
     def passes(self, table: Table) -> Array:
         if self.numbers is not None:
@@ -175,13 +173,13 @@ class _Test:
                 wraps = low > high and isinstance(self.numbers, Cyclic)
                 found |= (np.logical_or if wraps else np.logical_and)(low <= values, values <= high)
             found &= np.isfinite(values)
-        elif self.column.kind == "tags":
-            tags = Ragged(*table.tag_keys(self.column.name, split=True))
+        elif self.field.kind == "tags":
+            tags = Ragged(*table.tag_keys(self.field.name, split=True))
             found = np.zeros(len(tags), bool)
             hits = np.flatnonzero(np.isin(tags.values, self.keys))
             found[np.searchsorted(tags.offsets, hits, side="right") - 1] = True
         else:
-            found = np.isin(read_keys(self.column, table), self.keys)
+            found = np.isin(read_keys(self.field, table), self.keys)
         return ~found if self.negated else found
 
 

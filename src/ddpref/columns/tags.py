@@ -3,9 +3,10 @@
 import numpy as np
 
 from ddpref import tables
-from ddpref.columns.block import Block, Column, Encoded, Geometry, Sparse, Survey, Term
+from ddpref.columns.block import Block, Field, Survey
 from ddpref.columns.categories import look_up, warn_if_unmatched
 from ddpref.columns.compiled import Floats, Ints, frozen, kernel
+from ddpref.columns.distances import Distance, Encoded, Geometry, Sparse
 from ddpref.columns.rows import Ragged
 from ddpref.tables import Table
 
@@ -13,9 +14,9 @@ from ddpref.tables import Table
 class Tags(Block):
     shapes = "{ values = { jazz = 1.0 }, otherwise = 0.2 }"
 
-    def __init__(self, column: Column) -> None:
-        super().__init__([column], [Term(Geometry.SPARSE, reach=column.feature.reach or 1.0)])
-        values = column.shape.values or {}
+    def __init__(self, field: Field) -> None:
+        super().__init__([field], [Distance(Geometry.SPARSE, reach=field.feature.reach or 1.0)])
+        values = field.shape.values or {}
         self.keys = tables.keys_of(list(values))
         self.qualities = np.array(list(values.values()), dtype=float)
 
@@ -28,7 +29,7 @@ class Tags(Block):
 
     def _fit(self, sample: Ragged, survey: Survey) -> None:
         if survey.values is not None:
-            warn_if_unmatched(self.columns[0], self.keys, survey.values)
+            warn_if_unmatched(self.fields[0], self.keys, survey.values)
 
     def _encode(self, cells: Ragged) -> Encoded:
         weights = Ragged(cells.offsets, self._weights(cells.values))
@@ -40,15 +41,17 @@ class Tags(Block):
         return np.ones(len(keys))
 
     def _quality(self, vectors: Sparse, lengths: Floats) -> Floats:
-        (column,), cells = self.columns, vectors.keys
-        if column.constant is not None:
-            return np.full(len(cells), column.constant)
-        if column.shape.values is None:
-            raise column.refuse_quality(self.shapes)
-        otherwise = column.shape.otherwise or 0.0
-        if column.shape.combine == "mean":
-            each = look_up(cells.values, self.keys, self.qualities, otherwise)
-            return per_row(Ragged(cells.offsets, each)) / cells.sizes()
+        (field,), cells = self.fields, vectors.keys
+        if field.constant is not None:
+            return np.full(len(cells), field.constant)
+        if field.shape.values is None:
+            raise field.refuse_quality(self.shapes)
+        otherwise = field.shape.otherwise or 0.0
+        if field.shape.combine in ("mean", "sum"):
+            each = look_up(cells.values, self.keys, self.qualities - otherwise, 0.0)
+            lift = per_row(Ragged(cells.offsets, each))
+            lift /= cells.sizes() if field.shape.combine == "mean" else 1
+            return np.clip(otherwise + lift, 0, 1)
         # The best of the tags that are named, so that a disliked tag is not lifted by any other.
         each = look_up(cells.values, self.keys, self.qualities, -1.0)
         best = per_row(Ragged(cells.offsets, each), greatest=True)

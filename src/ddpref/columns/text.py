@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
-from ddpref.columns.block import Column, Sparse, Survey
+from ddpref.columns.block import Field, Survey
 from ddpref.columns.categories import look_up
 from ddpref.columns.compiled import Array, Floats
+from ddpref.columns.distances import Sparse
 from ddpref.columns.minilm import embed
 from ddpref.columns.rows import Ragged
 from ddpref.columns.tags import Tags, per_row
@@ -31,11 +32,11 @@ class Words(Tags):
     needs_large_sample = True
     shapes = '{ query = "..." }, { like = ["...", "..."] } or { values = { word = 1.0 } }'
 
-    def __init__(self, column: Column, targets: list[str] | None) -> None:
-        super().__init__(column)
+    def __init__(self, field: Field, targets: list[str] | None) -> None:
+        super().__init__(field)
         self.targets = None if targets is None else _word_keys(pl.Series(targets, dtype=pl.String))
         if self.targets is not None and not self.targets.sizes().all():
-            raise InputError(f"{column.key}.quality holds a text with no word in it.")
+            raise InputError(f"{field.key}.quality holds a text with no word in it.")
 
     def read(self, table: Table) -> Ragged:
         name = self.needs[0]
@@ -63,10 +64,10 @@ class Words(Tags):
 
 
 class Sentences(Vectors):
-    def __init__(self, column: Column, targets: list[str] | None) -> None:
-        if column.constant is None and targets is None:
-            raise column.refuse_quality('{ query = "..." } or { like = ["...", "..."] }')
-        super().__init__(column, None if targets is None else embed(pl.Series(targets)))
+    def __init__(self, field: Field, targets: list[str] | None) -> None:
+        if field.constant is None and targets is None:
+            raise field.refuse_quality('{ query = "..." } or { like = ["...", "..."] }')
+        super().__init__(field, None if targets is None else embed(pl.Series(targets)))
 
     def read(self, table: Table) -> Array:
         name = self.needs[0]

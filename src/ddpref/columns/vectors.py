@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ddpref.columns.block import Block, Column, Encoded, Geometry, Survey, Term
-from ddpref.columns.compiled import Array, Floats, frozen, inner, kernel, scattered
+from ddpref.columns.block import Block, Field, Survey
+from ddpref.columns.compiled import Array, Floats, kernel, scattered
+from ddpref.columns.distances import Distance, Encoded, Geometry, Response, dot, matrix_of
 from ddpref.errors import InputError
 from ddpref.tables import Table
 
@@ -11,15 +12,14 @@ _REACH_ROWS = 96  # enough rows for a mean over their pairs
 
 
 class Vectors(Block):
-    def __init__(self, column: Column, targets: Array | None) -> None:
-        super().__init__(
-            [column], [Term(Geometry.DENSE, 1 if column.feature.measure == "nearest" else 3)]
-        )
-        if column.constant is None and targets is None:
-            raise column.refuse_quality("{ query = [...] } or { like = [ids or vectors] }")
+    def __init__(self, field: Field, targets: Array | None) -> None:
+        response = Response.CAPPED if field.feature.measure == "nearest" else Response.GENTLE
+        super().__init__([field], [Distance(Geometry.DENSE, response)])
+        if field.constant is None and targets is None:
+            raise field.refuse_quality("{ query = [...] } or { like = [ids or vectors] }")
         self.targets = None if targets is None else unit(targets)
         if self.targets is not None and np.isnan(self.targets).any():
-            raise InputError(f"{column.key}.quality holds a vector that is blank or all zeros.")
+            raise InputError(f"{field.key}.quality holds a vector that is blank or all zeros.")
 
     def read(self, table: Table) -> Array:
         return table.vectors(self.needs[0])
@@ -28,17 +28,17 @@ class Vectors(Block):
         return Survey(np.array([np.isnan(inverse_lengths(cells)).sum()]))
 
     def _fit(self, sample: Array, survey: Survey) -> None:
-        (column,) = self.columns
+        (field,) = self.fields
         if self.targets is not None and self.targets.shape[1] != sample.shape[1]:
             raise InputError(
-                f"{column.key}.quality has vectors of {self.targets.shape[1]} numbers, and column "
-                f"{column.name!r} has vectors of {sample.shape[1]}."
+                f"{field.key}.quality has vectors of {self.targets.shape[1]} numbers, and column "
+                f"{field.name!r} has vectors of {sample.shape[1]}."
             )
-        self.terms[0].reach = 1.0 if column.exact else column.feature.reach or mean_gap(sample)
+        self.distances[0].reach = 1.0 if field.exact else field.feature.reach or mean_gap(sample)
 
     def _encode(self, cells: Array) -> Encoded:
         place = inverse_lengths(cells)
-        quality = np.full(len(cells), self.columns[0].constant or 0.0)
+        quality = np.full(len(cells), self.fields[0].constant or 0.0)
         if self.targets is not None:
             _best_dot(matrix_of(cells), matrix_of(self.targets), quality)
             quality = ((1 + quality * place) / 2).clip(0, 1)
@@ -65,19 +65,6 @@ def inverse_lengths(vectors: Array) -> Floats:
     out = np.empty(len(vectors))
     _inverse_lengths(matrix_of(vectors), out)
     return out
-
-
-def matrix_of(vectors: Array) -> Array:
-    return frozen(vectors, np.float32)
-
-
-@inner(fastmath={"reassoc", "contract"})
-def dot(a: Array, b: Array) -> float:
-    """Unlike BLAS, this rounds a row the same way wherever it lies in its matrix."""
-    total = np.float32(0)
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return np.float64(total)
 
 
 @kernel()

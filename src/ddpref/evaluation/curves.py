@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from ddpref import tables
-from ddpref.columns import Pool
+from ddpref.columns import encode
 from ddpref.columns.compiled import Array
 from ddpref.language import Preference
 
@@ -24,8 +22,7 @@ def curves_of(preference: Preference, grids: Mapping[str, Array]) -> dict[str, C
     curves = {}
     for name, values in grids.items():
         if feature := preference.features.get(name):
-            pool = Pool(Preference(features={name: feature}), tables.read({name: values}))
-            (encoded,) = pool.encoder.encode(pool.rows(np.arange(len(values))))
-            quality = encoded.quality[0].round(4).tolist()
+            encoded = encode(tables.read({name: values}), {name: feature})[name]
+            quality = encoded.quality.round(4).tolist()
             curves[name] = Curve(values.tolist(), quality, feature.weight / heaviest)
     return curves

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from ddpref.checks import whole_number
-from ddpref.columns import Pool
 from ddpref.columns.compiled import Floats, Ints
 from ddpref.errors import InputError
 from ddpref.evaluation.results import Estimate, Result
+from ddpref.objective import score_of
 from ddpref.progress import track
-from ddpref.search import Goal, Method
+from ddpref.search import Method, prepared
 from ddpref.selection import select
 from ddpref.selection.arguments import PreferenceLike, as_preference
-from ddpref.selection.scores import score_rows
 from ddpref.sources import read
 from ddpref.tables import Table
 
@@ -143,10 +142,10 @@ def preference_precision(
 
 def values_of(preference: PreferenceLike, table: Table, sets: Sequence[Ints]) -> Floats:
     """V for each set. The pool is fitted once, and its rows are fetched once."""
-    pool = Pool(as_preference(preference, table), table)
-    goal = Goal.of(pool.encoder, pool.preference, pool.names, None)
+    problem = prepared(as_preference(preference, table), table, k=len(sets[0]))
+    pool, objective = problem.pool, problem.objective
     rows = pool.rows(np.concatenate(sets))
-    return np.array([score_rows(goal, pool, rows.only(np.sort(one))).value for one in sets])
+    return np.array([score_of(objective, pool, rows.only(np.sort(one))).value for one in sets])
 
 
 def random_sets(table: Table, k: int, count: int, rng: np.random.Generator) -> list[Ints]:

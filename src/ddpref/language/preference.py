@@ -121,6 +121,9 @@ class Preference(Section, frozen=True):
         with whole_file(path) as draft:
             draft.write_text(self.to_toml(), encoding="utf-8")
 
+    def alphas_by_name(self, alpha: float | None = None) -> dict[str, float]:
+        return dict(zip(self.features, self.alphas(alpha), strict=True))
+
     def alphas(self, alpha: float | None = None) -> list[float]:
         """Each feature's trade-off, once the overall one is moved to `alpha`.
 

@@ -27,7 +27,9 @@ class Shape(Section, frozen=True):
     points: tuple[tuple[Value, Share], ...] | None = None
     values: dict[str, Share] | None = None
     otherwise: Share | None = None
-    combine: Literal["max", "mean"] | None = None  # over a cell's tags or words; default "max"
+    combine: Literal["max", "mean", "sum"] | None = (
+        None  # over a cell's tags or words; default "max"
+    )
     query: str | tuple[float, ...] | None = None
     like: tuple[str | tuple[float, ...], ...] | None = None  # closeness to the nearest example
     all: dict[str, Any] | None = None  # a quality for each of several columns, multiplied

@@ -24,7 +24,7 @@ def learn_kde(examples: Examples, measure: Measure, pull: float) -> dict[str, Fe
         for name, feature in frames(examples, measure).items()
     }
     gauge = Gauge(table, features)
-    quality = np.concatenate([one.quality for one in gauge.encoded])
+    quality = np.array([one.quality for one in gauge.fields.values()])
     depth = np.array([quality[:, one.chosen].mean(axis=1) for one in examples.sets])
     measured = np.ma.masked_invalid([gauge.diversity(one.chosen) for one in examples.sets])
     wanted = measured.mean(axis=0)  # equation 15

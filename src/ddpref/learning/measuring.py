@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from ddpref.columns import Pool
+from ddpref.columns import encode
 from ddpref.columns.compiled import Floats, Ints
 from ddpref.columns.kinds import ON_A_LINE
-from ddpref.columns.numbers import GENTLE, fit_scale
+from ddpref.columns.numbers import fit_scale
 from ddpref.columns.vectors import mean_gap
-from ddpref.language import Feature, Kind, Measure, Preference
+from ddpref.language import Feature, Kind, Measure
 from ddpref.learning import cells, writing
 from ddpref.learning.examples import Examples
-from ddpref.search import Goal
-from ddpref.search.candidates import new_state, trials
-from ddpref.search.diversity import most
-from ddpref.search.state import TERM
+from ddpref.objective.diversity import diversity_if_swapped
+from ddpref.objective.measures import most_on_a_line
 from ddpref.tables import Table
 
+GENTLE = ("distance", "breadth")
 BY_RANK = 0.8  # being close means more where values are sparse
 LARGEST = 200  # a larger set is measured on this many of its items
 
@@ -26,10 +25,8 @@ def frames(examples: Examples, measure: Measure) -> dict[str, Feature]:
     Numbers take `measure`, with the most that a set of the examples' size can reach as divisor.
     """
     table, rows = examples.table, examples.seen()
-    term = np.zeros(1, TERM).view(np.recarray)[0]
-    term.power = 3 if measure in GENTLE else 8
     size = max(int(np.median([len(one.chosen) for one in examples.sets])), 2)
-    divisor = round(float(getattr(most, "py_func", most)(term, size)), 3)
+    divisor = round(most_on_a_line(measure, size), 3)
     others = measure if measure in GENTLE else "distance"
     found = {}
     for name in examples.features:
@@ -69,23 +66,17 @@ class Gauge:
     """Measures sets of a table's rows. Results have the features in the order of `names`."""
 
     def __init__(self, table: Table, features: dict[str, Feature]) -> None:
-        preference = Preference(features=features)
-        pool = Pool(preference, table)
-        self.names = pool.names
-        self.encoded = pool.encoder.encode(pool.rows(np.arange(table.height)))
-        self.known = ~np.isnan(np.concatenate([one.place for one in self.encoded]))
-        self.terms = Goal.of(pool.encoder, preference, pool.names, None).every_term
+        self.fields = encode(table, features)
+        self.names = list(self.fields)
+        self.known = np.array([field.known for field in self.fields.values()])
 
     def swaps(self, members: Ints, leaving: Ints, others: Ints) -> tuple[Floats, Floats]:
         """[leaving, feature, members then others]: the diversity with each row put in.
 
         It lies between the two results, which differ only where cells are unknown.
         """
-        rows = np.concatenate([members, others])
-        encoded = [one.take(rows) for one in self.encoded]
-        state = new_state(self.terms, encoded, np.zeros(len(rows)), len(members))
-        tried = trials(state, np.arange(len(members)), leaving, terms=True)
-        return tried.low, tried.high
+        ends = [diversity_if_swapped(one, members, leaving, others) for one in self.fields.values()]
+        return np.stack([low for low, _ in ends], 1), np.stack([high for _, high in ends], 1)
 
     def diversity(self, members: Ints) -> Floats:
         """Among the known cells; NaN if there are too few to tell."""

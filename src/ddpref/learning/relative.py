@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ddpref.columns import Pool
 from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.columns.numbers import fit_scale
@@ -16,6 +15,7 @@ from ddpref.learning.basis import Basis
 from ddpref.learning.examples import Examples
 from ddpref.learning.qualities import curve
 from ddpref.learning.rounds import Rounds
+from ddpref.search import prepared
 
 _WITHIN = 0.2  # a column drifts if less than this share of its ranks' variance is within pools
 _NOTABLE = 3.0  # standard errors
@@ -66,7 +66,9 @@ def rarities(rounds: Rounds) -> Iterator[Basis]:
 def _rarity(rounds: Rounds, name: str, feature: Feature) -> Floats:
     """[round, row]"""
     examples = rounds.examples
-    (block,) = Pool(Preference(features={name: feature}), examples.table.take([0])).encoder.blocks
+    (block,) = prepared(
+        Preference(features={name: feature}), examples.table.take([0])
+    ).pool.encoder.blocks
     assert isinstance(block, Rarity)
     every = block.read(examples.table)
     values, last = np.empty(rounds.rows.shape), None

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddpref.columns import Pool
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.language import Preference, Rule
 from ddpref.learning.examples import Examples
 from ddpref.learning.measuring import LARGEST, Gauge
-from ddpref.search import Goal
-from ddpref.search.candidates import state_for, trials
+from ddpref.objective import trials
+from ddpref.search import prepared
 
 _MEMBERS = 12  # in a round
 _MOST_ROUNDS = 160
@@ -154,12 +153,12 @@ class _Allowed:
 
     def __init__(self, examples: Examples, rules: list[Rule]) -> None:
         preference = Preference(rules=tuple(rule.replace(weight=1.0) for rule in rules))
-        pool = Pool(preference, examples.table)
-        self.goal = Goal.of(pool.encoder, preference, pool.names, None)
+        problem = prepared(preference, examples.table)
+        pool, self.objective = problem.pool, problem.objective
         self.rows = pool.rows(np.arange(examples.table.height))
 
     def __call__(self, one: Round) -> Array:
         size = len(one.members)
-        state = state_for(self.goal, self.rows.take(np.append(one.members, one.rivals)), size)
+        state = self.objective.state(self.rows.take(np.append(one.members, one.rivals)), size)
         value = trials(state, np.arange(size), np.arange(one.leaving)).value
         return value >= value.diagonal()[:, None] - 1e-9

@@ -1,8 +1,13 @@
-"""The search: chunks of a pool in, row positions out."""
+"""The search: a problem in, row positions out.
 
-from ddpref.search.find import find
-from ddpref.search.goal import Goal
-from ddpref.search.solve import METHODS, Found, Method, Request
-from ddpref.search.working import survey
+`posing` builds the problem, and `driver` answers it or says why no set can. A small pool goes whole
+to `at_hand`, which runs one of the `paper`'s methods or the `local_search`. A large one goes there
+a `working_set` at a time.
+"""
 
-__all__ = ["METHODS", "Found", "Goal", "Method", "Request", "find", "survey"]
+from ddpref.search.driver import find
+from ddpref.search.outcome import Outcome
+from ddpref.search.posing import pose, prepared
+from ddpref.search.problem import METHODS, Found, Method, Problem
+
+__all__ = ["METHODS", "Found", "Method", "Outcome", "Problem", "find", "pose", "prepared"]

@@ -1,7 +1,8 @@
 """Saying why rules cannot hold: a smallest group in conflict, and the least that would mend it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations, islice
 
 import numpy as np
@@ -12,18 +13,17 @@ from ddpref.columns.rules import RuleReader
 from ddpref.errors import InfeasibleError, listing
 from ddpref.language.rules import share
 from ddpref.search.feasibility import Solver
+from ddpref.search.problem import Problem
 from ddpref.search.program import Question
 
 _MOST_GROUPS = 150  # tried in the search for a smaller conflict than the first one found
 _ROOM = 0.25  # in typical costs
 
 
-def diagnosis(solver: Solver, whole: Question, proved: Question) -> InfeasibleError:
+def diagnosis(problem: Problem, whole: Question, proved: Question) -> InfeasibleError:
     """The error for a question that has no answer, as has been `proved` of it or of a part."""
-    if not solver.request.diagnose:
-        return InfeasibleError("No set can obey the rules.")
-    solver = Solver(solver.goal, solver.pool, solver.request, share=0.2)  # the verdict is in
-    readers = solver.goal.encoder.rules
+    solver = Solver(problem, share=0.2)  # the verdict is in
+    readers = solver.rules
     core = _smallest(solver, proved)
     conflict = [str(readers[r].rule) for r in core.rules]
     k = whole.sizes[1] if whole.sizes[0] == whole.sizes[1] else None
@@ -46,8 +46,8 @@ def diagnosis(solver: Solver, whole: Question, proved: Question) -> InfeasibleEr
             "The search for a smaller conflict and for relaxations ran out of time, so it may "
             "have missed some."
         )
-    if len(solver.request.exclude):
-        sentences.append(f"Rows left out of the pool: {len(solver.request.exclude):,}.")
+    if len(solver.problem.exclude):
+        sentences.append(f"Rows left out of the pool: {len(solver.problem.exclude):,}.")
     if k and solver.attempt(whole._replace(sizes=(1, k - 1))):
         sentences.append("With up_to (--up-to) you get the largest set that the rules allow.")
     return InfeasibleError(" ".join(sentences), conflict, list(found))
@@ -61,7 +61,7 @@ def proved_part(solver: Solver, whole: Question) -> Question | None:
     return next((part for part in parts if solver.attempt(part) is False), None)
 
 
-def check_coverage(readers: list[RuleReader], k: int) -> None:
+def check_coverage(readers: Iterable[RuleReader], k: int) -> None:
     """A minimum for each of thousands of groups, which the search would be slow to give up on."""
     for reader in readers:
         groups = 0 if reader.groups is None else len(reader.groups)
@@ -88,7 +88,7 @@ def _smallest(solver: Solver, whole: Question) -> Question:
             core = other
             break
     # Every row adds to a total, so under one it would mislead to blame some of them.
-    summed = any(solver.goal.encoder.rules[r].sum for r in core.rules)
+    summed = any(solver.rules[r].sum for r in core.rules)
     for rows in (whole.include, *whole.include[: 0 if summed else _MOST_GROUPS, None]):
         fewer = core._replace(include=np.setdiff1d(core.include, rows))
         if len(fewer.include) < len(core.include) and solver.attempt(fewer) is False:
@@ -98,9 +98,9 @@ def _smallest(solver: Solver, whole: Question) -> Question:
 
 def _rows(solver: Solver, rows: Ints) -> str:
     where = f"row{'s' * (len(rows) > 1)} {listing(rows.tolist())}"
-    if (column := solver.pool.ids.column) is None:
+    if (column := solver.problem.pool.ids.column) is None:
         return where
-    return f"{listing(solver.pool.table.take(rows).labels(column))} ({where})"
+    return f"{listing(solver.problem.pool.table.take(rows).labels(column))} ({where})"
 
 
 def _arithmetic(readers: list[RuleReader], k: int) -> Iterator[str]:
@@ -129,7 +129,7 @@ def _arithmetic(readers: list[RuleReader], k: int) -> Iterator[str]:
 def _relaxations(solver: Solver, question: Question, core: Question) -> Iterator[tuple[str, bool]]:
     """Single changes that would each give `question` an answer, and if each is surely least."""
     for r in core.rules:
-        rule = solver.goal.encoder.rules[r].rule
+        rule = solver.rules[r].rule
         if not (changes := list(_loosened(solver, question, r))):
             rest = tuple(other for other in question.rules if other != r)
             changes = [("drop", True)] if solver.attempt(question._replace(rules=rest)) else []
@@ -138,19 +138,19 @@ def _relaxations(solver: Solver, question: Question, core: Question) -> Iterator
         dropped = np.setdiff1d(question.include, answer.positions)
         yield f"do not include {_rows(solver, dropped)}", True
     if question.sizes[0] == question.sizes[1]:
-        k, most = question.sizes[1], solver.pool.size
+        k, most = question.sizes[1], solver.problem.pool.size
         for sizes, grow in (((k + 1, min(4 * k + 1000, most)), -1), ((1, k - 1), 1)):
             if answer := solver.attempt(question._replace(sizes=sizes, grow=grow)):
                 yield f"k = {len(answer.positions)}", True
 
 
 def _loosened(solver: Solver, question: Question, r: int) -> Iterator[tuple[str, bool]]:
-    reader = solver.goal.encoder.rules[r]
+    reader = solver.rules[r]
     rule, k = reader.rule, question.sizes[1]
     if rule.distance:
         yield from ((change, True) for change in _closer(solver, question, r))
         return
-    sums = [other for other in question.rules if solver.goal.encoder.rules[other].sum]
+    sums = [other for other in question.rules if solver.rules[other].sum]
     for side, key, sign in (("low", "min", -1), ("high", "max", 1)):
         stated, bound = getattr(rule, key), getattr(reader, side)
         if stated is None or (reader.sum and (bound is None or side not in question.sides)):
@@ -168,17 +168,15 @@ def _loosened(solver: Solver, question: Question, r: int) -> Iterator[tuple[str,
 
 def _closer(solver: Solver, question: Question, r: int) -> Iterator[str]:
     """The greatest least distance that can hold, by halving, to about three figures."""
-    reader = solver.goal.encoder.rules[r]
+    reader = solver.rules[r]
     assert reader.block is not None and reader.low
-    place, reaches = solver.goal.apart(r), solver.goal.every_term["reach"]
-    stated, low, high = reaches[place], 0.0, 1.0
-    try:
-        for _ in range(12):
-            reaches[place] = stated * (middle := (low + high) / 2)
-            low, high = (middle, high) if solver.attempt(question) else (low, middle)
-    finally:
-        reaches[place] = stated
-    if low and reader.block.columns[0].kind not in ("date", "category", "boolean"):
+    problem, low, high = solver.problem, 0.0, 1.0
+    for _ in range(12):
+        middle = (low + high) / 2
+        closer = problem.objective.with_rule(r, reader.with_bounds(reader.low * middle, None))
+        holds = solver.on(replace(problem, objective=closer)).attempt(question)
+        low, high = (middle, high) if holds else (low, middle)
+    if low and reader.block.fields[0].kind not in ("date", "category", "boolean"):
         least = reader.low / reader.written
         digits = 2 - math.floor(math.log10(high * least))
         yield f"min = {math.floor(low * least * 10**digits) / 10**digits:g} in"

@@ -7,16 +7,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ddpref.columns import Pool, Rows
+from ddpref.columns import Rows
 from ddpref.columns.compiled import Array, Floats, Ints, draws
-from ddpref.columns.pool import Encoder
 from ddpref.columns.rows import Ragged
 from ddpref.columns.rules import mixed
 from ddpref.columns.tags import per_row
 from ddpref.errors import UndecidedError
-from ddpref.search.goal import Goal
+from ddpref.objective import Objective
+from ddpref.search.problem import Problem
 from ddpref.search.program import Program, Question, Solution
-from ddpref.search.solve import Request
 from ddpref.search.spacing import Spacing
 
 SECONDS = 60.0  # to reach a verdict
@@ -33,10 +32,14 @@ class Answer(NamedTuple):
 
 
 class Solver:
-    def __init__(self, goal: Goal, pool: Pool, request: Request, share: float = 1.0) -> None:
-        self.goal, self.pool, self.request = goal, pool, request
+    def __init__(self, problem: Problem, share: float = 1.0) -> None:
+        self.problem, self.rules = problem, problem.objective.rules
         self.deadline = time.monotonic() + SECONDS * share
         self.gave_up = False  # on some question of `attempt`
+
+    def on(self, problem: Problem) -> "Solver":
+        """A solver for another problem, with the time that this one has left."""
+        return Solver(problem, (self.deadline - time.monotonic()) / SECONDS)
 
     def attempt(self, question: Question) -> Answer | Literal[False] | None:
         """One of many questions, so it gets half of the time left. None is undecided."""
@@ -44,29 +47,30 @@ class Solver:
             return False
         if (left := self.deadline - time.monotonic()) > 0:
             with suppress(UndecidedError):
-                brief = Solver(self.goal, self.pool, self.request, left / 2 / SECONDS)
+                brief = Solver(self.problem, left / 2 / SECONDS)
                 return brief.answer(question) or False
         self.gave_up = True
         return None
 
     def answer(self, question: Question, rows: Rows | None = None) -> Answer | None:
         """None proves that there is no such set in the pool, or among `rows` if they are given."""
-        readers = self.goal.encoder.rules
+        readers = self.rules
         spaced = [r for r in question.rules if readers[r].block]
-        thin = partial(_representatives, self.goal.encoder, self.request, question)
+        objective, problem = self.problem.objective, self.problem
+        thin = partial(_representatives, objective, problem.exclude, problem.seed, question)
         if rows is None:
-            rows = self.pool.rows(question.include)
-            for piece in self.pool.map(thin, "Checking the rules"):
+            rows = self.problem.pool.rows(question.include)
+            for piece in self.problem.pool.map(thin, "Checking the rules"):
                 rows = Rows.union([rows, piece])
                 if len(rows.positions) > 2 * _MOST_ROWS:
                     rows = _within_limit(thin(rows), 8 * _MOST_ROWS)
         rows = thin(rows)
         if len(spaced) == len(question.rules) == 1 and not len(question.include):
             size = question.sizes[question.grow >= 0]
-            if (widest := Spacing(self.goal, rows, spaced[0]).widest(size)) is not None:
+            if (widest := Spacing(objective, rows, spaced[0]).widest(size)) is not None:
                 enough = len(widest) >= question.sizes[0]
                 return Answer(rows.positions[widest], 0.0) if enough else None
-        signatures = _signatures(self.goal.encoder, rows, question)
+        signatures = _signatures(objective, rows, question)
         _, firsts, kind, counts = np.unique(signatures, True, True, True)
         kinds = _within_limit(rows.take(firsts), _MOST_APART if spaced else _MOST_ROWS)
         if spaced:
@@ -83,10 +87,10 @@ class Solver:
         self, question: Question, kinds: Rows, counts: Ints, rules: list[int]
     ) -> Solution | None:
         """Pairs that are too close are too many to list, so they are barred as they turn up."""
-        spacings = [Spacing(self.goal, kinds, r) for r in rules]
+        spacings = [Spacing(self.problem.objective, kinds, r) for r in rules]
         for spacing in spacings:
             counts[spacing.known] = 1
-        program = Program(self.goal.encoder.rules, kinds, counts, question)
+        program = Program(self.rules, kinds, counts, question)
         for spacing in spacings:
             program.at_most_one(spacing.cover())
         while found := program.solve(self.deadline):
@@ -98,7 +102,7 @@ class Solver:
 
     def _shortlist_first(self, question: Question, kinds: Rows, counts: Ints) -> Solution | None:
         """Several sums over thousands of rows are slow, and a few rows mostly reach the bound."""
-        readers = self.goal.encoder.rules
+        readers = self.rules
         program = Program(readers, kinds, counts, question)
         if (relaxed := program.relaxed(self.deadline, _SHORTLIST)) is None:
             return None
@@ -123,12 +127,12 @@ def _within_limit(rows: Rows, limit: int) -> Rows:
     return rows
 
 
-def _signatures(encoder: Encoder, rows: Rows, question: Question, blind: int = -1) -> Floats:
+def _signatures(objective: Objective, rows: Rows, question: Question, blind: int = -1) -> Floats:
     """Equal for rows that the rules cannot tell apart, the cost in rule `blind` aside."""
     named = np.isin(rows.positions, question.include)
     signature = np.zeros(len(named))
     for r in question.rules:
-        reader, (counts, groups, cost) = encoder.rules[r], rows.rules[r]
+        reader, (counts, groups, cost) = objective.rules[r], rows.rules[r]
         if isinstance(groups, Ragged):
             groups = per_row(Ragged(groups.offsets, mixed(groups.values, groups.values)))
         if groups is not None and counts is not None:
@@ -139,7 +143,7 @@ def _signatures(encoder: Encoder, rows: Rows, question: Question, blind: int = -
             named |= counts
         place = None
         if reader.block:
-            encoded = encoder.spaced(rows, r)
+            encoded = objective.encoder.field(reader.block.fields[0], rows).encoded
             place, named = encoded.place[0], named | (encoded.vectors is not None)
         for part in (counts, groups, cost, place):
             if part is not None:
@@ -149,19 +153,21 @@ def _signatures(encoder: Encoder, rows: Rows, question: Question, blind: int = -
     return np.where(named, 1.0 + rows.positions, signature)
 
 
-def _representatives(encoder: Encoder, request: Request, question: Question, rows: Rows) -> Rows:
+def _representatives(
+    objective: Objective, exclude: Ints, seed: int, question: Question, rows: Rows
+) -> Rows:
     """No set needs more than its size of equal rows. Under one bound, the best-priced will do."""
-    rows = request.open(rows)
-    summed = [r for r in question.rules if encoder.rules[r].sum]
-    blind, order = -1, draws(rows.positions, request.seed)
+    rows = rows.take(np.flatnonzero(~np.isin(rows.positions, exclude))) if len(exclude) else rows
+    summed = [r for r in question.rules if objective.rules[r].sum]
+    blind, order = -1, draws(rows.positions, seed)
     if len(summed) == 1:
-        reader = encoder.rules[summed[0]]
+        reader = objective.rules[summed[0]]
         stated = {"low": reader.rule.min, "high": reader.rule.max}
         sides = [side for side in question.sides if stated[side] is not None]
         if len(sides) == 1 and getattr(reader, sides[0]) is not None:
             blind, sign = summed[0], -1 if sides == ["low"] else 1
             order = np.nan_to_num(rows.rules[blind].cost) * sign
-    ranks = _ranks(_signatures(encoder, rows, question, blind), order)
+    ranks = _ranks(_signatures(objective, rows, question, blind), order)
     return rows.take(np.flatnonzero(ranks < max(question.sizes[1], 1)))
 
 

@@ -4,7 +4,7 @@ the best set about meets it (the Lagrangian's optimum), and only then makes the 
 """
 
 from ddpref.columns.compiled import inner
-from ddpref.search.state import State
+from ddpref.objective.state import State
 
 _CLOSE = 0.1  # typical costs from its bound, at which a budget counts as met
 
@@ -13,8 +13,8 @@ _CLOSE = 0.1  # typical costs from its bound, at which a budget counts as met
 def reprice(s: State) -> bool:
     """Move each price towards meeting its bound, by steps that double until one overshoots."""
     moved = False
-    for c in range(len(s.constraints)):
-        budget = s.constraints[c]
+    for c in range(len(s.rules.constraints)):
+        budget = s.rules.constraints[c]
         over, under = budget.load - budget.high, budget.low - budget.load
         up = over > _CLOSE or (budget.price < 0 and under < -_CLOSE)
         down = under > _CLOSE or (budget.price > 0 and over < -_CLOSE)
@@ -32,15 +32,16 @@ def reprice(s: State) -> bool:
 
 @inner()
 def charge(s: State, level: float) -> None:
-    """Take `level` times the prices off each row's depth. At 0, the bounds are back in force."""
-    for c in range(len(s.constraints)):
-        budget = s.constraints[c]
-        budget.priced = level > 0 and budget.summed and not budget.rule
-    for i in range(len(s.depth)):
+    """Take `level` times the prices off each row's worth. At 0, the bounds are back in force."""
+    for c in range(len(s.rules.constraints)):
+        budget = s.rules.constraints[c]
+        budget.priced = level > 0 and budget.summed and not budget.wish
+    constraints, _, starts, entries, coefficients = s.rules
+    for i in range(len(s.worth)):
         cost = 0.0
-        for entry in range(s.entry_starts[i], s.entry_starts[i + 1]):
-            cost += s.constraints[s.entry_constraints[entry]].price * s.entry_coefficients[entry]
-        s.depth[i] = s.scratch[4, i] - level * cost
-    s.tally[0].depth = 0.0
+        for entry in range(starts[i], starts[i + 1]):
+            cost += constraints[entries[entry]].price * coefficients[entry]
+        s.worth[i] = s.unpriced[i] - level * cost
+    s.tally[0].worth = 0.0
     for member in s.members[: s.tally[0].size]:
-        s.tally[0].depth += s.depth[member]
+        s.tally[0].worth += s.worth[member]

@@ -1,7 +1,7 @@
 """Rules as an integer program for HiGHS."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -46,12 +46,13 @@ class Program:
     """The variables are how many rows of each kind are picked, the set's size, and a slack."""
 
     def __init__(
-        self, readers: Sequence[RuleReader], kinds: Rows, counts: Ints, question: Question
+        self, readers: Mapping[int, RuleReader], kinds: Rows, counts: Ints, question: Question
     ) -> None:
         import highspy  # rather than SciPy's copy, which prints to standard output
 
         n = self.n = len(counts)
-        self.linear, self.question = constraints_of(readers, kinds, question.rules), question
+        self.linear = constraints_of({r: readers[r] for r in question.rules}, kinds)
+        self.question = question
         self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         self.highs.silent()
         self.highs.HandleUserInterrupt = True

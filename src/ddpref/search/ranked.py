@@ -4,17 +4,18 @@ import numpy as np
 
 from ddpref.columns import Encoded
 from ddpref.columns.compiled import Array, Floats, Ints, draws, kernel
-from ddpref.columns.vectors import dot, inverse_lengths, matrix_of
+from ddpref.columns.distances import dot, matrix_of
+from ddpref.columns.vectors import inverse_lengths
 from ddpref.columns.workers import on_threads
-from ddpref.search.candidates import new_state
-from ddpref.search.methods import climb
+from ddpref.objective.state import PairTerms, new_state
+from ddpref.search.local_search import climb
 
 _SHARE = 4096  # rows that a thread takes at once
 _MOST_ROUNDS = 4  # of admitting rows from one batch
 
 
 def from_the_top(
-    term: Array, vectors: Array, depth: Floats, k: int, seed: int
+    pairs: PairTerms, vectors: Array, depth: Floats, k: int, seed: int
 ) -> tuple[Ints, Ints]:
     """The set and its last working set, for V = mean `depth` + one `nearest` term on `vectors`.
 
@@ -22,7 +23,7 @@ def from_the_top(
     batches, and one that is worth less than every member is dropped: by its depth alone, if that
     will do.
     """
-    stake, reach, matrix = term["stake"][0], term["reach"][0], matrix_of(vectors)
+    stake, reach, matrix = pairs.terms["weight"][0], pairs.distances["reach"][0], matrix_of(vectors)
     width = 3 * k + 16
 
     def worth_of(rows: Ints, members: Ints, bar: float) -> Floats:
@@ -41,7 +42,7 @@ def from_the_top(
         rows = np.sort(np.concatenate([rows, members]))
         own = vectors.take(rows, axis=0)
         place = inverse_lengths(own)[None]
-        state = new_state(term, [Encoded(place, place, own)], depth[rows], k)
+        state = new_state(pairs, [Encoded(place, place, own)], depth[rows], k)
         state.terms["has_unknown"], state.ties[:] = np.isnan(place.sum()), draws(rows, seed)
         best, record = np.zeros(k, np.int64), np.array([-np.inf, np.inf, 0])
         climb(state, rows.searchsorted(members), 0, np.zeros(2), best, record)

@@ -5,152 +5,208 @@ from functools import partial
 
 import numpy as np
 
-from ddpref.columns import Encoded, Geometry, Rows
-from ddpref.columns.block import Sparse
+from ddpref.columns import Block, Encoded, Geometry, Rows
+from ddpref.columns.block import LookUp
 from ddpref.columns.categories import look_up
-from ddpref.columns.compiled import Array, Floats, Ints
-from ddpref.columns.numbers import Bins, Numbers
+from ddpref.columns.compiled import Floats
+from ddpref.columns.distances import Sparse
+from ddpref.columns.numbers import Bins
+from ddpref.columns.points import Points
 from ddpref.columns.rarity import Rarity
 from ddpref.columns.rows import Cells, Ragged, take
 from ddpref.columns.tags import per_row
-from ddpref.search.candidates import new_state, trials
-from ddpref.search.goal import Goal, weighted
-from ddpref.search.solve import Found
-from ddpref.search.state import Measure
+from ddpref.objective import Objective, trials
+from ddpref.objective.state import PairTerms, new_state
+from ddpref.objective.term import Form
+from ddpref.objective.value import weighted_sum
+from ddpref.search.problem import Found
 
 _SLICE = 8192  # rows tried at once, so that their sums stay in the processor's cache
 _DENSE_CELLS = 1 << 18  # the same for the numbers of their vectors
-_FEW = 2  # with no more number features than this, one's finest differences matter
 
 
 class Scorer:
-    """V is a sum over features, so each block adds its part. Budgets charge their prices."""
+    """V is a sum over terms, so each block adds its part. Budgets charge their prices.
 
-    def __init__(self, goal: Goal, found: Found, bins: int, keep_apart: bool = False) -> None:
-        self.blocks = goal.encoder.blocks
-        self.members = [one.take(found.members) for one in found.encoded]
+    A part that is dear to compute starts at the most that it could be, and is then corrected only
+    in the rows that reach `floor`.
+    """
+
+    def __init__(self, objective: Objective, found: Found, bins: int, keep_apart: bool) -> None:
+        self.objective, self.size = objective, len(found.members) + 1
         self.charges = {
-            r: price / (goal.encoder.rules[r].unit * (len(found.members) + 1))
+            r: price / (objective.rules[r].unit * self.size)
             for r, price in found.prices.items()
             if price
         }
-        self.floor = -np.inf  # a row that cannot reach this needs no exact score
-        self.needs_floor = any(
-            isinstance(block, Rarity) or members.vectors is not None
-            for block, members in zip(self.blocks, self.members, strict=True)
-        )
-        terms = goal.terms()
-        apart = terms["measure"] == Measure.APART
+        self.floor, self.constant = -np.inf, 0.0
+        self.parts: list[tuple[int, Callable[[Cells, Floats], None]]] = []
+        self.corrections: list[tuple[int, Callable[[Cells], Floats]]] = []
+        terms = objective.pairs.terms
         # Rows too close to a member are marked down on some passes only: they may replace it.
-        terms["stake"][apart], terms["rule"][apart] = 1 / (len(found.members) + 1), 1
-        terms = terms[~apart | (keep_apart & (terms["geometry"] >= Geometry.DENSE))]
-        merit = goal.merit / (len(found.members) + 1)
-        self.terms: list[Array] = []
-        self.merits: list[Floats] = []
+        apart = terms["form"] == int(Form.PENALTY)
+        scored = ~apart | (keep_apart & (terms["geometry"] >= int(Geometry.DENSE)))
         first = 0
-        for block in self.blocks:
-            end = first + len(block.terms)
-            self.terms.append(terms[(first <= terms["place"]) & (terms["place"] < end)])
-            self.terms[-1]["place"] -= first
-            self.merits.append(merit[first:end])
+        for b, block in enumerate(objective.encoder.blocks):
+            end = first + len(block.fields)
+            own = scored & (first <= terms["place"]) & (terms["place"] < end)
+            pairs = objective.pairs.only(own, first)
+            if apart[own].any():
+                pairs.terms["weight"], pairs.terms["must_hold"] = 1 / self.size, False
+            weights = objective.quality_weights[first:end] / self.size
+            weights *= [field.constant is None for field in block.fields]
+            if (own.any() or weights.any()) and not isinstance(block, Points):
+                self._plan(
+                    b, _Part(block, weights, pairs, found.encoded[b].take(found.members)), bins
+                )
             first = end
-        self.bins: Bins | None = None
-        if is_binned(goal):
-            numbers = self.blocks[0]
-            assert isinstance(numbers, Numbers)
-            self.bins, encoded = numbers.bins(bins)
-            table = self.merits[0][:, None] * encoded.quality
-            own = self.terms[0]
-            match = tried(own, self.members[0], encoded, each_term=True)
-            table[own["place"]] += own["stake"][:, None] * match
-            self.table = np.nan_to_num(table - table[:, :1]).astype(np.float32)
+
+    def _plan(self, b: int, part: "_Part", bins: int) -> None:
+        objective, table = self.objective, part.block.look_up_table(part.members, bins)
+        if isinstance(table, Bins) and not objective.paired:
+            if objective.has_rules:  # the best rows of a stratum may lie far below the floor
+                table = None
+            else:  # top k must be exact
+                most = (
+                    part.weights[:, None] * table.best_quality * (1 + 1e-5)
+                )  # past float32 rounding
+                self.parts.append((b, partial(_looked_up, table, most)))
+                self.corrections.append((b, partial(part.shortfall, table, most)))
+                return
+        if table is not None:
+            self.parts.append((b, partial(_looked_up, table, part.by_field(table.encoded))))
+        elif isinstance(part.block, Rarity):
+            most = part.weights.sum() + part.pairs.terms["weight"].sum()
+            self._bound(b, part.whole, most, first=False)
+        elif part.members.vectors is not None:
+            if part.weights.any():
+                self._bound(b, part.of_items, part.weights.sum(), first=True)
+            if len(part.pairs.terms):
+                self._bound(b, part.of_pairs, part.ceiling(), first=False)
+        else:
+            self.parts.append((b, part.add))
+
+    def _bound(self, b: int, exact: Callable[[Cells], Floats], most: float, first: bool) -> None:
+        self.constant += most
+        self.corrections.insert(
+            0 if first else len(self.corrections), (b, partial(_less, exact, most))
+        )
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether all rows get the same score."""
+        return not (self.parts or self.corrections or self.charges or self.objective.item_terms)
 
     def __call__(self, chunk: Rows) -> Floats:
-        score = np.zeros(len(chunk.positions))
+        objective, score = self.objective, np.full(len(chunk.positions), self.constant)
         for r, charge in self.charges.items():
-            counts, _, cost = chunk.rules[r]
+            counts, cost = chunk.rules[r].counts, chunk.rules[r].cost
             counted = np.isfinite(cost) if counts is None else np.isfinite(cost) & counts
             np.multiply(cost, -charge, out=(charged := np.zeros(len(score))), where=counted)
             score += charged
-        # Cosines and rarity cost many products, so rows start at the most that they could get.
-        dear: list[tuple[float, Callable[[Ints], Floats]]] = []
-        for b, (block, cells) in enumerate(zip(self.blocks, chunk.blocks, strict=True)):
-            terms, members, merits = self.terms[b], self.members[b], self.merits[b]
-            if b == 0 and self.bins:
-                self.bins.add(cells, self.table, score)
-            elif not (len(terms) or merits.any()):
-                continue
-            elif isinstance(block, Rarity):
-                dear.append((merits.sum() + terms["stake"].sum(), partial(self._some, b, cells)))
-            elif (encoded := block.encode(cells)).vectors is not None and len(terms):
-                score += weighted(merits, encoded.quality)
-                dear.append((ceiling(terms, members), partial(gains, terms, members, encoded)))
-            else:
-                score += self._worth(b, encoded)
-        score += sum(most for most, _ in dear)
-        for most, exact in dear:
+        if objective.item_terms:
+            encoder = objective.encoder
+            read = {
+                encoder.owners[encoder.place[t.field]][0] for t in objective.item_terms if t.field
+            }
+            encoded = {b: encoder.blocks[b].encode(chunk.blocks[b]) for b in read}
+            for term in objective.item_terms:
+                own = objective.item_scores(term, chunk, encoded, self.size)
+                score += own * (objective.weights[term] / self.size)
+        for b, add in self.parts:
+            add(chunk.blocks[b], score)
+        for b, correction in self.corrections:
             live = np.flatnonzero(score >= self.floor)
-            score[live] += exact(live) - most
+            if len(live) == len(score):
+                score += correction(chunk.blocks[b])
+            elif len(live):
+                score[live] += correction(take(chunk.blocks[b], live))
         return score
 
-    def _some(self, b: int, cells: Cells, rows: Ints) -> Floats:
-        return self._worth(b, self.blocks[b].encode(take(cells, rows)))
 
-    def _worth(self, b: int, encoded: Encoded) -> Floats:
-        worth = weighted(self.merits[b], encoded.quality)
-        if len(self.terms[b]):
-            worth += gains(self.terms[b], self.members[b], encoded, np.arange(len(worth)))
-        return worth
+def _looked_up(table: LookUp, scores: Floats, cells: Cells, out: Floats) -> None:
+    table.add(cells, scores, out)
 
 
-def is_binned(goal: Goal) -> bool:
-    """Whether numbers are scored from quantised values. Top k by depth alone must be exact."""
-    first = goal.encoder.blocks[0] if len(goal.active) else None
-    return type(first) is Numbers and len(first.terms) > _FEW
+def _less(exact: Callable[[Cells], Floats], most: float, cells: Cells) -> Floats:
+    return exact(cells) - most
 
 
-def gains(terms: Array, members: Encoded, encoded: Encoded, rows: Ints) -> Floats:
-    """What the terms of one block are worth with each of `rows` added to the members."""
-    out, vectors, slow = np.empty(len(rows)), encoded.vectors, np.arange(len(rows))
-    if isinstance(vectors, Sparse) and isinstance(members.vectors, Sparse):
-        # Rows that share nothing with any member are all worth the same, so one stands for them.
-        held = members.vectors.keys.values
-        shared = look_up(vectors.keys.values, held, np.ones(len(held)), 0.0)
-        apart = per_row(Ragged(vectors.keys.offsets, shared))[rows] == 0
-        if apart.any():
-            out[:], slow = tried(terms, members, encoded.take(rows[apart][:1])), slow[~apart]
-    step = _SLICE
-    if isinstance(vectors, np.ndarray):
-        step = min(step, _DENSE_CELLS // (vectors.shape[1] + 1) + 64)
-    for start in range(0, len(slow), step):
-        some = slow[start : start + step]
-        out[some] = tried(terms, members, encoded.take(rows[some]))
-    return out
+class _Part:
+    """The terms of one block, and what they are worth with a row added to the members."""
 
+    def __init__(self, block: Block, weights: Floats, pairs: PairTerms, members: Encoded) -> None:
+        self.block, self.weights, self.pairs, self.members = block, weights, pairs, members
 
-def tried(terms: Array, members: Encoded, others: Encoded, *, each_term: bool = False) -> Floats:
-    k = members.place.shape[1]
-    both = members.followed_by(others)
-    state = new_state(terms, [both], np.zeros(both.place.shape[1]), k)
-    found = trials(state, np.arange(k), terms=each_term)
-    return found.match[0, :, k:] if each_term else found.value[0, k:]
+    def of_items(self, cells: Cells) -> Floats:
+        return weighted_sum(self.weights, self.block.encode(cells).quality)
 
+    def of_pairs(self, cells: Cells) -> Floats:
+        return self._of_pairs(self.block.encode(cells))
 
-def ceiling(terms: Array, members: Encoded) -> float:
-    """The most that any row could get from a block of vectors.
+    def whole(self, cells: Cells) -> Floats:
+        encoded = self.block.encode(cells)
+        worth = weighted_sum(self.weights, encoded.quality)
+        return worth + self._of_pairs(encoded) if len(self.pairs.terms) else worth
 
-    A blank's diversity runs from that of a copy of every member to that of a row far from them
-    all, so every row's lies between.
-    """
-    (term,) = terms = terms.copy()
-    term["has_unknown"] = 1
-    k = members.place.shape[1]
-    if not k:
-        return float(term["stake"])
-    both = members.take(np.append(np.arange(k), 0))
-    both.place[0, k] = np.nan
-    found = trials(new_state(terms, [both], np.zeros(k + 1), k), np.arange(k), terms=True)
-    low, high = found.low[0, 0, k], found.high[0, 0, k]
-    if term["measure"] == Measure.APART:
-        return float(term["stake"] / (1 + low))
-    return float(term["stake"] * (1 - (term["target"] - np.clip(term["target"], low, high)) ** 2))
+    def add(self, cells: Cells, out: Floats) -> None:
+        out += self.whole(cells)
+
+    def shortfall(self, table: LookUp, most: Floats, cells: Cells) -> Floats:
+        """The exact scores, less those that were looked up."""
+        exact = self.whole(cells)
+        table.add(cells, most, assumed := np.zeros(len(exact)))
+        return exact - assumed
+
+    def by_field(self, encoded: Encoded) -> Floats:
+        """[field, row]"""
+        scores, terms = self.weights[:, None] * encoded.quality, self.pairs.terms
+        if len(terms):
+            scores[terms["place"]] += terms["weight"][:, None] * self._tried(encoded, terms=True)
+        return np.nan_to_num(scores - scores[:, :1])  # differences survive float32
+
+    def _of_pairs(self, encoded: Encoded) -> Floats:
+        n, k, vectors = encoded.place.shape[1], self.members.place.shape[1], encoded.vectors
+        out, slow = np.empty(n), np.arange(n)
+        if isinstance(vectors, Sparse) and isinstance(self.members.vectors, Sparse):
+            # Rows that share nothing with any member are all worth the same.
+            held = self.members.vectors.keys.values
+            shared = look_up(vectors.keys.values, held, np.ones(len(held)), 0.0)
+            apart = per_row(Ragged(vectors.keys.offsets, shared)) == 0
+            if apart.any():
+                out[:], slow = self._tried(encoded.take(slow[apart][:1])), slow[~apart]
+        step = _SLICE
+        if isinstance(vectors, np.ndarray):
+            step = min(step, _DENSE_CELLS // (vectors.shape[1] + 1) + 64)
+        step = max(step, 4 * k)  # each slice also compares the members with each other
+        for start in range(0, len(slow), step):
+            some = slow[start : start + step]
+            out[some] = self._tried(encoded.take(some))
+        return out
+
+    def _tried(self, others: Encoded, *, terms: bool = False) -> Floats:
+        k = self.members.place.shape[1]
+        both = self.members.followed_by(others)
+        state = new_state(self.pairs, [both], np.zeros(both.place.shape[1]), k)
+        found = trials(state, np.arange(k), terms=terms)
+        return found.score[0, :, k:] if terms else found.value[0, k:]
+
+    def ceiling(self) -> float:
+        """The most that any row could get from the one term on a block of vectors.
+
+        A blank's diversity runs from that of a copy of every member to that of a row far from them
+        all, so every row's lies between.
+        """
+        pairs, k = self.pairs.only(np.arange(1)), self.members.place.shape[1]
+        (term,) = pairs.terms
+        if not k:
+            return float(term["weight"])
+        term["has_unknown"] = True
+        both = self.members.take(np.append(np.arange(k), 0))
+        both.place[0, k] = np.nan
+        found = trials(new_state(pairs, [both], np.zeros(k + 1), k), np.arange(k), terms=True)
+        low, high = found.low[0, 0, k], found.high[0, 0, k]
+        if term["form"] == Form.PENALTY:
+            return float(term["weight"] / (1 + low))
+        error = term["target"] - np.clip(term["target"], low, high)
+        return float(term["weight"] * (1 - error**2))

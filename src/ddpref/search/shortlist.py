@@ -5,20 +5,24 @@ genre. So the shortlist also keeps the best of each stratum that a rule or a str
 Each list is the same whether taken from the whole pool or from its chunks' lists.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
 
 from ddpref.columns import Geometry, Rows
 from ddpref.columns.compiled import Array, Floats, Ints, bucket, draw, draws, frozen, inner, kernel
-from ddpref.columns.numbers import Numbers
-from ddpref.columns.rows import Ragged
-from ddpref.search.goal import Goal
+from ddpref.columns.points import Points
+from ddpref.columns.rows import Ragged, Slabs
+from ddpref.objective import Objective
+from ddpref.objective.term import Form
+from ddpref.search.problem import Problem
 from ddpref.search.scoring import Scorer
 
 _BUCKETS = 4096  # groups are hashed into these, afresh on each pass
-_STRONG = 0.15  # the share of all diversity stakes from which a feature gets strata
+_STRONG = 0.15  # the share of the weight of all terms on pairs from which a feature gets strata
 
 
 class Winners(NamedTuple):
@@ -54,66 +58,50 @@ class Shortlist(NamedTuple):
     rows: Rows
     lists: list[Winners]  # the overall best, then each stratum's
 
-    @staticmethod
-    def merged(pieces: list["Shortlist"], seed: int) -> "Shortlist":
+
+class Shortlister:
+    """The job that a pass runs on each chunk."""
+
+    def __init__(
+        self, problem: Problem, scorer: Scorer, k: int, count: int, seed: int, crowded: bool
+    ) -> None:
+        """It lists the best `count` rows and, if those are `crowded` by equals, as many others."""
+        objective, sample = problem.objective, problem.pool.sample
+        self.rules, self.exclude, self.scorer = objective.rules, problem.exclude, scorer
+        self.k, self.count, self.seed, self.crowded = k, count, seed, crowded
+        costs = {r: sample.rules[r].cost for r in self.rules}
+        self.cost_edges = {r: _edges(cost) for r, cost in costs.items() if cost is not None}
+        self.features: list[tuple[tuple[int, ...], Floats | None]] = []
+        for path, geometry in _strong(objective):
+            if geometry < Geometry.DENSE and (values := _values(sample, path)) is not None:
+                edges = None if geometry == Geometry.EQUAL else _edges(values, max(32, 4 * k))
+                self.features.append((path, edges))
+
+    def merged(self, pieces: Iterable[Shortlist]) -> Shortlist:
+        """The pool's shortlist, from its chunks'. They are merged as they come, to save memory."""
+        waiting: list[Shortlist] = []
+        for piece in pieces:
+            waiting = [*waiting, piece] if len(waiting) < 32 else [self._merge(waiting), piece]
+        return self._merge(waiting)
+
+    def _merge(self, pieces: list[Shortlist]) -> Shortlist:
         if len(pieces) == 1:
             return pieces[0]
         lists = []
         for same in zip(*(piece.lists for piece in pieces), strict=True):
             columns = list(zip(*same, strict=True))[:3]
             arrays = [None if column[0] is None else np.concatenate(column) for column in columns]
-            lists.append(Winners._make([*arrays, *same[0][3:]]).trimmed(seed))
+            lists.append(Winners._make([*arrays, *same[0][3:]]).trimmed(self.seed))
         wanted = _positions(lists)
         return Shortlist(Rows.union([piece.rows.only(wanted) for piece in pieces]), lists)
-
-
-class Shortlister:
-    """The job that a pass runs on each chunk."""
-
-    def __init__(
-        self,
-        goal: Goal,
-        sample: Rows,
-        exclude: Ints,
-        scorer: Scorer,
-        k: int,
-        count: int,
-        seed: int,
-        copies: bool,
-    ) -> None:
-        """It lists the best `count` rows and, if `copies` crowd those, as many that differ."""
-        self.rules, self.exclude, self.scorer = goal.encoder.rules, exclude, scorer
-        self.k, self.count, self.seed, self.copies = k, count, seed, copies
-        self.cost_edges = {
-            r: _edges(cells.cost) for r, cells in enumerate(sample.rules) if cells.cost is not None
-        }
-        terms = goal.terms()
-        stakes = terms["stake"] * (terms["geometry"] < Geometry.DENSE)
-        strong = (stakes > _STRONG * terms["stake"].sum()) | (
-            (terms["place"] >= len(goal.weight)) & (terms["geometry"] < Geometry.DENSE)
-        )
-        owners = [(b, f) for b, own in enumerate(scorer.blocks) for f in range(len(own.terms))]
-        self.features = []
-        for term in terms[strong]:
-            b, f = owners[term["place"]]
-            values = self._values(sample, b, f)
-            if values is not None:
-                on_line = term["geometry"] != Geometry.EQUAL
-                self.features.append((b, f, _edges(values, max(32, 4 * k)) if on_line else None))
-
-    def run(self, over: Callable[["Shortlister", str], Iterable[Shortlist]]) -> Shortlist:
-        pieces: list[Shortlist] = []
-        for piece in over(self, "Scoring the pool"):
-            pieces.append(piece)
-            pieces = pieces if len(pieces) < 32 else [Shortlist.merged(pieces, self.seed)]
-        return Shortlist.merged(pieces, self.seed)
 
     def __call__(self, chunk: Rows) -> Shortlist:
         positions, score = chunk.positions, self.scorer(chunk)
         start = positions[0] if len(positions) else 0
         first, last = self.exclude.searchsorted([start, start + len(positions)])
         score[self.exclude[first:last] - start] = -np.inf
-        for reader, cells in zip(self.rules, chunk.rules, strict=True):
+        for r, reader in self.rules.items():
+            cells = chunk.rules[r]
             if not reader.rule.is_wish and reader.high == 0 and not (reader.sum or reader.per):
                 score[slice(None) if cells.counts is None else cells.counts] = -np.inf
             elif not reader.rule.is_wish and reader.sum and reader.unknown:
@@ -121,14 +109,15 @@ class Shortlister:
         lists = [Winners(positions, score, None, 0, self.count)]
         for rows, buckets, each, most in self._strata(chunk):
             lists.append(Winners(positions[rows], score[rows], buckets, each, most))
-        if self.copies:  # which have equal scores
+        if self.crowded:
             lists.append(Winners(positions, score, score, 1, self.count))
         lists = [winners.trimmed(self.seed) for winners in lists]
         return Shortlist(chunk.take(_positions(lists) - start), lists)
 
     def _strata(self, chunk: Rows) -> Iterator[tuple[Ints | slice, Floats | None, int, int]]:
         k, every, size = self.k, slice(None), len(chunk.positions)
-        for reader, cells in zip(self.rules, chunk.rules, strict=True):
+        for r, reader in self.rules.items():
+            cells = chunk.rules[r]
             if cells.groups is not None:
                 whole = cells.counts is None and not isinstance(cells.groups, Ragged)
                 rows, keys = (every, cells.groups) if whole else cells.entries(size)
@@ -151,17 +140,32 @@ class Shortlister:
             )
         for r, levels in self.cost_edges.items():
             yield every, _steps(chunk.rules[r].cost, levels), k // 4 + 4, 8 * k + 128
-        for b, f, edges in self.features:
-            values = self._values(chunk, b, f)
+        for path, edges in self.features:
+            values = _values(chunk, path)
             assert values is not None
             yield every, values if edges is None else _steps(values, edges), 2, 8 * k + 64
 
-    def _values(self, rows: Rows, b: int, f: int) -> Array | None:
-        block, cells = self.scorer.blocks[b], rows.blocks[b]
-        if isinstance(block, Numbers):
-            matrices = cells.matrices
-            return matrices[0][:, f] if len(matrices) == 1 else matrices[f][:, 0]  # type: ignore[no-any-return]
-        return cells if isinstance(cells, np.ndarray) else None
+
+def _strong(objective: Objective) -> Iterator[tuple[tuple[int, ...], int]]:
+    """The columns across whose values the set may well have to spread, and their geometry."""
+    terms, encoder = objective.pairs.terms, objective.encoder
+    strong = terms["weight"] > _STRONG * terms["weight"].sum()
+    for place in terms["place"][strong | (terms["form"] == int(Form.PENALTY))].tolist():
+        b, f = encoder.owners[place]
+        if isinstance(block := encoder.blocks[b], Points):
+            yield from (
+                ((b, p, 0), part.distances[0].geometry) for p, part in enumerate(block.parts)
+            )
+        else:
+            yield (b, f), encoder.distances[place].geometry
+
+
+def _values(rows: Rows, path: tuple[int, ...]) -> Array | None:
+    """A column's numbers or keys. `path` leads to its block, any part of that, and its field."""
+    cells, f = reduce(getitem, path[:-1], rows.blocks), path[-1]
+    if isinstance(cells, Slabs):
+        return cells.matrices[0][:, f] if len(cells.matrices) == 1 else cells.matrices[f][:, 0]
+    return cells if isinstance(cells, np.ndarray) else None
 
 
 def top(scores: Floats, positions: Ints, count: int, seed: int) -> Ints:

@@ -4,30 +4,34 @@ import numpy as np
 
 from ddpref.columns import Geometry, Rows
 from ddpref.columns.compiled import Array, Ints
-from ddpref.search.candidates import new_state, trials
-from ddpref.search.goal import Goal
+from ddpref.columns.distances import distances_from
+from ddpref.objective import Objective
+from ddpref.objective.rules import too_close
 
 
 class Spacing:
     """Finds groups of rows that are all too close to one another."""
 
-    def __init__(self, goal: Goal, kinds: Rows, rule: int) -> None:
-        encoded, term = goal.encoder.spaced(kinds, rule), goal.every_term[[goal.apart(rule)]]
-        term["place"] = 0
-        self.state = new_state(term, [encoded], np.zeros(len(kinds.positions)), 1)
-        self.known = ~np.isnan(encoded.place[0]) & (term["reach"][0] > 0)
-        self.order = np.argsort(encoded.place[0], kind="stable")
+    def __init__(self, objective: Objective, kinds: Rows, rule: int) -> None:
+        reader = objective.rules[rule]
+        assert reader.block is not None
+        field = objective.encoder.field(reader.block.fields[0], kinds)
+        self.encoded, self.too_close = field.encoded, too_close(reader)
+        self.known = field.known & (self.too_close.reach > 0)
+        self.order = np.argsort(field.place, kind="stable")
 
     def widest(self, count: int) -> Ints | None:
         """As many rows as can keep the distance, `count` at most. Only for a line."""
-        (term,), place = self.state.terms, self.state.place[0]
-        if term["geometry"] != Geometry.LINE:
+        place = self.encoded.place[0]
+        if self.too_close.geometry != Geometry.LINE:
             return None
         order = self.order[: np.count_nonzero(self.known)]
         values, rows, at = place[order], list(np.flatnonzero(~self.known)[:count]), 0
         while len(rows) < count and at < len(order):
             rows.append(order[at])
-            at = max(at + 1, int(values.searchsorted(values[at] + term["reach"] * (1 + 1e-10))))
+            at = max(
+                at + 1, int(values.searchsorted(values[at] + self.too_close.reach * (1 + 1e-10)))
+            )
         return np.array(rows, np.int64)
 
     def cover(self) -> list[Ints]:
@@ -44,7 +48,7 @@ class Spacing:
         return [self._group(list(pair), self.known) for pair in pairs]
 
     def _near(self, row: int) -> Array:
-        return np.asarray(trials(self.state, np.array([row]), terms=True).low[0, 0] > 0)
+        return np.asarray(distances_from(self.too_close, self.encoded, np.array([row]))[0] > 0)
 
     def _group(self, members: list[int], among: Array) -> Ints:
         for row in members:

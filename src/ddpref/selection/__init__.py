@@ -1,9 +1,9 @@
 """`select`, `score` and `rerank`, with their results and explanations as plain data."""
 
+from ddpref.objective import Score
 from ddpref.selection.explanation import Explanation, explain
 from ddpref.selection.reranking import rerank
 from ddpref.selection.result import Selection, StandIn
-from ddpref.selection.scores import Score
 from ddpref.selection.verbs import score, select
 
 __all__ = ["Explanation", "Score", "Selection", "StandIn", "explain", "rerank", "score", "select"]

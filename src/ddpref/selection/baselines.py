@@ -6,11 +6,12 @@ import numpy as np
 
 from ddpref.columns import Pool, Rows
 from ddpref.columns.compiled import Ints
-from ddpref.language import Rule
-from ddpref.search import Request
+from ddpref.objective import Objective
+from ddpref.objective.rules import RuleTerm
+from ddpref.objective.score import Score, score_of
+from ddpref.search import Problem, find
 from ddpref.selection.reasons import TIE, broken
 from ddpref.selection.result import Selection
-from ddpref.selection.scores import Score, score_rows
 
 RANDOM_SETS = 30
 
@@ -28,16 +29,18 @@ class Baseline:
 
 
 def baselines(selection: Selection) -> list[Baseline]:
-    k, pool = len(selection), selection._pool
+    k, pool = len(selection), selection.outcome.problem.pool
     if not k:
         return []
     found = []
-    if any(feature.weight for feature in pool.preference.features.values()):
-        plain = replace(selection._request, method="auto", fresh=False)
-        top = Selection(_with_rules(pool, ()), plain, 0.0, k)
+    problem = selection.outcome.problem
+    if deep := [t for t in problem.objective.terms if t.kind in ("depth", "total") and t.weight]:
+        alone = Objective(deep, pool.encoder, problem.preference.alphas_by_name(0))
+        top = Selection(find(replace(problem, objective=alone, k=k, method="auto", fresh=False)))
         found.append(_summary("top k", [_rescored(selection, top)]))
     scores = [
-        score_rows(selection._goal, pool, rows) for rows in _random(pool, selection._request, k)
+        score_of(selection.outcome.problem.objective, pool, rows)
+        for rows in _random(pool, selection.outcome.problem, k)
     ]
     return [*found, _summary("random", scores)]
 
@@ -49,30 +52,24 @@ def rule_costs(selection: Selection) -> list[tuple[bool | None, float | None]]:
 
 
 def _cost(selection: Selection, r: int) -> tuple[bool, float | None]:
-    rules, sized = selection.preference.rules, selection._k is not None
+    rules, sized = selection.preference.rules, selection.outcome.problem.k is not None
     if not sized and rules[r].sum and rules[r].max is not None and not rules[r].per:
         return True, None  # the budget decides the size, and sets of other sizes do not compare
-    without = _with_rules(selection._pool, (*rules[:r], *rules[r + 1 :]))
-    free = Selection(
-        without, selection._request, selection._alpha, len(selection) if sized else None
-    )
+    problem = selection.outcome.problem
+    rest = (t for t in problem.objective.terms if not (isinstance(t, RuleTerm) and t.number == r))
+    without = replace(problem, objective=problem.objective.with_terms(rest), shortlist=None)
+    free = Selection(find(replace(without, k=len(selection) if sized else None)))
     score = _rescored(selection, free)
     gain = score.value - selection.value
     return (True, gain) if gain > TIE and score.rules[r].miss else (False, 0.0)
 
 
-def _with_rules(pool: Pool, rules: tuple[Rule, ...]) -> Pool:
-    if not pool.encoder.rules:
-        return pool
-    return Pool(pool.preference.replace(rules=rules), pool.table, pool.ids, client=pool.client)
-
-
 def _rescored(selection: Selection, other: Selection) -> Score:
-    rows = selection._pool.rows(np.array(other.indices, np.int64))
-    return score_rows(selection._goal, selection._pool, rows)
+    rows = selection.outcome.problem.pool.rows(np.array(other.indices, np.int64))
+    return score_of(selection.outcome.problem.objective, selection.outcome.problem.pool, rows)
 
 
-def _random(pool: Pool, request: Request, k: int) -> list[Rows]:
+def _random(pool: Pool, request: Problem, k: int) -> list[Rows]:
     """Drawn from the pool's sample where that is large enough, to spare a pass over the pool."""
     rng, taken = np.random.default_rng(request.seed), np.union1d(request.include, request.exclude)
     source = pool.sample

@@ -1,20 +1,22 @@
 """A preference or a selection explained, as one plain structure that every face renders."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ddpref.checks import as_alpha
-from ddpref.columns import Pool, Rows
+from ddpref.columns import Rows
 from ddpref.language import Feature, Kind, Preference, Shape
+from ddpref.objective.score import FeatureScore, score_of
+from ddpref.search import Problem, prepared
 from ddpref.selection import reasons
 from ddpref.selection.arguments import PreferenceLike, as_preference
 from ddpref.selection.baselines import Baseline, baselines, rule_costs
 from ddpref.selection.profiles import Curve, Profile, profile_alone, profiles
 from ddpref.selection.reasons import Reason, WhyNot
 from ddpref.selection.result import Selection
-from ddpref.selection.scores import FeatureScore, score_rows
 from ddpref.selection.sentences import named_values, sentence, spelling
 from ddpref.sources import read
 from ddpref.tables.naming import naming_columns, texts
@@ -89,17 +91,22 @@ def explain(
     table = None if pool is None else read(pool)
     preference, alpha = as_preference(preference, table), as_alpha(alpha)
     if table is not None:
-        surveyed = Pool(preference, table)
-        return _over(surveyed, surveyed.sample.take(np.empty(0, np.int64)), alpha)
+        problem = prepared(preference, table, alpha=alpha)
+        return _over(problem, problem.pool.sample.take(np.empty(0, np.int64)))
     features = preference.features.items()
     drawn = {name: profile_alone(name, feature) for name, feature in features}
-    return _of_preference(preference, {n: _kind_alone(f) for n, f in features}, drawn, alpha)
+    return _of_preference(
+        preference,
+        {n: _kind_alone(f) for n, f in features},
+        drawn,
+        preference.alphas_by_name(alpha),
+    )
 
 
 def overview(selection: Selection) -> Explanation:
     """The part of a selection's explanation that takes no search: no reasons and no baselines."""
-    pool, score, found = selection._pool, selection.score, selection._found
-    whole = _over(pool, found.rows.take(found.members), selection._alpha)
+    pool, score, found = selection.outcome.problem.pool, selection.score, selection.outcome.found
+    whole = _over(selection.outcome.problem, found.rows.take(found.members))
     features = [replace(one, score=score.features[one.name]) for one in whole.features]
     rules = [
         replace(note, met=not one.miss, from_wish=one.from_wish)
@@ -135,7 +142,7 @@ def of_selection(
 
 def shown_columns(selection: Selection) -> list[str]:
     """The columns worth a person's look: those that name a row, features, and rules'."""
-    pool, preference = selection._pool, selection.preference
+    pool, preference = selection.outcome.problem.pool, selection.preference
     used: list[str] = []
     for name in _most_telling(selection):
         feature = preference.features[name]
@@ -150,23 +157,24 @@ def shown_columns(selection: Selection) -> list[str]:
 
 def _most_telling(selection: Selection) -> list[str]:
     """Of many features, first those in which the set is deepest beside typical rows of the pool."""
-    pool, own = selection._pool, selection.score.features
+    pool, own = selection.outcome.problem.pool, selection.score.features
     if len(own) <= _FEW:
-        return _by_importance(pool.preference)
+        return _by_importance(selection.preference)
     size = len(pool.sample.positions)
     rows = pool.sample.take(np.arange(0, size, size // reasons.TYPICAL + 1))
-    typical = score_rows(selection._goal, pool, rows).features
+    typical = score_of(selection.outcome.problem.objective, pool, rows).features
     return sorted(own, key=lambda name: typical[name].from_depth - own[name].from_depth)
 
 
-def _over(pool: Pool, picks: Rows, alpha: float | None) -> Explanation:
-    every = (column for block in pool.encoder.blocks for column in block.columns)
-    columns = dict(zip(pool.names, every, strict=False))
+def _over(problem: Problem, picks: Rows) -> Explanation:
+    pool, columns = problem.pool, problem.objective.features
     kinds = {n: None if c.shape.joint else c.kind for n, c in columns.items()}
     curves = {n: c.feature for n, c in columns.items() if c.shape.points}  # in the column's numbers
-    preference = pool.preference.replace(features=pool.preference.features | curves)
-    whole = _of_preference(preference, kinds, profiles(pool, picks), alpha)
-    features = [replace(one, unknown=pool.unknown.get(one.name, 0)) for one in whole.features]
+    preference = problem.preference.replace(features=problem.preference.features | curves)
+    whole = _of_preference(preference, kinds, profiles(problem, picks), problem.objective.alphas)
+    features = [
+        replace(one, unknown=pool.unknown.get(columns[one.name].name, 0)) for one in whole.features
+    ]
     return replace(whole, features=features, pool=pool.table.name, pool_size=pool.size)
 
 
@@ -174,9 +182,8 @@ def _of_preference(
     preference: Preference,
     kinds: dict[str, Kind | None],
     drawn: dict[str, Profile],
-    alpha: float | None,
+    alphas: Mapping[str, float],
 ) -> Explanation:
-    alphas = dict(zip(preference.features, preference.alphas(alpha), strict=True))
     weights = [feature.weight for feature in preference.features.values()]
     total = sum(weights) + sum(rule.weight or 0 for rule in preference.rules) or 1
     notes = []

@@ -8,7 +8,7 @@ import numpy as np
 
 from ddpref import tables
 from ddpref.columns import Block, Pool, Rows
-from ddpref.columns.block import Column
+from ddpref.columns.block import Field
 from ddpref.columns.categories import keys_of
 from ddpref.columns.compiled import Floats
 from ddpref.columns.numbers import Numbers
@@ -16,6 +16,7 @@ from ddpref.columns.rarity import Rarity
 from ddpref.columns.rows import Cells, Ragged, Slabs
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Preference, Shape
+from ddpref.search import Problem, prepared
 from ddpref.selection.sentences import Seen, named_values, spelling
 
 _STEPS, _BINS, _BARS = 96, 24, 12
@@ -54,27 +55,28 @@ class Bars:
 Profile = Curve | Bars | None
 
 
-def profiles(pool: Pool, picks: Rows) -> dict[str, Profile]:
+def profiles(problem: Problem, picks: Rows) -> dict[str, Profile]:
     """Each feature's profile, from the pool's sample."""
     found: list[Profile] = []
+    pool, features = problem.pool, problem.objective.features
     for block, sample, picked in zip(
         pool.encoder.blocks, pool.sample.blocks, picks.blocks, strict=True
     ):
-        if len(found) == len(pool.names):  # the other blocks are for rules
+        if set(block.fields).isdisjoint(features.values()):  # the rest are for other terms
             break
-        column = block.columns[0]
+        field = block.fields[0]
         if isinstance(block, Rarity):
             values = (block.values(cells)[:, None] for cells in (sample, picked))
             found += _curves(block.as_number, *values)
-        elif isinstance(block, Numbers) and column.feature.levels:
+        elif isinstance(block, Numbers) and field.feature.levels:
             found.append(_levels(block, sample.joined(), picked.joined()))
         elif isinstance(block, Numbers):
             found += _curves(block, sample.joined(), picked.joined())
-        elif column.kind in ("category", "boolean", "tags") and not column.shape.joint:
-            found.append(_values(block, sample, picked, _names(pool, column, picks)))
+        elif field.kind in ("category", "boolean", "tags") and not field.shape.joint:
+            found.append(_values(block, sample, picked, _names(pool, field, picks)))
         else:
             found.append(_of_quality(block, sample, picked))
-    return dict(zip(pool.names, found, strict=True))
+    return {name: found[pool.encoder.place[field]] for name, field in features.items()}
 
 
 def profile_alone(name: str, feature: Feature) -> Profile:
@@ -93,8 +95,8 @@ def profile_alone(name: str, feature: Feature) -> Profile:
         feature = feature.replace(kind=spelling(values), of=None)
     with suppress(InputError):  # only a pool can tell whether the values suit their column
         table = tables.read({name: list(map(str, values))})
-        pool = Pool(Preference(features={name: feature}), table)
-        profile = profiles(pool, pool.sample.take(np.empty(0, np.int64)))[name]
+        problem = prepared(Preference(features={name: feature}), table)
+        profile = profiles(problem, problem.pool.sample.take(np.empty(0, np.int64)))[name]
         if isinstance(profile, Bars):
             return Bars([replace(bar, pool=None) for bar in profile.bars])
         return profile and replace(profile, edges=[], pool=[], seen=None)
@@ -103,21 +105,21 @@ def profile_alone(name: str, feature: Feature) -> Profile:
 
 def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
     """One call encodes the grids of all the block's features."""
-    stated = [_stated(block, column) for column in block.columns]
+    stated = [_stated(block, field) for field in block.fields]
     size = _STEPS + max(map(len, stated))
     grids = np.empty((size, len(stated)))
-    for f, (column, marks) in enumerate(zip(block.columns, stated, strict=True)):
-        low, high = _window(column, sample[:, f], picked[:, f], marks)
+    for f, (field, marks) in enumerate(zip(block.fields, stated, strict=True)):
+        low, high = _window(field, sample[:, f], picked[:, f], marks)
         grid = np.concatenate([np.linspace(low, high, size - len(marks)), marks.clip(low, high)])
         grids[:, f] = np.sort(grid)
     on_grids, of_picks = (block.encode(Slabs([x])).quality for x in (grids, picked))
     curves: list[Profile] = []
-    for f, column in enumerate(block.columns):
+    for f, field in enumerate(block.fields):
         values, marks = sample[:, f], picked[:, f]
-        if period := column.feature.period:
+        if period := field.feature.period:
             values, marks = (np.where(np.isfinite(x), x, np.nan) % period for x in (values, marks))
-        unit = getattr(block, "spelled_as", column.kind)
-        quality = on_grids[f].tolist() if column.constant is None else []
+        unit = getattr(block, "spelled_as", field.kind)
+        quality = on_grids[f].tolist() if field.constant is None else []
         seen = _seen(values[np.isfinite(values)], unit)
         shares = _histogram(values, grids[0, f], grids[-1, f], bool(seen and seen.whole))
         curves.append(
@@ -126,22 +128,22 @@ def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
     return curves
 
 
-def _stated(block: Numbers, column: Column) -> Floats:
+def _stated(block: Numbers, field: Field) -> Floats:
     """Where the quality bends or jumps."""
-    shape, units = column.shape, block.units(column)
-    marks = units(named_values(Feature(quality=shape)), column.key)
+    shape, units = field.shape, block.units(field)
+    marks = units(named_values(Feature(quality=shape)), field.key)
     if shape.within is not None and marks:
-        (within,) = units([shape.within], column.key, gap=True)
+        (within,) = units([shape.within], field.key, gap=True)
         marks += [min(marks) - within, max(marks) + within]
     elif shape.between and marks:
         marks += [x + side * 1e-6 * (abs(x) or 1) for x in marks for side in (-1, 1)]
-    return np.array(marks) % column.feature.period if column.feature.period else np.array(marks)
+    return np.array(marks) % field.feature.period if field.feature.period else np.array(marks)
 
 
-def _window(column: Column, sample: Floats, picked: Floats, marks: Floats) -> tuple[float, float]:
+def _window(field: Field, sample: Floats, picked: Floats, marks: Floats) -> tuple[float, float]:
     """The stretch to draw: the pool without its far tails, the picks, and a few stated values."""
-    if column.feature.period:
-        return 0.0, column.feature.period
+    if field.feature.period:
+        return 0.0, field.feature.period
     known = np.sort(sample[np.isfinite(sample)])
     if len(known):
         low, high = known[len(known) // 100], known[-1 - len(known) // 100]
@@ -150,7 +152,7 @@ def _window(column: Column, sample: Floats, picked: Floats, marks: Floats) -> tu
     shown = np.concatenate([known, picked[np.isfinite(picked)], marks[: 6 * (len(marks) <= 6)]])
     low, high = (shown.min(), shown.max()) if len(shown) else (0.0, 1.0)
     margin = 0.0 if high > low else abs(low) / 100 or 0.5
-    if column.shape.between and high > low:  # room to see the quality fall away
+    if field.shape.between and high > low:  # room to see the quality fall away
         room = (high - low) / 8
         return low - room * (low in marks), high + room * (high in marks)
     return low - margin, high + margin
@@ -179,7 +181,7 @@ def _dots(values: Floats, quality: Floats) -> list[tuple[float, float]]:
 
 
 def _of_quality(block: Block, sample: Cells, picked: Cells) -> Profile:
-    if block.columns[0].constant is not None:
+    if block.fields[0].constant is not None:
         return None
     pool, picks = (block.encode(cells).quality[0] for cells in (sample, picked))
     edges = np.linspace(0, 1, _BINS + 1)
@@ -190,13 +192,13 @@ def _of_quality(block: Block, sample: Cells, picked: Cells) -> Profile:
 
 
 def _levels(block: Numbers, sample: Floats, picked: Floats) -> Bars:
-    (column,) = block.columns
-    levels = column.feature.levels or ()
+    (field,) = block.fields
+    levels = field.feature.levels or ()
     quality = block.encode(Slabs([np.arange(len(levels), dtype=float)[:, None]])).quality[0]
     bars = []
     for step, level in enumerate(levels):
         share = int((sample == step).sum()) / max(len(sample), 1)
-        own = float(quality[step]) if column.constant is None else None
+        own = float(quality[step]) if field.constant is None else None
         bars.append(Bar(str(level), own, share, int((picked == step).sum())))
     return Bars(bars)
 
@@ -212,8 +214,8 @@ def _values(block: Block, sample: Cells, picked: Cells, names: dict[float, str])
     cells = Ragged.of(np.ones(len(keys)), keys) if tagged else keys
     quality = dict(zip(names, block.encode(cells).quality[0].tolist(), strict=True))
     best = sorted(names, key=lambda key: (-quality[key], -in_set[key], -in_pool[key]))
-    asked = block.columns[0].constant is None
-    avoided = [key for key in best[-1:] if quality[key] < (block.columns[0].shape.otherwise or 0)]
+    asked = block.fields[0].constant is None
+    avoided = [key for key in best[-1:] if quality[key] < (block.fields[0].shape.otherwise or 0)]
     wanted = [
         *best[:3],
         *avoided,
@@ -230,24 +232,24 @@ def _values(block: Block, sample: Cells, picked: Cells, names: dict[float, str])
     )
 
 
-def _names(pool: Pool, column: Column, picks: Rows) -> dict[float, str]:
+def _names(pool: Pool, field: Field, picks: Rows) -> dict[float, str]:
     """The spelling of each value that the quality names, or that the sample or the picks hold."""
-    if column.kind == "boolean":
+    if field.kind == "boolean":
         return {1.0: "true", 0.0: "false"}
     table, positions = pool.table, pool.sample.positions
 
     def named(rows: tables.Table) -> dict[float, str]:
-        tagged = column.kind == "tags"
-        cells = rows.tags(column.name, split=True) if tagged else rows.labels(column.name)
+        tagged = field.kind == "tags"
+        cells = rows.tags(field.name, split=True) if tagged else rows.labels(field.name)
         labels = (cells.explode(empty_as_null=True) if tagged else cells).drop_nulls()
-        return _by_key(column, labels.unique(maintain_order=True).to_list())
+        return _by_key(field, labels.unique(maintain_order=True).to_list())
 
     sample = table.cached("sample rows", lambda: table.take(positions))
-    in_sample = table.cached(("sample names", column.name, column.kind), lambda: named(sample))
+    in_sample = table.cached(("sample names", field.name, field.kind), lambda: named(sample))
     in_set = named(table.take(picks.positions)) if pool.size > len(positions) else {}
-    return _by_key(column, list(column.shape.values or ())) | in_set | in_sample
+    return _by_key(field, list(field.shape.values or ())) | in_set | in_sample
 
 
-def _by_key(column: Column, labels: list[str]) -> dict[float, str]:
-    pairs = zip(keys_of(column, list(labels)).tolist(), labels, strict=True)
+def _by_key(field: Field, labels: list[str]) -> dict[float, str]:
+    pairs = zip(keys_of(field, list(labels)).tolist(), labels, strict=True)
     return {key: label for key, label in pairs if key == key}

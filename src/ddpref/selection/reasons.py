@@ -8,11 +8,13 @@ import numpy as np
 
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Ints
-from ddpref.search.candidates import linear_miss, new_state, state_for, trials
-from ddpref.search.goal import stacked
+from ddpref.columns.constraints import constraints_of
+from ddpref.columns.distances import stacked
+from ddpref.objective import trials
+from ddpref.objective.score import Score, score_of
+from ddpref.objective.state import new_state
 from ddpref.selection.arguments import as_positions, rows_named
 from ddpref.selection.result import Selection
-from ddpref.selection.scores import Score, score_rows
 from ddpref.tables.naming import labels
 from ddpref.words import amount, capital, joined
 
@@ -52,10 +54,10 @@ def why(selection: Selection) -> list[Reason]:
         return []
     swaps = list(_stand_ins(selection))
     rows = [*picks, *(swap[0] for swap, _ in swaps if swap)]
-    names = dict(zip(rows, labels(selection._pool.table, rows), strict=True))
+    names = dict(zip(rows, labels(selection.outcome.problem.pool.table, rows), strict=True))
     found = []
     for row, strengths, (swap, needs) in zip(picks, _strengths(selection), swaps, strict=True):
-        clauses = ["was asked for"] if row in selection._request.include else []
+        clauses = ["was asked for"] if row in selection.outcome.problem.include else []
         clauses += strengths
         if quotas := _counted_toward(selection, row):
             clauses.append(f"is needed for {joined([f'“{rule}”' for rule in quotas])}")
@@ -69,9 +71,14 @@ def why(selection: Selection) -> list[Reason]:
 
 def _stand_ins(selection: Selection) -> Iterator[tuple[tuple[int, float] | None, list[str]]]:
     """For each pick: the best row within the rules, and the rules that only this pick upholds."""
-    rows = Rows.union([selection._found.rows, selection._request.open(selection._pool.sample)])
+    rows = Rows.union(
+        [
+            selection.outcome.found.rows,
+            selection.outcome.problem.open(selection.outcome.problem.pool.sample),
+        ]
+    )
     members = rows.positions.searchsorted(selection.indices)
-    state = state_for(selection._goal, rows, len(members))
+    state = selection.outcome.problem.objective.state(rows, len(members))
     for leaving in _batches(members, 2 * len(rows.positions)):
         tried = trials(state, members, leaving)
         for own, value, miss in zip(leaving, tried.value, tried.miss, strict=True):
@@ -92,47 +99,58 @@ def _upheld(selection: Selection, rows: Rows, others: Ints, better: int) -> list
 
 def _counted_toward(selection: Selection, row: int) -> list[str]:
     """The quotas and coverage, wished for or not, that would fall short without this pick."""
-    rules, found = selection.preference.rules, selection._found
+    rules, found = selection.preference.rules, selection.outcome.found
     quotas = [r for r, rule in enumerate(rules) if rule.min and (rule.where or rule.per)]
     if not quotas:
         return []
     rest, now = found.rows.take(found.members[found.positions != row]), selection.score.rules
-    return [now[r].rule for r in quotas if linear_miss(selection._goal, rest, r) > now[r].miss]
+    readers, k = selection.outcome.problem.objective.rules, len(rest.positions)
+    return [
+        now[r].rule for r in quotas if constraints_of({r: readers[r]}, rest).miss(k) > now[r].miss
+    ]
 
 
 def _strengths(selection: Selection) -> Iterator[list[str]]:
     """The parts of V in which each pick does most better than typical rows would in its place."""
-    goal, pool, found = selection._goal, selection._pool, selection._found
+    goal, pool, found = (
+        selection.outcome.problem.objective,
+        selection.outcome.problem.pool,
+        selection.outcome.found,
+    )
     picks = found.rows.take(found.members)
     picks = picks.take(np.argsort(picks.positions))
     picks = picks.take(picks.positions.searchsorted(selection.indices))
     others = np.flatnonzero(~np.isin(pool.sample.positions, picks.positions))
     rows = Rows.concat([picks, pool.sample.take(others[:: len(others) // TYPICAL + 1])])
-    k, n, m = len(picks.positions), len(rows.positions), len(pool.names)
+    k, n = len(picks.positions), len(rows.positions)
     typical = slice(k if n > k else 0, n)
     encoded = goal.encoder.encode(rows)
-    quality = goal.qualities(encoded, n)
-    depth = goal.merit[:, None] * (quality - quality[:, typical].mean(axis=1, keepdims=True)) / k
+    depth = {}
+    for term in (term for term in goal.terms if term.by_quality or term in goal.item_terms):
+        own = goal.item_scores(term, rows, encoded, k)
+        depth[term.name] = goal.weights[term] * (own - own[typical].mean()) / k
+    varied = np.array([term.kind == "diversity" for term in goal.paired], bool)
+    pairs, names = goal.pairs.only(varied), [t.name for t in goal.paired if t.kind == "diversity"]
     # Diversity is compared with known cells only: merely being known is no reason to be picked.
-    known = ~np.isnan(stacked([one.place for one in encoded], n)[:m]) & (np.arange(n) >= k)
+    places = stacked([one.place for one in encoded], n)[pairs.terms["place"]]
+    known = ~np.isnan(places) & (np.arange(n) >= k)
     peers = known / known.sum(axis=1, keepdims=True).clip(1)
-    terms = goal.every_term[:m]
-    state = new_state(terms, encoded, np.zeros(n), k)
-    for leaving in _batches(np.arange(k), (2 + 3 * m) * n):
+    state = new_state(pairs, encoded, np.zeros(n), k)
+    for leaving in _batches(np.arange(k), (2 + 3 * len(names)) * n):
         tried = trials(state, np.arange(k), leaving, terms=True)
-        for own, match, diversity in zip(leaving, tried.match, tried.low, strict=True):
-            gain = (
-                terms["stake"] * (match[:, own] - (match * peers).sum(axis=1)) * peers.any(axis=1)
-            )
-            wider = diversity[:, own] > (diversity * peers).sum(axis=1)
+        for at, match, diversity in zip(leaving, tried.score, tried.low, strict=True):
+            gain = pairs.terms["weight"] * (match[:, at] - (match * peers).sum(axis=1))
+            gain *= peers.any(axis=1)
+            wider = diversity[:, at] > (diversity * peers).sum(axis=1)
             verbs = np.where(wider, "adds variety in", "is like the others in")
-            deep = zip(depth[:, own], ["does well on"] * m, pool.names, strict=True)
-            gain[~wider & (depth[:, own] > gain / 4)] = 0  # alike only by being as good as the rest
-            yield _phrases([*deep, *zip(gain, verbs, pool.names, strict=True)])
+            deep = [(own[at], "does well on", name) for name, own in depth.items()]
+            # Alike only by being as good as the rest
+            gain[~wider & (np.array([depth[name][at] for name in names]) > gain / 4)] = 0
+            yield _phrases([*deep, *zip(gain, verbs, names, strict=True)])
 
 
 def why_not(selection: Selection, ids: Any, positions: Any) -> list[WhyNot]:
-    pool = selection._pool
+    pool = selection.outcome.problem.pool
     named = rows_named(ids, "why_not", pool.table, pool.ids, required=True)
     asked = np.concatenate([as_positions(positions, "why_not_rows", pool.table), *named])
     if not len(asked):
@@ -144,7 +162,7 @@ def why_not(selection: Selection, ids: Any, positions: Any) -> list[WhyNot]:
 
 
 def _why_not(selection: Selection, rows: Rows, row: int, names: dict[int, str]) -> WhyNot:
-    request = selection._request
+    request = selection.outcome.problem
     free = np.setdiff1d(selection.indices, request.include)
     if row in selection.indices:
         return WhyNot(row, names[row], "It is in the set.")
@@ -155,7 +173,7 @@ def _why_not(selection: Selection, rows: Rows, row: int, names: dict[int, str]) 
     rows = rows.only(np.sort([*selection.indices, row]))
     members, leaving = (rows.positions.searchsorted(at) for at in (selection.indices, free))
     (new,) = rows.positions.searchsorted([row])
-    tried = trials(state_for(selection._goal, rows, len(members)), members, leaving)
+    tried = trials(selection.outcome.problem.objective.state(rows, len(members)), members, leaving)
     value, allowed = tried.value[:, new], tried.miss[:, new] == 0
 
     def exchanged(at: np.intp) -> tuple[Swap, Score]:
@@ -179,7 +197,7 @@ def _outcome(selection: Selection, swap: Swap, after: Score) -> str:
     if abs(change) <= TIE:
         return f"It is just as good as {swap.label}, which won the tie."
     if change > 0:
-        cause = "A fresh set gives up" if selection._request.fresh else "The search missed"
+        cause = "A fresh set gives up" if selection.outcome.problem.fresh else "The search missed"
         return (
             f"In the place of {swap.label} it would raise V by {amount(change)}. {cause} that gain."
         )
@@ -212,7 +230,11 @@ def _phrases(parts: Iterable[tuple[float, str, str]]) -> list[str]:
 
 
 def _score(selection: Selection, rows: Rows, members: Ints) -> Score:
-    return score_rows(selection._goal, selection._pool, rows.take(np.sort(members)))
+    return score_of(
+        selection.outcome.problem.objective,
+        selection.outcome.problem.pool,
+        rows.take(np.sort(members)),
+    )
 
 
 def broken(score: Score) -> list[str]:

@@ -7,16 +7,17 @@ import numpy as np
 
 from ddpref import tables
 from ddpref.checks import as_alpha, as_seed, whole_number
-from ddpref.columns import Geometry, Pool, Term
+from ddpref.columns import Distance, Geometry
 from ddpref.columns.compiled import Array, Floats
+from ddpref.columns.ids import Ids
 from ddpref.columns.vectors import mean_gap
 from ddpref.errors import InputError
 from ddpref.language import Feature, Preference
-from ddpref.search import Found, Request, find
-from ddpref.search.goal import term_record
+from ddpref.objective.state import PairTerms
+from ddpref.objective.term import Form, Pairs
+from ddpref.search import Found, Outcome, find, pose
 from ddpref.search.ranked import from_the_top
-from ddpref.search.state import TERM
-from ddpref.selection.result import Selection, told
+from ddpref.selection.result import Selection
 
 _MOST_NEAREST = 128  # `nearest` takes k times the work of other measures
 
@@ -47,7 +48,7 @@ class _Reranked(Selection):
 
     def __init__(self, vectors: Array, scores: Floats, k: int, alpha: float, seed: int) -> None:
         self._arrays = {"score": scores, "vector": vectors}
-        self._request, self._alpha, self._k, self.seed = Request(seed=seed), None, k, seed
+        self._k, self._seed = k, seed
         known = np.isfinite(scores)
         low = float(scores.min(initial=np.inf, where=known))
         high = float(scores.max(initial=-np.inf, where=known))
@@ -59,20 +60,21 @@ class _Reranked(Selection):
         self._preference = Preference(features={"score": relevant, "vector": varied})
         self._short = None
         if known.all() and 0 < k < len(scores) and k <= _MOST_NEAREST:
-            term = np.array([term_record(0, varied, Term(Geometry.DENSE, 1, reach), alpha)], TERM)
+            nearest = Pairs(Form.MATCH, Distance(Geometry.DENSE, reach=reach), "nearest", 1.0)
+            term = PairTerms.of([(nearest, 0, alpha, False)])
             depth = (scores - low) * ((1 - alpha) / (high - low or 1))
             self._short = from_the_top(term, vectors, depth, k, seed)
-        picks = np.sort(self._short[0] if self._short else self._found.positions)
+        picks = np.sort(self._short[0] if self._short else self.outcome.found.positions)
         self.indices = picks[np.argsort(-scores[picks], kind="stable")].tolist()
 
     @cached_property
-    def _pool(self) -> Pool:  # type: ignore[override]
-        return told(Pool(self._preference, tables.read(self._arrays)))
-
-    @cached_property
-    def _found(self) -> Found:  # type: ignore[override]
+    def outcome(self) -> Outcome:  # type: ignore[override]
+        table = tables.read(self._arrays)
+        problem = pose(self._preference, table, Ids(table, None), k=self._k, seed=self._seed)
         if self._short is None:
-            return find(self._goal, self._pool, self._request, self._k, up_to=False)
-        members, rows = self._short[0], self._pool.rows(self._short[1])
-        encoded = self._pool.encoder.encode(rows)
-        return Found(rows, encoded, rows.positions.searchsorted(members), np.nan, 0.0)
+            return find(problem)
+        members, rows = self._short[0], problem.pool.rows(self._short[1])
+        found = Found(
+            rows, problem.pool.encode(rows), rows.positions.searchsorted(members), np.nan, 0
+        )
+        return Outcome(problem, found)

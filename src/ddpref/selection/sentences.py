@@ -10,7 +10,6 @@ import numpy as np
 
 from ddpref import tables
 from ddpref.columns.compiled import Floats
-from ddpref.columns.numbers import GENTLE
 from ddpref.errors import InputError
 from ddpref.language import Feature, Kind, Quality, Shape
 from ddpref.tables.naming import rounded
@@ -88,7 +87,13 @@ def _variety(feature: Feature, kind: Kind | None) -> str:
     # The measures grow at different rates, so each is first put in terms of spread.
     distance = {"spread": 1 - (1 - wanted) ** 2, "breadth": wanted**2}.get(feature.measure, wanted)
     if feature.divisor:  # near the most that ten items can reach
-        most = 1 if kind not in _ON_A_SCALE else 0.72 if feature.measure in GENTLE else 0.89
+        most = (
+            1
+            if kind not in _ON_A_SCALE
+            else 0.72
+            if feature.measure in ("distance", "breadth")
+            else 0.89
+        )
         distance = min(distance * feature.divisor / most, 1)
     spread = 1 - math.sqrt(1 - distance)
     spread = wanted if feature.measure in ("distinct", "nearest", "entropy") else spread

@@ -1,19 +1,28 @@
 """`select` and `score`: each checks its arguments, then delegates."""
 
 import secrets
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from ddpref import media
 from ddpref.checks import as_alpha, as_seed, whole_number
-from ddpref.columns import Pool
 from ddpref.columns.ids import Ids
 from ddpref.errors import InputError, listing, suggest
-from ddpref.language import parse_rules
-from ddpref.search import METHODS, Goal, Method, Request, survey
-from ddpref.selection.arguments import PreferenceLike, as_positions, as_preference, held_and_barred
-from ddpref.selection.result import Selection, told
-from ddpref.selection.scores import Score, score_rows
+from ddpref.language import Preference, parse_order, parse_rules
+from ddpref.language.amending import amended
+from ddpref.objective import Score, score_of
+from ddpref.search import METHODS, Method, find, pose, prepared
+from ddpref.search.order import check_order
+from ddpref.search.posing import log_unknown
+from ddpref.selection.arguments import (
+    PreferenceLike,
+    as_positions,
+    as_preference,
+    held_and_barred,
+)
+from ddpref.selection.result import Selection
 from ddpref.sources import read
 
 _MOST_SCORED = 50_000  # diversity compares every pair
@@ -32,6 +41,11 @@ def select(
     exclude_rows: Any = None,
     id_column: str | None = None,
     rules: Any = None,
+    order: Any = None,
+    like: Any = None,
+    keep_examples: bool | None = None,
+    learning: Mapping[str, Any] | None = None,
+    copies: bool = False,
     up_to: bool = False,
     fresh: bool = False,
     seed: int | None = None,
@@ -40,7 +54,8 @@ def select(
     """Pick the set of `k` rows of `pool` that the preference values most.
 
     Args:
-        preference: A `Preference`, its file, or a dict in the file's shape.
+        preference: A `Preference`, its file, or a dict in the file's shape. With None, `like`
+            gives the preference, or `rules` alone a set drawn by `seed`.
         pool: A path, a pandas, Polars or Arrow frame, a dict of columns, or a 2-D array.
         k: The size of the set, included rows too. Left out, a budget among the rules decides.
         alpha: Moves every feature's trade-off: 0 is depth alone, and 1 diversity alone.
@@ -51,6 +66,12 @@ def select(
         exclude_rows: Positions that must not be.
         id_column: The column of ids, in place of the preference's or the inferred one.
         rules: Rules in the file's shape, added to the preference's.
+        order: The order of the picks, in the file's shape, in place of the preference's.
+        like: Example sets, as `learn` takes them. A preference adds to what they teach.
+        keep_examples: Whether the examples' own items may be picked. By default they may only if
+            the examples repeat items themselves.
+        learning: Further arguments of `learn`, for `like`.
+        copies: Allow several copies of one item, such as two editions of a song.
         up_to: Return as many rows as the pool and the rules allow, `k` at most.
         fresh: Pick a good set that differs from seed to seed. Without a seed, draws a new one.
         seed: Breaks ties. The default is 0.
@@ -65,11 +86,24 @@ def select(
     if client is not None and not hasattr(client, "scheduler_info"):
         raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")
     table = read(pool)
+    id_column = table.find(id_column) if id_column else None
+    seen = np.empty(0, np.int64)
+    if like is not None:
+        from ddpref.learning import like_examples  # SciPy is slow to import
+
+        options = {"id_column": id_column, "seed": seed, **(learning or {})}
+        learned, seen = like_examples(like, table, keep_examples, **options)
+        preference = learned if preference is None else amended(learned, as_preference(preference))
+    elif preference is None and rules and not media.default_preference(table):
+        preference = Preference()
     preference = as_preference(preference, table)
     if rules:
         preference = preference.replace(rules=(*preference.rules, *parse_rules(rules)))
-    ids = Ids(table, table.find(id_column) if id_column else preference.id_column)
-    held, barred = held_and_barred(table, ids, include, exclude, include_rows, exclude_rows)
+    if order is not None:
+        preference = preference.replace(order=parse_order(order))
+    ids = Ids(table, id_column or preference.id_column)
+    held, barred = held_and_barred(table, ids, include, exclude, include_rows, exclude_rows, copies)
+    barred = np.union1d(barred, np.setdiff1d(seen, held)) if len(seen) else barred
     available = table.height - len(barred)
     if k is not None and k > available and not up_to:
         left = f" once {len(barred):,} are left out" if len(barred) else ""
@@ -80,9 +114,25 @@ def select(
     if k is not None and k < len(held):
         raise InputError(f"k is {k}, and it counts the included rows, which are {len(held)}.")
     k = None if k is None else min(k, available)
-    surveyed = Pool(preference, table, ids, client=client, survey=False)
-    request = survey(surveyed, Request(method, held, barred, seed, fresh), k, alpha)
-    return Selection(told(surveyed), request, alpha, k, up_to)
+    if preference.order:
+        check_order(table, preference, k)
+    problem = pose(
+        preference,
+        table,
+        ids,
+        k=k,
+        alpha=alpha,
+        client=client,
+        keep=table is pool,
+        include=held,
+        exclude=barred,
+        method=method,
+        seed=seed,
+        fresh=fresh,
+        up_to=up_to,
+        copies=copies,
+    )
+    return Selection(find(problem))
 
 
 def score(
@@ -99,6 +149,7 @@ def score(
         raise InputError(
             f"A set to score has at most {_MOST_SCORED:,} rows, not {len(distinct):,}."
         )
-    surveyed = told(Pool(as_preference(preference, table), table))
-    goal = Goal.of(surveyed.encoder, surveyed.preference, surveyed.names, as_alpha(alpha))
-    return score_rows(goal, surveyed, surveyed.rows(distinct))
+    preference, alpha = as_preference(preference, table), as_alpha(alpha)
+    problem = prepared(preference, table, k=len(distinct), alpha=alpha, keep=table is pool)
+    log_unknown(problem.pool)
+    return score_of(problem.objective, problem.pool, problem.pool.rows(distinct))

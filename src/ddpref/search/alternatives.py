@@ -1,0 +1,54 @@
+"""Other answers to a problem that has been answered once."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ddpref.columns import Rows
+from ddpref.columns.compiled import Ints
+from ddpref.columns.pool import WHOLE
+from ddpref.objective.rules import Overlap
+from ddpref.search.at_hand import Effort, solve
+from ddpref.search.copies import has_copies, spare_copies
+from ddpref.search.driver import find
+from ddpref.search.outcome import Outcome
+from ddpref.search.working_set import around, effort_for
+
+_MOST_ROWS = 1 << 15  # among which alternatives are sought
+
+
+def exactly(outcome: Outcome, picks: Ints) -> Outcome:
+    """The outcome with these sorted picks. If they break a rule, raises the reason."""
+    problem = replace(
+        outcome.problem,
+        include=np.intersect1d(outcome.problem.include, picks),
+        exclude=np.setdiff1d(outcome.problem.exclude, picks),
+    )
+    forced = replace(problem, k=len(picks), include=picks, method="auto", up_to=False)
+    rows = problem.open(Rows.union([outcome.found.rows, problem.pool.rows(picks)]))
+    found = solve(forced, rows, len(picks), Effort()) if len(picks) else None
+    if found is None or found.miss > 0:
+        found = find(forced).found
+    return Outcome(problem, found._replace(proved=False), np.setdiff1d(outcome.copies, picks))
+
+
+def alternatives(outcome: Outcome, count: int) -> Iterator[Outcome]:
+    """Good sets that each share few rows with all before them. `count` is how many are wanted."""
+    problem, k = replace(outcome.problem, method="auto"), len(outcome.found.members)
+    sets = [np.setdiff1d(outcome.found.positions, problem.include)]
+    if not (free := len(sets[0])):
+        return
+    rows = around(problem, outcome.found, min(max(WHOLE, (count + 1) * k // 2), _MOST_ROWS))
+    effort, shared = effort_for(problem.objective), free // 2
+    while shared < free and len(rows.positions) >= k:
+        terms = [*problem.objective.terms, Overlap("overlap", 0.0, None, sets, shared)]
+        unlike = replace(problem, objective=problem.objective.with_terms(terms))
+        found = solve(unlike, rows, k, effort, prices=outcome.found.prices)
+        if found.miss > 0:
+            shared += max((free - 1 - shared) // 2, 1)
+        elif has_copies(problem, found.positions):
+            rows = rows.take(np.flatnonzero(~np.isin(rows.positions, spare_copies(problem, found))))
+        else:
+            sets.append(np.setdiff1d(found.positions, problem.include))
+            yield replace(outcome, found=found)

@@ -1,0 +1,130 @@
+"""Letting a budget decide the size of the set."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ddpref.columns import Rows
+from ddpref.columns.distances import stacked
+from ddpref.columns.rules import RuleReader
+from ddpref.errors import InputError
+from ddpref.objective import Objective, Term
+from ddpref.objective.depth import Depth, DepthBySpending
+from ddpref.objective.rules import Budget
+from ddpref.objective.totals import Total
+from ddpref.search.at_hand import Effort, solve
+from ddpref.search.problem import Found, Problem
+from ddpref.search.working_set import effort_for, search
+
+MOST_ITEMS = 2000  # the largest set that a budget may decide on
+_NEARLY_FULL = 0.95
+_ALL_TRIED = 24  # so few possible sizes are each searched
+
+
+def deciding(objective: Objective) -> tuple[int, RuleReader]:
+    """The budget that decides the size: the first with both bounds, or else the first."""
+    budgets = [(r, one) for r, one in objective.rules.items() if one.is_budget]
+    if not any(term.kind == Total.kind for term in objective.terms):
+        budgets = [(r, one) for r, one in budgets if one.high is not None]  # or V would never stop
+    if not budgets:
+        raise InputError(
+            "Say how many items to pick with k (-k), or let a budget decide, such as the rule "
+            '{ sum = "minutes", max = 60 }.'
+        )
+    return min(budgets, key=lambda b: (b[1].high is None, bool(b[1].tests), b[1].rule.min is None))
+
+
+def _budget(objective: Objective) -> Budget:
+    r, reader = deciding(objective)
+    return Budget(r, (reader.low if reader.high is None else reader.high) or 0.0)
+
+
+def by_spending(problem: Problem) -> Problem:
+    """With a V that compares sets of different sizes."""
+    pool, budget = problem.pool, _budget(problem.objective)
+    if not problem.available:
+        raise InputError("The pool has no row to pick, so a budget cannot decide k.")
+    sample = [one.quality for one in pool.encode(pool.sample)]
+    typical = stacked(sample, len(pool.sample.positions)).mean(axis=1)
+    # Items can count by their shares only if each has one, and none is negative.
+    reader = problem.objective.rules[budget.number]
+    shared = not reader.tests and budget.most > 0 and budget.shares(pool.sample).min() >= 0
+
+    def adapted(term: Term) -> Term:
+        if isinstance(term, Depth) and shared:
+            assert term.field is not None
+            usual = typical[pool.encoder.place[term.field]]
+            return DepthBySpending(term.name, term.weight, term.field, budget, usual)
+        return term.within(budget, pool) if isinstance(term, Total) else term
+
+    return replace(
+        problem, objective=problem.objective.with_terms(map(adapted, problem.objective.terms))
+    )
+
+
+def nearly_full(problem: Problem, full: float | None = None) -> Problem:
+    """A mean would not fill a budget by itself, so a lone `max` gets a `min` just under `full`."""
+    r, reader = deciding(problem.objective)
+    full = reader.high if full is None else full
+    assert full is not None
+    low = full - (1 - _NEARLY_FULL) * abs(full)
+    window = reader.with_bounds(low, reader.high)
+    window.rule = reader.rule.replace(min=low)
+    return replace(problem, objective=problem.objective.with_rule(r, window))
+
+
+def sizes(problem: Problem) -> tuple[int, int]:
+    return max(len(problem.include), 1), min(problem.available, MOST_ITEMS)
+
+
+def typical_size(problem: Problem) -> int:
+    """How many typical rows would fill the budget."""
+    budget, (least, most) = _budget(problem.objective), sizes(problem)
+    unit = problem.objective.rules[budget.number].unit
+    if (guess := round(budget.most / unit)) > MOST_ITEMS and most == MOST_ITEMS:
+        raise InputError(
+            f"The budget would hold about {guess:,} items, and it can decide on at most "
+            f"{MOST_ITEMS:,}. Give k."
+        )
+    return int(np.clip(guess, least, most))
+
+
+def best_size(problem: Problem, found: Found) -> Found:
+    """The best set of any size, going on from one that was found."""
+    (least, most), effort = sizes(problem), effort_for(problem.objective)
+    for _ in range(2):
+        rows, tried = Rows.union([found.rows]), {len(found.members): found}
+
+        def value(
+            k: int, rows: Rows = rows, tried: dict[int, Found] = tried
+        ) -> tuple[float, float]:
+            if k not in tried:
+                near = tried[min(tried, key=lambda size: abs(size - k))]
+                quick = (
+                    effort
+                    if most - least < _ALL_TRIED
+                    else Effort(effort.least / 16, effort.most / 16)
+                )
+                tried[k] = solve(problem, rows, k, quick, near.positions, near.prices)
+            return -tried[k].miss, tried[k].value
+
+        before = len(found.members)
+        k = _climb(value, before, least, min(most, len(rows.positions)))
+        if k == before:
+            break
+        found = search(problem, k, tried[k].positions)
+        if len(rows.positions) == problem.available:
+            break
+    return found
+
+
+def _climb(value: Callable[[int], tuple[float, float]], k: int, least: int, most: int) -> int:
+    """Climb from k in ever shorter steps."""
+    if most - least < _ALL_TRIED:
+        return max(range(least, most + 1), key=value)
+    step = max(k // 4, 2)
+    while step:
+        near = [size for size in (k, k - step, k + step) if least <= size <= most]
+        k, step = (best, step) if (best := max(near, key=value)) != k else (k, step // 2)
+    return k
