@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +19,7 @@ from ddpref.media.copies import rows_in_pool
 from ddpref.media.folders import survey, table_of
 from ddpref.media.joining import JoinOn, joined
 from ddpref.media.medium import IMAGES, SONGS, Medium, absolute, is_media, medium_of, paths_of
-from ddpref.tables import Table
-
-if TYPE_CHECKING:
-    from ddpref.tables.origin import Mark, Order
+from ddpref.tables import Mark, Order, Table
 
 log = logging.getLogger("ddpref")
 
@@ -36,8 +33,8 @@ def read(
     join_on: JoinOn = None,
     folder: str | os.PathLike[str] | None = None,
     kinds: Mapping[str, Kind] | None = None,
-    dates: "Order | None" = None,
-    decimal: "Mark | None" = None,
+    dates: Order | None = None,
+    decimal: Mark | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
@@ -86,7 +83,9 @@ def read(
         if table is not source and (kinds := {**medium.kinds, **(kinds or {})}):
             again = measured is None and (named or not isinstance(source, str))  # not stdin
             typed = as_table(source if again else table.cells(), kinds)
-            table = replace(typed, name=table.name, path=table.path, folder=table.folder)
+            table = replace(
+                typed, name=table.name, path=table.path, folder=table.folder, skipped=table.skipped
+            )
         table = replace(table, id="file", details=table.details.union(medium.details))
         if pool is not None and medium is medium_of(pool):
             return _merged(rows_in_pool(table, pool, medium), pool, table, extended)

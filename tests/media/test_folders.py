@@ -170,3 +170,12 @@ def test_examples_need_not_have_the_key_of_a_join(on):
     pool = read(SONGS, **options)
     assert read({"id": ["a"]}, pool=pool, **options).columns == ("id",)
     assert read({"composer": ["Byrd"]}, pool=pool, **options).numbers("born").tolist() == [1540]
+
+
+def test_skipped_files_stay_with_the_table(photos, music):
+    (photos / "day two" / "empty.jpg").touch()
+    reason = "day two/empty.jpg is not a JPEG, PNG, TIFF, WebP, HEIC or AVIF image."
+    assert read(photos).take([0]).skipped == (("day two/empty.jpg", reason),)
+    (music / "empty.mp3").touch()
+    songs = read(music, join={"title": ["Jóga"], "stars": [5]})
+    assert [name for name, _ in songs.skipped] == ["empty.mp3"]

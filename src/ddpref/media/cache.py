@@ -72,8 +72,8 @@ class Cache:
 
 def measure_all(
     files: Sequence[Path], measure: Callable[[Path], Row], recipe: str, noun: str
-) -> dict[Path, Row]:
-    """The row of each readable file, in order. `recipe` changes whenever `measure` does."""
+) -> tuple[dict[Path, Row], dict[Path, str]]:
+    """The row of each readable file, and why each other is not. `recipe` changes with `measure`."""
     rows: dict[Path, Row | InputError] = {}
     with closing(Cache(recipe)) as cache:
         stale: dict[Path, str] = {}
@@ -88,14 +88,14 @@ def measure_all(
             if not isinstance(result, InputError):
                 cache.put(file, stale[file], result)
     good = {file: found for file in files if isinstance(found := rows[file], dict)}
-    for problem in rows.values():
-        if isinstance(problem, InputError):
-            log.warning(f"{problem} Skipped.")
-    if skipped := len(rows) - len(good):
-        log.warning(f"Skipped {skipped:,} of {len(rows):,} {noun}s.")
+    skipped = {file: str(rows[file]) for file in files if file not in good}
+    for reason in skipped.values():
+        log.warning(f"{reason} Skipped.")
+    if skipped:
+        log.warning(f"Skipped {len(skipped):,} of {len(rows):,} {noun}s.")
     cached = len(rows) - len(stale)
     log.info(f"Read {len(good):,} {noun}{'s' * (len(good) != 1)}, {cached:,} from the cache.")
-    return good
+    return good, skipped
 
 
 def on_all_cores(

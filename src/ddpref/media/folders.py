@@ -74,22 +74,36 @@ def table_of(
     files: Sequence[Path], medium: Medium, folder: Path, classifier: PixelClassifier | None
 ) -> tables.Table | None:
     """A row for each readable file, if any is. All lie under `folder`, and they may repeat."""
-    measured = _measured(list(dict.fromkeys(files)), medium, classifier)
+    measured, unread = _measured(list(dict.fromkeys(files)), medium, classifier)
     kept = [file for file in files if file in measured]
     if not kept:
         return None
-    rows, start = [measured[file] for file in kept], len(folder.parts)
-    columns = [pl.Series("file", ["/".join(file.parts[start:]) for file in kept])]
+
+    def inside(file: Path) -> str:
+        return "/".join(file.parts[len(folder.parts) :])
+
+    rows = [measured[file] for file in kept]
+    columns = [pl.Series("file", list(map(inside, kept)))]
     for name in rows[0]:
         cells = [row[name] for row in rows]
         dtype = _TYPES.get(medium.columns.get(name, float))
         columns.append(pl.Series(name, cells if dtype else np.array(cells), dtype))
-    return replace(tables.read(pl.DataFrame(columns)), name=folder.name, folder=folder)
+    # A report may be passed on, so its reasons do not tell where the folder is.
+    skipped = tuple(
+        (_printable(inside(file)), _printable(reason.replace(str(file), inside(file))))
+        for file, reason in unread.items()
+    )
+    table = tables.read(pl.DataFrame(columns))
+    return replace(table, name=folder.name, folder=folder, skipped=skipped)
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _measured(
     files: list[Path], medium: Medium, classifier: PixelClassifier | None
-) -> dict[Path, dict[str, Any]]:
+) -> tuple[dict[Path, dict[str, Any]], dict[Path, str]]:
     features: Callable[[Path], dict[str, Any]]
     if medium is IMAGES:
         from ddpref.media import images
@@ -102,8 +116,10 @@ def _measured(
     from ddpref.media.cache import measure_all  # after those, which name a missing extra
 
     def measure(file: Path) -> dict[str, Any]:
-        if str(file).encode(errors="replace").decode() != str(file):
-            raise InputError(f"The name {os.fsencode(file)!r} is not Unicode. Rename the file.")
+        if _printable(str(file)) != str(file):
+            raise InputError(
+                f"The name {os.fsencode(file.name)!r} is not Unicode. Rename the file."
+            )
         return features(file)
 
     recipe = f"{_VERSION} {hashlib.sha256(msgspec.json.encode(classifier)).hexdigest()[:16]}"

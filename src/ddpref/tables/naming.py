@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from ddpref.language import Kind
@@ -127,10 +128,14 @@ def labels(table: Table, rows: Sequence[int]) -> list[str]:
 
 
 def texts(table: Table, name: str) -> list[str]:
-    """A column's cells as they are written, but for long decimals; "" where unknown."""
+    """A column's cells as they are written, but for long decimals and milliseconds; "" if unknown."""
     cells = [cell or "" for cell in table.labels(name)]
     if table.kind(name) != "number":
         return cells
+    if (unit := table.unit(name)).is_time and unit.seconds < 1 and not table.fault(name):
+        seconds = table.numbers(name) * unit.seconds
+        if np.nanmin(seconds, initial=np.inf) >= 10:  # a song's length, and not a response time
+            return ["" if np.isnan(one) else rounded(one, "duration", 1) for one in seconds]
     return [
         f"{float(cell):.4g}" if re.fullmatch(r"-?\d{1,3}\.\d{5,}(e.*)?", cell) else cell
         for cell in cells

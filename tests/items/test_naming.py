@@ -1,0 +1,34 @@
+import pytest
+
+import ddpref
+from ddpref.tables.naming import naming, texts
+
+
+@pytest.mark.parametrize(
+    ("headers", "title", "maker"),
+    [
+        ("Album Artist,Album Name,Artist Name(s),Track Name", ["Track Name"], "Artist Name(s)"),
+        ("artistName,trackName", ["trackName"], "artistName"),
+        ("meta_album_artist_name,meta_track_name", ["meta_track_name"], "meta_album_artist_name"),
+        ("Name,Composer,Artist", ["Name"], "Artist"),
+        ("Original Title,Title,Directors", ["Title"], "Directors"),
+        ("Artist URI,Artist Genres,Song", ["Song"], None),
+        ("web_name,Surname,First Name", ["First Name", "Surname"], None),
+        ("team_name,player_name", ["player_name"], None),
+        ("artist,album", [], None),
+    ],
+)
+def test_the_title_and_the_maker_are_told_by_their_headers(headers, title, maker):
+    table = ddpref.read({name: ["ant", "bee", "cat"] for name in headers.split(",")})
+    assert naming(table) == (tuple(title), maker)
+
+
+def test_a_title_that_many_rows_share_names_nobody():
+    staff = {"Title": ["Mr", "Ms"] * 5, "Name": list("abcdefghij")}
+    assert naming(ddpref.read(staff)).title == ("Name",)
+
+
+def test_long_times_in_milliseconds_are_shown_as_a_clock():
+    table = ddpref.read({"Duration (ms)": [237_400, None], "Latency (ms)": [12, 15_000]})
+    assert texts(table, "Duration (ms)") == ["3:57", ""]
+    assert texts(table, "Latency (ms)") == ["12", "15000"]
