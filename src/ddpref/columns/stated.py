@@ -152,13 +152,13 @@ class Stated:
         whole = cells.mean() * self.table.height if len(cells) else 0
         if typical and seconds >= 30 * typical and (typical < _SHORT_CLOCK or seconds > 2 * whole):
             hours, minutes = (
-                tables.spell(seconds / 60, "duration"),
-                f"{seconds // 60:.0f}:{seconds % 60:02.0f}",
+                "{:.0f}:{:02.0f}".format(*divmod(seconds / size, 60)) for size in (60, 1)
             )
             raise InputError(
                 f"{key} holds {value!r}, and in column {self.name!r}, {self._cell()} may be hours "
-                f'and minutes, or minutes and seconds. Write it as the cells are: "{hours}" if they '
-                f'are hours, or "{minutes}" if minutes. Or end the header in (h:mm) or (m:ss).'
+                "and minutes, or minutes and seconds. Write it as the cells are: "
+                f'"{hours}" if they are hours, or "{minutes}" if minutes. Or end the header in '
+                "(h:mm) or (m:ss)."
             )
 
     def _cells(self) -> NDArray[np.float64]:

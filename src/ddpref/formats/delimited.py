@@ -93,8 +93,7 @@ def _is_standard(data: bytes, mark: bytes) -> bool:
     codes = np.frombuffer(data, np.uint8)
 
     def beside(places: Array, allowed: bytes) -> bool:
-        places = places[(places >= 0) & (places < len(codes))]
-        return bool(np.isin(codes[places], list(allowed)).all())
+        return not codes.take(places, mode="clip").tobytes().translate(None, allowed)
 
     quotes, returns = (
         np.flatnonzero(codes == code) if code in data else np.empty(0, np.int64)
@@ -135,11 +134,11 @@ def _measure(data: bytes, mark: bytes) -> tuple[Array, Array]:
     """Each row's first line and its number of cells, neither of which Polars reports."""
     others = bytes(set(range(256)) - {*mark, _QUOTE, _FEED})
     marks = np.frombuffer(data.translate(None, others) + b"\n"[data.endswith(b"\n") :], np.uint8)
-    feeds = ends = np.flatnonzero(marks == _FEED)
-    lines = np.arange(1, len(feeds) + 1)
-    if _QUOTE in data:
-        quotes = marks == _QUOTE
-        outside = ~(np.logical_xor.accumulate(quotes) | quotes)
-        lines = np.append(0, lines[outside[feeds]][:-1]) + 1
-        ends = np.flatnonzero(marks[outside] == _FEED)
-    return lines, np.diff(ends, prepend=-1)
+    feeds = np.flatnonzero(marks == _FEED)
+    if _QUOTE not in data:
+        return np.arange(1, len(feeds) + 1), np.diff(feeds, prepend=-1)
+    outside = ~np.logical_xor.accumulate(marks == _QUOTE)
+    last_lines = np.flatnonzero(outside[feeds])[:-1]  # from 0, of all rows but the last
+    starts = np.append(0, feeds[last_lines] + 1)
+    separators = np.add.reduceat((marks == mark[0]) & outside, starts, dtype=np.int32)
+    return np.append(1, last_lines + 2), separators + 1

@@ -46,13 +46,13 @@ def judge(sample: Sample) -> tuple[Kind, Splitter]:
         found = _separator(known) or _rare_separator(sample)
     if found and not set(found) <= set(",&"):  # a program wrote these lists, and needs no other
         return "tags", Splitter(found)
-    marks = found or people or _marks(known)
     joined = _joined(sample, found or "") if sample.is_text else {}
     if joined:
         return "tags", Splitter(";" + (found or "|"), joined)
+    splitter = Splitter(found or people or _marks(known))
     if found or re.search(PLURAL, sample.name):
-        return "tags", Splitter(marks)
-    return "text" if _is_prose(known) else "category", Splitter(marks)
+        return "tags", splitter
+    return "text" if _is_prose(known) else "category", splitter
 
 
 def _rare_separator(sample: Sample) -> str | None:
@@ -69,11 +69,12 @@ def _joined(sample: Sample, marks: str) -> dict[str, list[str]]:
     joins, least = (f"{JOINER}|{GUEST}", 0.0) if of_people else (JOINER, _JOINED_SHARE)
     if cells.str.contains(joins).sum() <= least * len(cells) or _words(cells) >= _LONG_TEXT:
         return {}
-    joined = _joined_among(cells, joins, marks, of_people)
-    if not sample.is_whole and len(joined) >= least * len(cells):
+    if not sample.is_whole:
+        if least and len(_joined_among(cells, joins, marks, False)) < least * len(cells):
+            return {}
         every = sample.scan().unique().select(TEXT).filter(~CELL.is_in(sample.blanks))
         cells = tidy(sample.origin.collect(every).to_series())
-        joined = _joined_among(cells, joins, marks, of_people)
+    joined = _joined_among(cells, joins, marks, of_people)
     by_chance = len(joined) == 1 and all(cell in tags for cell, tags in joined.items())
     return {} if by_chance or len(joined) < least * len(cells) else joined
 
@@ -85,7 +86,8 @@ def _joined_among(cells: pl.Series, joins: str, marks: str, credits: bool) -> di
     name. That is not so of a comma, which often only qualifies: "1 cup, chopped".
     """
     is_joined = cells.str.contains(joins)
-    alone, cells = set(cells.filter(~is_joined).str.to_lowercase()), cells.filter(is_joined)
+    alone = set(cells.filter(~is_joined).str.to_lowercase().to_list())
+    cells = cells.filter(is_joined)
     listed = dict(zip(cells, _split(cells, marks).to_list(), strict=True))
     names = {
         cell: [name.strip() for one in values for name in (_guests(one) if credits else [one])]
@@ -127,7 +129,7 @@ def _words(cells: pl.Series) -> float:
 
 def _separator(known: pl.Series) -> str | None:
     """What parts the values of a cell if these cells are lists: ";", "|", "," or "[]"."""
-    text = "".join(known.to_list())  # asking Python spares most columns every pattern
+    text = "".join(known.unique().to_list())  # asking Python spares most columns every pattern
     if text.startswith("[") and known.str.contains(_LISTED).all():
         return "[]"
     if not (present := [mark for mark in ";|," if mark in text]):
@@ -151,7 +153,7 @@ def _separator(known: pl.Series) -> str | None:
 
 def _of_people(name: str, known: pl.Series) -> str | None:
     """The marks that part these cells if they are people's names."""
-    header, text = re.search(PEOPLE, name), "\n".join(known.to_list())
+    header, text = re.search(PEOPLE, name), "\n".join(known.unique().to_list())
     listed = re.search(",| and | & " if header else ",.*,", text)
     if not listed or ";" in text or "|" in text or text.startswith("["):
         return None
@@ -190,9 +192,9 @@ def _recur(cells: pl.Series, mark: str) -> bool:
 
 def _marks(known: pl.Series) -> str:
     """What parts cells that are said to be tags. A mark that few of them hold belongs to a name."""
-    if known.str.contains("[;|]").any():
+    text = "".join(known.unique().to_list())
+    if ";" in text or "|" in text:
         return ";|"
-    text = "".join(known.to_list())
     for mark in (mark for mark in ",/\n+&" if mark in text):
         cells = _whole_names(known) if mark == "," else known
         marked = cells.filter(cells.str.contains(mark, literal=True))

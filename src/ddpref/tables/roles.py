@@ -27,25 +27,32 @@ def _last_word(name: str) -> str:
 
 
 def _mostly(column: Column, pattern: str) -> bool:
-    if column.schema.kind == "number" or not column.sample.is_text:
+    if column.array is not None or not (sample := column.sample).is_text or sample.is_plain:
         return False
-    return column.sample.known.str.contains(pattern).sum() > 0.9 * len(column.sample.known)
+    return sample.known.str.contains(pattern).sum() > 0.9 * len(sample.known)
 
 
 def _likeness(column: Column) -> int:
-    """How much a column looks like an id, from 0 to 5, whether or not it is unique."""
+    """How much a column looks like an id, from 0 to 5, whether or not it is unique.
+
+    Its kind is asked for last, which spares most columns their inference.
+    """
     name, word = column.name.lower(), _last_word(column.name)
-    if column.schema.kind in ("vector", "boolean", "date", "duration"):
-        return 0
-    if is_headed_as_id(column.name):
-        return 5 if name in words.ID_WORDS else 4
-    if (word in words.PLACE_WORDS and column.schema.kind != "number") or _mostly(column, _LINK):
-        return 3
-    if column.schema.kind == "category" and _mostly(column, _TOKEN) and _mostly(column, r"\d"):
-        return 2
-    counts = re.fullmatch(words.COUNTER, name) and column.sample.known.str.contains(r"^\d+$").all()
-    coded = name in words.CODE_WORDS and column.schema.kind == "category"
-    return 1 if counts or coded or word in words.CONTACT_WORDS else 0
+    worded = ("category", "text", "tags")
+    clues: list[tuple[int, object, tuple[str, ...]]] = [
+        (5, name in words.ID_WORDS, (*worded, "number")),
+        (4, is_headed_as_id(column.name), (*worded, "number")),
+        (3, word in words.PLACE_WORDS or _mostly(column, _LINK), worded),
+        (2, _mostly(column, _TOKEN) and _mostly(column, r"\d"), ("category",)),
+        (1, word in words.CONTACT_WORDS or _is_counter(column), (*worded, "number")),
+        (1, name in words.CODE_WORDS, ("category",)),
+    ]
+    return next((rank for rank, seen, kinds in clues if seen and column.schema.kind in kinds), 0)
+
+
+def _is_counter(column: Column) -> bool:
+    headed = re.fullmatch(words.COUNTER, column.name.lower())
+    return bool(headed and column.sample.known.str.contains(r"^\d+$").all())
 
 
 def _counts_up(column: Column) -> bool:

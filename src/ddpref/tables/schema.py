@@ -100,7 +100,7 @@ def _decimal_mark(sample: Sample) -> Mark | None:
     origin, known = sample.origin, sample.known
     if origin.decimal:
         return origin.decimal
-    if sample.is_plain and ((origin.separator == "," and _is_whole(known)) or _has_point(known)):
+    if sample.is_plain and known.str.contains(_POINT).any():
         return "."
     if not known.str.contains(r"^\W*(?:[A-Z]{1,3}|kr|zł)?\W*\d").any():
         return "."
@@ -108,14 +108,6 @@ def _decimal_mark(sample: Sample) -> Mark | None:
     if found or origin.separator == ";":
         return found
     return "." if origin.separator == "," or not known.str.contains(",").any() else None
-
-
-def _is_whole(plain: pl.Series) -> bool:
-    return not plain.str.contains(".", literal=True).any()
-
-
-def _has_point(plain: pl.Series) -> bool:
-    return plain.str.contains(_POINT).any()
 
 
 def _date_order(sample: Sample) -> Order | None:

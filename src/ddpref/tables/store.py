@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -77,6 +77,11 @@ class Store:
     def column(self, index: int) -> Column:
         return self._built.get(index) or self._built.setdefault(index, self.build(index))
 
+    def schema(self, index: int) -> Schema:
+        """An array's columns are all alike, so a wide one need not build each."""
+        alike = self.is_array and not self.column(0).origin.kinds
+        return self.column(0 if alike else index).schema
+
     def columns(self) -> list[Column]:
         return [self.column(index) for index in range(len(self.names))]
 
@@ -85,7 +90,7 @@ class Store:
         whole = self.given is None or self.rows is None
         return self.given if whole else frames.pick(self.given, self.rows)  # type: ignore[arg-type]
 
-    @property
+    @cached_property
     def is_array(self) -> bool:
         """Whether the caller gave a 2-D array of numbers."""
         given = self.given

@@ -115,14 +115,14 @@ class Table:
         return self._store.column(0).origin.place(row)
 
     def schema(self, name: str) -> Schema:
-        return self._column(name).schema
+        return self._store.schema(self._index(name))
 
     def kind(self, name: str) -> Kind:
-        return self._column(name).schema.kind
+        return self.schema(name).kind
 
     def unit(self, name: str) -> Unit:
         """The unit that the cells are written in, by their own spelling or by their header."""
-        return self._column(name).schema.unit
+        return self.schema(name).unit
 
     def fault(self, name: str) -> str | None:
         """Why the column cannot be read as its kind, if it cannot. On disk, a sample is tried."""
