@@ -115,6 +115,13 @@ class Store:
         in_given = rows if self.rows is None else np.r_[self.rows][rows]
         return Store(self.names, height, build, self.given, in_given)
 
+    def alone(self) -> "Store":
+        def build(index: int) -> Column:
+            column = self.column(index)
+            return Column(column.name, lambda: column.raw, column.origin)
+
+        return Store(self.names, self.height, build)
+
     def runs_on_disk(self, files: Files) -> list[Run]:
         """Consecutive rows that any process can load, since each carries the schemas."""
         schemas = {column.name: column.schema for column in self.columns()}

@@ -140,6 +140,10 @@ class Table:
         """The rows from which kinds are inferred."""
         return self.cached("sample", lambda: self.take(sample_rows(self.height)))
 
+    def alone(self) -> "Table":
+        """The same cells, judged by themselves and not by the table that they were taken from."""
+        return self if self._store.is_array else self._over(self._store.alone())
+
     def levels(self, name: str) -> tuple[str, ...]:
         """The values in order, if the frame declares one: a Polars enum, or pandas' `ordered`."""
         dtype = self._column(name).sample.dtype
@@ -180,7 +184,9 @@ class Table:
         """The column that is named or looks like an id, and is unique or nearly so."""
         if self.id and self.has(self.id):
             return self.find(self.id)
-        return None if self._store.is_array else roles.id_column(self._store.columns())
+        if self._store.is_array:
+            return None
+        return self.cached("guessed id", lambda: roles.id_column(self._store.columns()))
 
     def feature_columns(self) -> list[str]:
         """All columns but ids, URLs, and those that are constant or empty."""
