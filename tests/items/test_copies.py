@@ -85,6 +85,25 @@ def test_components_are_those_of_scipy(seed):
     assert components(60, [links]).tolist() == [list(numbers).index(n) for n in numbers]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_namesakes_are_those_that_a_look_at_every_pair_finds(seed):
+    rng = np.random.default_rng(seed)
+    titles, makers = rng.integers(0, 40, 70), rng.choice(["Ann", "Bob", None], 70)
+    cells = np.where(rng.random((70, 4)) < 0.2, np.nan, rng.integers(0, 2, (70, 4)) + 0.5)
+
+    def same(a, b):
+        if makers[a] and makers[b]:
+            return makers[a] == makers[b]
+        equal = sum(cells[a] == cells[b])
+        return equal and equal >= 0.6 * sum(~np.isnan(cells[a] + cells[b]))
+
+    pairs = itertools.combinations(range(70), 2)
+    links = np.array([(a, b) for a, b in pairs if titles[a] == titles[b] and same(a, b)])
+    named = {"title": [f"song {title}" for title in titles], "artist": makers.tolist()}
+    found = keys(**named, **dict(zip("abcd", cells.T, strict=True)))
+    assert found == components(70, [links]).tolist()
+
+
 def library(songs=400, seed=0):
     """One song in twenty comes again under a second id, often as another edition."""
     rng = np.random.default_rng(seed)
@@ -160,6 +179,10 @@ def test_a_shared_title_excludes_all_and_includes_none():
         picked(include=["Jolene"])
 
 
+def test_a_lone_column_under_another_header_holds_names():
+    assert picked(exclude=pl.DataFrame({"Played": ["Jolene", "randy"]}), k=1) == [4]
+
+
 def test_a_missing_name_gets_its_near_miss(caplog):
     with pytest.raises(InputError, match=r"no 'Low Tied'\. Did you mean 'Low Tide'"):
         picked(include=["Low Tied"])
@@ -202,3 +225,48 @@ def test_an_odd_cell_in_another_column_blocks_nothing():
         "set": list("xxyyzz"),
     }
     assert picked(pool | {"score": [6, 6, 4, 3, 2, 1]}, exclude=pl.DataFrame(pool)[:1]) == [2, 3]
+
+
+def test_a_serial_number_names_an_item_where_nothing_else_does():
+    pool = {"item": [1, 2, 3, 4], "score": [9, 8, 7, 2]}
+    assert picked(pool, exclude=[2]) == [0, 2]
+
+
+def test_eight_weekly_playlists_hold_no_song_twice():
+    pool, song = library()
+    weeks = []
+    for _ in range(8):
+        weeks.append(ddpref.select(HIGH, pool, 20, exclude=[week.rows for week in weeks]))
+    assert len({song[row] for week in weeks for row in week.indices}) == 160
+
+
+def test_a_set_holds_one_copy_unless_too_few_others_are_left():
+    assert picked(k=4) == [0, 2, 3, 4]
+    assert sorted(picked(k=5)) == [0, 1, 2, 3, 4]
+
+
+def test_copies_may_be_allowed():
+    assert picked(copies=True) == [0, 1]
+    assert picked(exclude=["s1"], copies=True) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "artist", [pl.col("artist").cast(pl.Categorical), pl.concat_list("artist")]
+)
+def test_makers_may_have_any_type(artist):
+    pool = SONGS.with_columns(artist, pl.col("title").cast(pl.Categorical))
+    assert picked(pool, exclude=pool[:1].drop("id")) == [2, 3]
+    assert picked(pool.to_pandas(), exclude=["Jolene - Dolly"]) == [2, 3]
+
+
+def test_no_earlier_picks_or_no_known_titles_exclude_nothing():
+    assert picked(k=1, exclude=SONGS[:0]) == [0]
+    assert picked(k=1, exclude=pl.DataFrame({"title": [None], "artist": ["Dolly"]})) == [0]
+
+
+def test_a_copy_of_a_photo_is_the_same_item(tmp_path):
+    from PIL import Image
+
+    for name, angle in {"a.png": 0, "b.png": 90, "copy of a.png": 0}.items():
+        Image.linear_gradient("L").rotate(angle).save(tmp_path / name)
+    assert with_copies(ddpref.read(tmp_path), np.array([0])).tolist() == [0, 2]

@@ -55,8 +55,9 @@ def _naming(table: Table) -> Naming:
         found = [name for name, words in headers.items() if pattern.search(words)]
         return [name for name in found if is_worded(table, name)]
 
-    # Of "Artist" and "Album Artist", the shorter header is the item's own.
-    maker = next((min(found, key=len) for found in map(headed, _MAKERS) if found), None)
+    makers = [name for pattern in _MAKERS for name in headed(pattern)]
+    # An album's artist may be "Various Artists", so the item's own comes first.
+    maker = min(makers, key=lambda name: bool(_CONTAINER.search(headers[name])), default=None)
     own = [(name,) for name in headed(_OWN_TITLE)]
     person = list(zip(headed(_FIRST_NAME), headed(_LAST_NAME), strict=False))
     for title in [*own, *person]:
@@ -128,7 +129,7 @@ def labels(table: Table, rows: Sequence[int]) -> list[str]:
 
 
 def texts(table: Table, name: str) -> list[str]:
-    """A column's cells as they are written, but for long decimals and milliseconds; "" if unknown."""
+    """A column's cells as written, but for long decimals and milliseconds; "" if unknown."""
     cells = [cell or "" for cell in table.labels(name)]
     if table.kind(name) != "number":
         return cells
