@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ddpref.errors import InputError, listing, suggest
 from ddpref.tables import Table
-from ddpref.tables.items import Ints, id_column_of
+from ddpref.tables.items import Ints
 from ddpref.tables.matching import find, known_names
 
 
@@ -18,7 +18,7 @@ class Ids:
 
     @cached_property
     def column(self) -> str | None:
-        return self._table.find(self.stated) if self.stated else id_column_of(self._table)
+        return self._table.find(self.stated) if self.stated else self._table.id_column()
 
     def rows(self, ids: Sequence[object], what: str, *, required: bool) -> list[Ints]:
         """The rows of each id or name in the table. Those it lacks are an error, or a warning."""

@@ -16,7 +16,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ddpref.errors import InputError
-from ddpref.tables.naming import Naming, naming
+from ddpref.tables.naming import Naming, glance, naming
 from ddpref.tables.table import Table
 
 Ints = NDArray[np.int64]
@@ -74,16 +74,20 @@ def item_keys(table: Table, rows: Sequence[int] | Ints, id_column: str | None = 
     Only these rows are compared, so keys from two calls say nothing about each other.
     """
     positions, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
-    named, taken, links = naming(table), table.take(positions), []
-    titles = []
+    named, taken, few = naming(table), table.take(positions), glance(table)
+    taken = taken if few is table else taken.alone()  # typing a long column costs more than this
+    titles, links = [], []
     if named.title:
         clues = Clues.of(taken, named)
         titles = [clues.titles.fill_null("")]
-        links += title_links(clues, lambda: cell_matrix(taken, other_features(table, named), table))
+        links += title_links(clues, lambda: cell_matrix(taken, other_features(table, named), few))
     if measured := _measurements(table):
         links.append(_sharing_all([taken.labels(name) for name in measured]))
-    elif ids := id_column or id_column_of(table):
-        links.append(_sharing_all([taken.labels(ids), *titles]))
+    elif ids := id_column or few.id_column():
+        same_id = _sharing_all([taken.labels(ids), *titles])
+        # At a glance, a customer's id in a long list of orders may pass for the order's own.
+        if np.diff(same_id).any() and ids == (id_column or table.id_column()):
+            links.append(same_id)
     return positions[components(len(positions), links)][places]
 
 
@@ -93,17 +97,13 @@ def with_copies(table: Table, rows: Ints, id_column: str | None = None) -> Ints:
     shared = _measurements(table)[:1]
     if named.title:
         near.append(namesakes(table, plain_titles(named.titles(taken))))
-    elif ids := id_column or id_column_of(table):
+    elif ids := id_column or table.id_column():
         shared.append(ids)
     for name in shared:
         near += table.locate(name, taken.labels(name).drop_nulls().unique())
     candidates = np.unique(np.concatenate(near))
     keys = item_keys(table, candidates, id_column)
     return candidates[np.isin(keys, keys[np.isin(candidates, rows)])]
-
-
-def id_column_of(table: Table) -> str | None:
-    return table.cached("id column", table.id_column)
 
 
 def _measurements(table: Table) -> list[str]:
@@ -189,7 +189,7 @@ def components(size: int, links: list[Ints]) -> Ints:
 
 def other_features(table: Table, named: Naming) -> list[str]:
     """The columns that describe an item, but for its title and maker."""
-    features = table.cached("sample's features", lambda: table.sample().feature_columns())
+    features = table.cached("features at a glance", lambda: glance(table).feature_columns())
     return [name for name in features if name not in named.columns]
 
 

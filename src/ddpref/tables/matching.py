@@ -9,7 +9,7 @@ import polars as pl
 
 from ddpref.tables import items
 from ddpref.tables.items import Clues, Floats, Ints, cell_matrix, folded, plain_titles
-from ddpref.tables.naming import Naming, is_worded, naming, naming_columns, tells_apart
+from ddpref.tables.naming import Naming, glance, is_worded, naming, naming_columns, tells_apart
 from ddpref.tables.table import Table
 
 _NONE = np.empty(0, np.int64)
@@ -47,7 +47,7 @@ def match(table: Table, pool: Table, id_column: str | None, sets: Ints | None = 
     by_id = nowhere if located is None else located
     if own.title:
         return Matches(by_id, _by_title(table, pool, own, shared))
-    sample = cell_matrix(pool.sample(), shared, pool)
+    sample = cell_matrix(glance(pool), shared, pool)
     chances = dict(zip(shared, map(_collision, sample.T), strict=True))
     telling = np.prod(list(chances.values())) * pool.height < _COINCIDENCE
     if not shared or (located is not None and not telling):

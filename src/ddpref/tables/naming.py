@@ -25,6 +25,7 @@ _MAKERS = [
     for word in "artist author creator performer composer director brand maker".split()  # noqa: SIM905
 ]
 _CONTAINER = re.compile(r"album|list|group|category|label|team|user|file")
+_GLANCE = 2000
 _DAY = 86_400
 _DATE_FORMS = ((365 * _DAY, 4), (28 * _DAY, 7), (_DAY, 10), (60, 16))  # a step, and what it keeps
 
@@ -43,9 +44,19 @@ class Naming(NamedTuple):
         return _joined(table, self.title)
 
 
+def glance(table: Table) -> Table:
+    """Enough rows to tell what the columns are for, typed without reading any others."""
+
+    def drawn() -> Table:
+        sample = table.sample()
+        return sample.take(np.linspace(0, sample.height - 1, _GLANCE).astype(np.int64)).alone()
+
+    return table if table.height <= _GLANCE else table.cached("glance", drawn)
+
+
 def naming(table: Table) -> Naming:
     """The title and maker columns, by their headers and cells. With no title there is no maker."""
-    return table.cached("naming", lambda: _naming(table))
+    return table.cached("naming", lambda: _naming(glance(table)))
 
 
 def _naming(table: Table) -> Naming:
@@ -62,7 +73,7 @@ def _naming(table: Table) -> Naming:
     person = list(zip(headed(_FIRST_NAME), headed(_LAST_NAME), strict=False))
     for title in [*own, *person]:
         # A log repeats its songs, so titles are counted against pairs of title and maker.
-        items = _distinct(table, [*title, maker]) if maker else table.sample().height
+        items = _distinct(table, [*title, maker]) if maker else table.height
         if _distinct(table, title) >= 0.3 * items:
             return Naming(title, maker)
     others = [name for name in headed(_ANY_TITLE) if is_title(name) and tells_apart(table, name)]
@@ -87,11 +98,11 @@ def is_worded(table: Table, name: str) -> bool:
 
 def tells_apart(table: Table, name: str) -> bool:
     """Whether nearly every row has a value of its own in this column."""
-    return _distinct(table, [name]) > 0.8 * table.sample().height
+    return _distinct(glance(table), [name]) > 0.8 * glance(table).height
 
 
 def _distinct(table: Table, names: Sequence[str]) -> int:
-    return _joined(table.sample(), names).n_unique()
+    return _joined(table, names).n_unique()
 
 
 def _joined(table: Table, names: Sequence[str]) -> pl.Series:
