@@ -2,12 +2,14 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import ddpref
 from ddpref.studio.app import create_app
+from ddpref.studio.workspace import Workspace
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -17,29 +19,62 @@ class Studio:
 
     address = "http://127.0.0.1:8123"
 
-    def __init__(self, pool, preference=None, examples=None, k=10):
-        app = create_app(ddpref.read(pool), preference, examples, k, port=8123, secret="secret")
-        self.client = app.test_client()
+    def __init__(self, pool, preference=None, examples=None, k=None):
+        if isinstance(preference, dict):
+            preference = ddpref.Preference.from_dict(preference)
+        workspace = Workspace(ddpref.read(pool), preference, examples, k)
+        self.client = create_app(workspace, port=8123, secret="secret").test_client()
 
-    def post(self, name, **body):
-        return self.client.post(f"{self.address}/secret/api/{name}", json=body)
+    def post(self, endpoint, /, **body):
+        return self.client.post(f"{self.address}/secret/api/{endpoint}", json=body)
 
-    def ask(self, name, **body):
-        response = self.post(name, **body)
+    def ask(self, endpoint, /, **body):
+        """An action answers with the new view."""
+        response = self.post(endpoint, **body)
         assert response.status_code == 200, response.text
-        return response.json["answer"] if response.is_json else response.data
+        return response.json if response.is_json else response.data
 
-    def refusal(self, name, **body):
-        response = self.post(name, **body)
+    def refusal(self, endpoint, /, **body):
+        response = self.post(endpoint, **body)
         assert response.status_code == 422, response.text
-        return response.json
+        return response.json["message"]
+
+    @property
+    def view(self):
+        return self.ask("view")
+
+    def picked(self):
+        (shown,) = self.view["sets"]
+        return [item["row"] for item in shown["items"]]
+
+    def preference(self, marks=False):
+        return tomllib.loads(self.ask("export", format="toml", marks=marks).decode())
+
+    def teach(self, *sets):
+        """A number stands for that many items of a new batch. Returns the sets and batches."""
+        taught = []
+        for chosen in sets:
+            source = "batch" if isinstance(chosen, int) else "pool"
+            batch = self.ask("pick_from", source=source)["batch"]
+            rows = batch[:chosen] if batch else chosen
+            self.ask("tick", rows=rows, on=True)
+            self.ask("save")
+            taught.append((sorted(rows), batch and sorted(batch)))
+        return taught
 
     def sets(self):
-        return [(one["chosen"], one["batch"]) for one in self.ask("examples")["sets"]]
+        return [(one["chosen"], one["batch"]) for one in self.view["examples"]]
+
+    def answer_all(self, answer=1):
+        """Returns Compare's results."""
+        while "ticket" in (found := self.ask("comparison")):
+            self.ask("rate", ticket=found["ticket"], answer=answer)
+        return {one["rival"]: one for one in found["results"]}
 
 
 @pytest.fixture
-def studio():
+def studio(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where a pool with no file keeps its state
     return Studio
 
 

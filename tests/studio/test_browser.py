@@ -58,7 +58,7 @@ def visit(browser, launch):
 
 
 def settled(page):
-    expect(page.locator("body[aria-busy]")).to_have_count(0)
+    page.wait_for_function("() => !document.body.ariaBusy")
     return page
 
 
@@ -108,10 +108,10 @@ def test_teach_steer_export_and_the_command_agrees(songs, visit):
     for words in ("jazz", "soul"):
         page.get_by_label("Search").fill(words)
         teach(page, 0, 1, 2, 3, 4)
-    press(page, "Batch of 20")
+    press(page, "20 at random")
     expect(page.locator(".rows input")).to_have_count(20)
     teach(page, 0, 4, 8, 12, 16)
-    expect(page.get_by_text("3 saved examples")).to_be_visible()
+    expect(page.get_by_text("3 saved sets")).to_be_visible()
     expect(page.locator(".suggested li")).to_have_count(10)
 
     press(page, "Export")
@@ -121,12 +121,13 @@ def test_teach_steer_export_and_the_command_agrees(songs, visit):
 
     go(page, "Steer")
     page.get_by_label("Set size").fill("7")
-    page.get_by_label("Alpha", exact=True).fill("0.3")
-    page.get_by_label("Weight of").first.fill("2")
-    page.get_by_label("Diversity of").first.fill("0")
+    page.get_by_label("Balance", exact=True).fill("0.3")
+    page.get_by_label("Importance of").first.fill("2")
+    page.get_by_label("Variety of").first.fill("0")
     press(page, "Add rule")
     before = shown(page)
     press(page, "Pin", ".set li:nth-child(2)")
+    assert shown(page) == before
     banned = next(row for row in shown(page) if row != before[1])
     press(page, "Ban", f'.set [data-row="{banned}"]')
     before_swap = shown(page)
@@ -141,7 +142,7 @@ def test_teach_steer_export_and_the_command_agrees(songs, visit):
     assert preference.alpha == 0.3 and "at most 1 per artist" in map(str, preference.rules)
     assert any((one.weight, one.diversity) == (2, 0) for one in preference.features.values())
     command = page.locator("pre.select").inner_text()
-    assert command.startswith("ddpref select songs.csv --pref songs.toml -k 7 --exclude-rows ")
+    assert command.startswith("ddpref select songs.csv --pref songs.toml -k 7 ")
     assert json.loads(run(f"{command} --json"))["indices"] == rows
     taught = {row["id"] for row in rows_of("songs.examples.csv") if row["chosen"] == "1"}
     assert not taught & {rows_of(songs)[row]["id"] for row in rows}
@@ -149,16 +150,44 @@ def test_teach_steer_export_and_the_command_agrees(songs, visit):
     press(page, "Close")
 
     go(page, "Compare")
-    for number in range(1, 10):
-        expect(page.get_by_text(f"Pair {number} of 9")).to_be_visible()
-        page.keyboard.press("3")
-    expect(page.locator(".summary b")).to_have_text(["1.00"] * 3)
+    expect(page.get_by_text("Pair 1 of")).to_be_visible()
+    while settled(page).locator(".answers").count():
+        press(page, "No preference")
+    expect(page.locator(".results li").first).to_contain_text("as much as your own in 3 of 3 pairs")
+    press(page, "Start again")
+    expect(page.get_by_text("Pair 1 of")).to_be_visible()
+
+
+def test_a_double_click_does_one_thing(songs, visit):
+    page = visit(songs.name, "--pref", "taste.toml")
+
+    def twice(name, within="body"):
+        target = page.locator(within).get_by_role("button", name=name).first
+        target.hover()
+        for clicks in (1, 2):  # the page has changed by the second
+            page.mouse.down(click_count=clicks)
+            page.mouse.up(click_count=clicks)
+            settled(page)
+
+    twice("Ban", ".set ol")
+    expect(page.get_by_role("button", name="1 ban")).to_be_visible()
+    page.get_by_label("Amount", exact=True).fill("3")
+    twice("Add rule")
+    expect(page.locator(".rules li")).to_have_count(2)
+    twice("Remove", ".rules")
+    expect(page.locator(".rules li")).to_have_count(1)
+    go(page, "Teach")
+    teach(page, 0, 1)
+    teach(page, 2, 3)
+    go(page, "Compare")
+    twice("No preference")
+    expect(page.get_by_text("Pair 2 of")).to_be_visible()
 
 
 def test_an_example_that_left_the_pool_is_shown_as_saved(songs, visit):
     page = visit(songs.name)
     teach(page, 0, 1, 2)
-    page.get_by_role("checkbox", name="Leave out the 3 items").uncheck()
+    page.get_by_role("checkbox", name="Leave out the 3 items").click()
     press(page, "Export")
     assert "--exclude-rows" not in page.locator("pre.select").inner_text()
     first = rows_of(songs)[0]["title"]
@@ -166,6 +195,7 @@ def test_an_example_that_left_the_pool_is_shown_as_saved(songs, visit):
     songs.write_text("".join([header, *rest]), "utf-8")
     page.close()
     page = visit(songs.name)
+    go(page, "Teach")
     expect(page.locator(".examples")).to_contain_text("3 items")
     expect(page.locator(".examples")).to_contain_text("1 of the 3 no longer in the pool")
     press(page, "Set 1")
@@ -183,12 +213,15 @@ def test_from_nothing_by_pointer_and_keyboard(songs, visit):
     page.locator(".rows input").first.focus()
     for key in ("Space", "ArrowDown", "ArrowDown", "Space"):
         page.keyboard.press(key)
+    settled(page).reload()
     expect(page.locator(".tray b")).to_have_text([pool[0]["title"], pool[2]["title"]])
+    expect(page.locator(".rows :checked")).to_have_count(2)
+    expect(page.locator("#undo")).to_have_text(f"Undo: tick “{pool[2]['title']}”")
 
     go(page, "Steer")
     press(page, "Add tempo")
     assert picked() == tempos[-10:]
-    handles = page.get_by_role("slider", name="Quality of tempo")
+    handles = page.get_by_role("slider", name="Liking for tempo")
     handles.first.focus()
     page.keyboard.press("End")
     expect(handles.first).to_have_attribute("aria-valuenow", "1.00")
@@ -206,7 +239,7 @@ def test_from_nothing_by_pointer_and_keyboard(songs, visit):
     assert max(abs(t - peak) for t in picked()) == sorted(abs(t - peak) for t in tempos)[9]
 
     press(page, "Add genres")
-    page.get_by_label("Diversity of genres").fill("0")
+    page.get_by_label("Variety of genres").fill("0")
     page.get_by_label("Favour a value of genres").fill("JAZZ")
     page.keyboard.press("Enter")
     press(page, "Remove tempo")
@@ -216,17 +249,13 @@ def test_from_nothing_by_pointer_and_keyboard(songs, visit):
     expect(page.locator(".set li")).to_have_count(10)
     assert shown(page) == rows
 
-    page.get_by_label("Bound").select_option("At least")
-    page.get_by_label("Amount").fill("many")
-    press(page, "Add rule")
-    expect(page.locator("form .problem")).to_contain_text("'many'")
-    page.get_by_label("Amount").fill("1")
-    press(page, "Add rule")
-    expect(page.locator(".set .problem")).to_contain_text("No set of 10 can obey this rule")
-    expect(page.get_by_role("button", name="Export")).to_be_disabled()
-    press(page, "Undo the last change")
-    assert shown(page) == rows
-    expect(page.locator(".rules li")).to_have_count(0)
+    press(page, "Swap", ".set li:nth-child(3)")
+    page.keyboard.press("Escape")
+    expect(page.locator(".set li:nth-child(3) :focus")).to_have_text("Swap")
+    press(page, "Pin an item")
+    page.get_by_role("dialog").locator(".rows input").first.click()
+    settled(page).keyboard.press("Escape")  # its button has been drawn again
+    expect(page.locator(":focus")).to_have_text("Pin an item…")
 
     page.set_viewport_size({"width": 360, "height": 700})
     for view in ("Teach", "Steer", "Compare"):
@@ -242,7 +271,7 @@ def test_an_edit_is_not_muted_by_the_features_own_alpha(songs, visit):
     Path("own.toml").write_text("features.tempo = { diversity = 1, alpha = 1 }")
     page = visit(songs.name, "--pref", "own.toml", "-k", "1")
     press(page, "High")
-    expect(page.get_by_label("Own alpha of tempo")).to_have_value("0.5")
+    expect(page.get_by_label("Balance of tempo")).to_have_value("0.5")
     tempos = [float(row["tempo"]) for row in rows_of(songs)]
     assert [tempos[row] for row in shown(page)] == [max(tempos)]
 
@@ -265,6 +294,9 @@ def test_text_stays_text_everywhere(tmp_path, monkeypatch, visit):
     is_text(".rows", [*titles, column, group])
     for _ in range(2):
         teach(page, 0, 1, 2, 3)
+    press(page, "Look at", ".rows")
+    is_text("dialog", [titles[0], column, group])
+    press(page, "Close")
     is_text(".suggested")
     is_text(".examples")
     go(page, "Compare")
@@ -290,15 +322,19 @@ def test_text_stays_text_everywhere(tmp_path, monkeypatch, visit):
 
 def test_two_tabs_teach_from_thumbnails(photos, visit):
     first = visit(photos, "-k", "3")
+    expect(first.locator("[aria-current]")).to_have_text("Teach")
+    expect(first.locator(".grid img").first).to_have_css("object-fit", "contain")
+    press(first, "Look at 2.png")
+    expect(first.locator("dialog img")).to_have_js_property("naturalWidth", 64)
+    press(first, "Close")
     second = first.context.new_page()
     (opener := photos.with_name("open.html")).write_text(
         f'<meta http-equiv="refresh" content="0; url={first.url}">'
     )
     second.goto(opener.as_uri())  # as the studio starts a browser
     for page, places in ((first, (0, 1)), (second, (4, 5, 6))):
-        go(page, "Teach")
         teach(page, *places)
-    expect(second.get_by_text("2 saved examples")).to_be_visible()
+    expect(first.get_by_text("2 saved sets")).to_be_visible()
     expect(second.locator(".grid img").first).to_have_js_property("naturalWidth", 64)
     assert [row["file"] for row in rows_of(f"{photos}.examples.csv")] == [
         f"{n}.png" for n in (0, 1, 4, 5, 6)

@@ -1,7 +1,9 @@
+import mimetypes
 import os
 import re
 import signal
 import socket
+import sys
 import time
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,7 +14,7 @@ import pytest
 import ddpref
 from ddpref.studio import serve, server
 
-PATHS = [("GET", ""), ("GET", "static/main.js"), ("GET", "thumbnail/0"), ("POST", "api/batch")]
+PATHS = [("GET", ""), ("GET", "static/main.js"), ("GET", "thumbnail/0"), ("POST", "api/view")]
 
 
 @pytest.fixture
@@ -57,11 +59,11 @@ def test_a_link_opens_the_page_and_nothing_else(fetch):
 
 def test_a_form_or_a_link_changes_nothing(studio, songs):
     opened = studio(songs)
-    url = f"{opened.address}/secret/api/add_example"
-    body = '{"chosen": [1, 2], "batch": null}'
+    url = f"{opened.address}/secret/api/tick"
+    body = '{"rows": [1, 2], "on": true}'
     assert opened.client.post(url, data=body, content_type="text/plain").status_code == 415
     assert opened.client.get(url).status_code == 405
-    assert opened.sets() == []
+    assert opened.view["ticks"] == []
 
 
 def test_the_policy_allows_nothing_inline_or_from_elsewhere(fetch):
@@ -78,6 +80,20 @@ def test_the_policy_allows_nothing_inline_or_from_elsewhere(fetch):
 )
 def test_no_path_leaves_the_static_folder(fetch, path):
     assert fetch("GET", path).status_code == 404
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says(fetch, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_: ("text/plain", None))
+    assert fetch("GET", "static/main.js").mimetype == "text/javascript"
+    assert fetch("GET", "static/base.css").mimetype == "text/css"
+
+
+def test_pictures_in_a_linked_folder_are_served(studio, photos):
+    (album := photos.with_name("album")).mkdir()
+    (album / "trip").symlink_to(photos)
+    opened = studio(album)
+    for size in ("thumbnail", "picture"):
+        assert opened.client.get(f"{opened.address}/secret/{size}/0").data.startswith(b"\xff\xd8")
 
 
 def test_no_image_outside_the_folder_is_served(studio, photos):
@@ -117,6 +133,7 @@ def test_the_secret_stays_off_the_command_line_and_ctrl_c_cleans_up(songs, launc
     script.write_text('#!/bin/sh\nprintf %s "$1" > partial && mv partial argument\n')
     script.chmod(0o700)
     monkeypatch.setenv("BROWSER", str(script))
+    monkeypatch.setenv("HOME", str(home := songs.parent))
     process, address = launch(songs, browser=True)
     for _ in range(600):
         time.sleep(0 if argument.exists() else 0.1)
@@ -125,6 +142,8 @@ def test_the_secret_stays_off_the_command_line_and_ctrl_c_cleans_up(songs, launc
     assert secret not in argument.read_text()
     assert address in page.read_text()
     assert page.parent.stat().st_mode & 0o077 == 0
+    if sys.platform == "linux":  # where a snap can read it
+        assert page.parent.parent == home and not page.parent.name.startswith(".")
     process.send_signal(signal.SIGINT)
     process.wait(60)
     assert "Traceback" not in process.stderr.read()

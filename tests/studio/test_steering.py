@@ -19,60 +19,80 @@ def taste(songs):
     return ddpref.load("taste.toml").to_dict()
 
 
-def picked(opened, **steering):
-    return [item["row"] for item in opened.ask("select", steering=steering)["items"]]
+def rule(opened, new, old=None):
+    return opened.ask("rule", old=old, new=new)
 
 
-def exported(opened, **steering):
-    return tomllib.loads(opened.ask("export", steering=steering, format="toml").decode())
+def run(opened):
+    """The rows that the exported file and command give."""
+    offer = opened.ask("exports", marks=True)
+    Path(offer["preference"]["file"]).write_bytes(opened.ask("export", format="toml", marks=True))
+    command = [sys.executable, "-m", *shlex.split(offer["select"]), "--json"]
+    return json.loads(subprocess.check_output(command))["indices"]
 
 
-def test_the_exported_file_alone_carries_pins_bans_and_swaps(studio, songs, taste):
-    opened = studio(songs)
-    first = picked(opened, preference=taste, k=6)
-    steering = {"preference": taste, "k": 6, "pins": [0], "bans": first[:2], "kept": first[2:4]}
-    rows = picked(opened, **steering)
-    assert {0, *first[2:4]} <= set(rows) and not set(first[:2]) & set(rows)
-    assert ddpref.select(exported(opened, **steering), songs, 6).indices == rows
+def test_the_exported_file_carries_pins_and_bans(studio, songs, taste):
+    opened = studio(songs, taste, k=6)
+    first = opened.picked()
+    opened.ask("ban", rows=first[:2], on=True)
+    opened.ask("pin", row=0, on=True)
+    for rows in (opened.picked(), ddpref.select(opened.preference(True), songs, 6).indices):
+        assert 0 in rows and not set(first[:2]) & set(rows)
+    assert opened.preference(marks=False) == taste
 
 
-@pytest.mark.parametrize(
-    "ids", [None, [*"abcdefghijj"], [*"abcdefghijJ"], [*"abcdefghi", None, "k"]]
-)
+def test_a_pin_a_ban_or_a_swap_leaves_the_rest_of_the_set(studio, songs, taste):
+    opened = studio(songs, taste)
+    for alpha in (0.2, 0.5, 0.9):
+        opened.ask("alpha", alpha=alpha)
+        first = opened.picked()
+        for row in first[5:8]:
+            opened.ask("pin", row=row, on=True)
+            assert opened.picked() == first
+    opened.ask("ban", rows=[first[0]], on=True)
+    second = opened.picked()
+    assert set(first) - set(second) == {first[0]}
+    by = opened.ask("stand_ins", row=second[0])[2]["row"]
+    opened.ask("swap", row=second[0], by=by)
+    assert set(opened.picked()) == {by, *second[1:]}
+    assert run(opened) == opened.picked()
+
+
+def test_a_ban_holds_for_every_copy_of_the_item(studio):
+    opened = studio({"id": [*"abcdefghijj"], "x": np.arange(11) / 4}, HIGH, k=2)
+    opened.ask("ban", rows=[10], on=True)
+    assert opened.picked() == [8, 7]
+
+
+@pytest.mark.parametrize("ids", [None, [*"abcdefghi", None, "k"]])
 def test_the_command_carries_what_no_id_can(studio, tmp_path, ids):
-    pl.DataFrame({"x": np.arange(11) / 4} | ({"id": ids} if ids else {})).write_csv(
-        tmp_path / "p.csv"
-    )
-    opened, steering = (
-        studio(tmp_path / "p.csv"),
-        {"preference": HIGH, "k": 3, "pins": [0], "bans": [9]},
-    )
-    assert picked(opened, **steering) == [10, 8, 0]
-    assert exported(opened, **steering) == {"format": 1, "alpha": 0.5} | HIGH
-    command = opened.ask("exports", steering=steering)["select"]
+    pool = pl.DataFrame({"x": np.arange(11) / 4} | ({"id": ids} if ids else {}))
+    pool.write_csv(tmp_path / "p.csv")
+    opened = studio(tmp_path / "p.csv", HIGH, k=3)
+    opened.ask("ban", rows=[9], on=True)
+    opened.ask("pin", row=0, on=True)
+    assert opened.picked() == [10, 8, 0]
+    assert opened.preference(marks=True) == {"format": 1, "alpha": 0.5} | HIGH
+    command = opened.ask("exports", marks=True)["select"]
     assert command.endswith("-k 3 --include-rows 0 --exclude-rows 9")
 
 
-def test_the_command_runs_as_it_is_shown(studio, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_command_runs_as_it_is_shown(studio):
     pl.DataFrame({"x": np.arange(9) / 4}).write_csv(pool := Path("-my $(pool)'s.csv"))
-    opened, steering = studio(pool), {"preference": HIGH, "k": 3, "pins": [0, 2], "bans": [7, 8]}
-    offer = opened.ask("exports", steering=steering)
-    Path(offer["preference"]["file"]).write_bytes(
-        opened.ask("export", steering=steering, format="toml")
-    )
-    printed = subprocess.check_output(
-        [sys.executable, "-m", *shlex.split(offer["select"]), "--json"]
-    )
-    assert json.loads(printed)["indices"] == picked(opened, **steering) == [6, 2, 0]
+    opened = studio(pool, HIGH, k=3)
+    opened.ask("ban", rows=[7, 8], on=True)
+    for row in (0, 2):
+        opened.ask("pin", row=row, on=True)
+    assert run(opened) == opened.picked() == [6, 2, 0]
 
 
 @pytest.mark.parametrize("alpha", [0, 0.2, 0.9, 1])
 def test_alpha_moves_as_it_does_in_the_library(studio, songs, taste, alpha):
     taste["features"]["released"]["alpha"] = 0.8
-    opened, steering = studio(songs), {"preference": taste, "k": 5, "alpha": alpha}
-    assert picked(opened, **steering) == ddpref.select(taste, songs, 5, alpha=alpha).indices
-    assert exported(opened, **steering)["alpha"] == alpha
+    opened = studio(songs, taste, k=5)
+    opened.ask("alpha", alpha=alpha)
+    assert opened.picked() == ddpref.select(taste, songs, 5, alpha=alpha).indices
+    assert opened.preference()["alpha"] == alpha
 
 
 def test_values_that_json_lacks_come_back_unchanged(studio, songs):
@@ -84,47 +104,60 @@ def test_values_that_json_lacks_come_back_unchanged(studio, songs):
         """)
     )
     opened = studio(songs, given)
-    as_javascript_holds_it = json.loads(opened.post("start").text, parse_int=float)
-    preference = as_javascript_holds_it["answer"]["steering"]["preference"]
-    assert ddpref.Preference.from_dict(exported(opened, preference=preference, k=3)) == given
+    as_javascript_holds_it = json.loads(opened.post("view").text, parse_int=float)
+    for card in as_javascript_holds_it["features"]:
+        opened.ask("edit_feature", name=card["name"], keys=card["settings"])
+    assert ddpref.Preference.from_dict(studio(songs).preference()) == given
+    assert rule(opened, None, as_javascript_holds_it["rules"][0]["rule"])["rules"] == []
 
 
 def test_stand_ins_are_the_best_swaps_even_for_a_pin(studio, songs, taste):
-    opened, table = studio(songs), ddpref.read(songs)
     taste["rules"] = []
-    leaving, *rest = picked(opened, preference=taste, k=3)
+    opened, table = studio(songs, taste, k=3), ddpref.read(songs)
+    leaving, *rest = opened.picked()
     others = set(range(table.height)) - {leaving, *rest}
     values = {row: ddpref.score(taste, table, [row, *rest]).value for row in others}
     best, *next_best = sorted(values, key=values.get, reverse=True)
-    steering = {"preference": taste, "k": 3, "pins": [leaving], "bans": [best]}
-    found = opened.ask("stand_ins", steering=steering, rows=[leaving, *rest], row=leaving)
-    assert [values[one["row"]] for one in found] == pytest.approx(
-        [values[r] for r in next_best[:5]]
+    opened.ask("ban", rows=[best], on=True)
+    opened.ask("pin", row=leaving, on=True)
+    assert [values[one["row"]] for one in opened.ask("stand_ins", row=leaving)] == pytest.approx(
+        [values[row] for row in next_best[:5]]
     )
 
 
-def test_a_conflict_names_pins_as_pins(studio, songs, taste):
-    artists = pl.read_csv(songs)["artist"]
-    pins = (artists == artists[0]).arg_true().to_list()[:2]
-    refusal = studio(songs).refusal("select", steering={"preference": taste, "k": 5, "pins": pins})
-    assert refusal["conflict"] == ["at most 1 per artist", "your pins"]
-    assert refusal["relaxations"] == [
-        'a maximum of 2 in "at most 1 per artist"',
-        "lift some of your pins",
-    ]
-
-
 @pytest.mark.parametrize(
-    ("change", "words"),
-    [({"k": 0}, ">= 1"), ({"k": 10**6}, "<= 1000"), ({"alpha": 2}, "alpha"), ({"bans": [-1]}, "-1"),
-     ({"pins": [1, 2, 3, 4]}, "4 items are pinned"), ({"preference": HIGH}, "no column 'x'")],
-)  # fmt: skip
-def test_bad_steering_gets_a_message(studio, songs, taste, change, words):
-    steering = {"preference": taste, "k": 3} | change
-    assert words in studio(songs).refusal("select", steering=steering)["message"]
+    ("action", "body", "words"),
+    [
+        ("size", {"k": 0, "sets": 1}, ">= 1"),
+        ("size", {"k": 10**6, "sets": 1}, "<= 1000"),
+        ("alpha", {"alpha": 2}, "alpha"),
+        ("ban", {"rows": [-1], "on": True}, "-1"),
+        ("add_feature", {"name": "x"}, "no column 'x'"),
+        ("edit_feature", {"name": "tempo", "keys": {"diversity": 2}}, "diversity"),
+        ("aim", {"kind": "arc", "column": "tempo", "setting": [2]}, "heights"),
+        ("add_pair", {"names": ["s001", "s001"], "affinity": 1}, "two different"),
+        ("add_pair", {"names": ["s001", "Nothing"], "affinity": 1}, "'Nothing'"),
+    ],
+)
+def test_a_bad_action_gets_a_message_and_changes_nothing(studio, songs, taste, action, body, words):
+    opened = studio(songs, taste)
+    before = opened.view
+    assert words in opened.refusal(action, **body)
+    assert opened.view == before
 
 
-def test_the_picks_are_marked_on_each_kind_of_editor(studio, tmp_path):
+def test_hand_edits_outlast_a_lesson_until_they_are_reset(studio, songs):
+    opened = studio(songs)
+    opened.teach([0, 1, 2, 3])
+    name = opened.view["features"][0]["name"]
+    opened.ask("edit_feature", name=name, keys={"weight": 2.5})
+    opened.teach([0, 1, 2, 4])
+    assert opened.preference()["features"][name]["weight"] == 2.5
+    opened.ask("reset_feature", name=name)
+    assert opened.preference() == ddpref.learn("songs.examples.csv", pool=songs).to_dict()
+
+
+def test_the_picks_are_marked_on_each_kind_of_editor(studio):
     pool = {
         "x": [3, None, 1],
         "hour": [25, 2, 3],
@@ -132,23 +165,20 @@ def test_the_picks_are_marked_on_each_kind_of_editor(studio, tmp_path):
         "tags": ["a;b", "b", "c"],
     }
     varied = {"x": {}, "hour": {"period": 24}, "live": {}, "tags": {}}
-    steering = {"preference": {"features": varied}, "k": 2, "pins": [0, 1]}
-    found = studio(pool, examples=tmp_path / "e.csv").ask("select", steering=steering)
-    marks = {one["name"]: one["picks"] for one in found["features"]}
+    view = studio(pool, {"features": varied}, k=2).ask("ban", rows=[2], on=True)
+    marks = {one["name"]: one["picks"] for one in view["features"]}
     assert marks == {"x": [3], "hour": [1, 2], "live": ["true", "false"], "tags": ["a", "b", "b"]}
 
 
 def test_images_have_a_default_and_a_contact_sheet(studio, photos):
     opened = studio(photos, k=3)
-    steering = opened.ask("start")["steering"]
-    assert picked(opened, **steering) == ddpref.select(None, photos, 3).indices
-    assert opened.ask("export", steering=steering, format="jpg").startswith(b"\xff\xd8")
-    opened.refusal("export", steering=steering, format="m3u8")
+    assert opened.picked() == ddpref.select(None, photos, 3).indices
+    assert opened.ask("export", format="jpg", marks=True).startswith(b"\xff\xd8")
+    opened.refusal("export", format="m3u8", marks=True)
 
 
-def test_warnings_go_to_the_page_and_not_the_terminal(studio, tmp_path, caplog):
-    opened = studio({"x": [1, None, 3.5]}, examples=tmp_path / "e.csv")
-    assert "1 in x" in opened.post("select", steering={"preference": HIGH, "k": 2}).json["notes"][0]
+def test_warnings_go_to_the_page_and_not_the_terminal(studio, caplog):
+    assert "1 in x" in studio({"x": [1, None, 3.5]}, HIGH, k=2).view["notes"][0]
     assert "Unknown" not in caplog.text
 
 
@@ -168,13 +198,10 @@ def test_warnings_go_to_the_page_and_not_the_terminal(studio, tmp_path, caplog):
         ([f"2024-03-01 10:{n:02}:00" for n in range(60)], {"quality": "low"}),
     ],
 )
-def test_a_curve_as_drawn_states_the_quality_that_it_was_drawn_from(
-    studio, tmp_path, cells, feature
-):
+def test_a_curve_as_drawn_states_the_quality_that_it_was_drawn_from(studio, cells, feature):
     table = ddpref.read({"x": cells})
     stated = {"features": {"x": feature}}
-    opened = studio(table, examples=tmp_path / "e.csv")
-    (view,) = opened.ask("features", steering={"preference": stated, "k": 1})
+    (view,) = studio(table, stated, k=1).view["features"]
     points = [[point["value"], point["quality"]] for point in view["curve"]["points"]]
     drawn = {"features": {"x": feature | {"quality": {"points": points}}}}
     for row in range(0, 60, 7):

@@ -1,91 +1,92 @@
-"""The web application: the page's files, thumbnails, and the questions of `Api`."""
+"""The web application: the page's files, pictures, `Questions` and `Actions`."""
 
 import inspect
-import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from flask import Flask, Response, abort, g, has_request_context, request
+from flask import Flask, Response, abort, request, send_from_directory
 from werkzeug.exceptions import HTTPException
 
 from ddpref import media
 from ddpref.errors import Error
-from ddpref.language import Preference
-from ddpref.studio.api import Api
+from ddpref.studio.actions import Actions
 from ddpref.studio.guards import guard
-from ddpref.tables import Table
+from ddpref.studio.notes import collected
+from ddpref.studio.questions import Questions
+from ddpref.studio.workspace import Workspace
 
-_THUMBNAIL = 384  # pixels a side: twice a tile, for dense screens
+_STATIC = Path(__file__).with_name("static")
+# Stated here, since Python takes types from the registry on Windows, where they are often wrong.
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+_SIDES = {"thumbnail": 384, "picture": 1600}  # pixels; a thumbnail is twice its tile
 
 
-def create_app(
-    pool: Table,
-    preference: Preference | None,
-    examples: Path | None,
-    k: int,
-    *,
-    port: int,
-    secret: str,
-) -> Flask:
-    api = Api(pool, preference, examples, k)
-    app = Flask(__name__, static_url_path=f"/{secret}/static")
-    guard(app, port, secret)
-    logging.getLogger("ddpref").addFilter(_to_page)
+def create_app(workspace: Workspace, *, port: int, secret: str) -> Flask:
+    app = Flask(__name__, static_folder=None)
     app.name = "ddpref-studio"  # its logger's name: faults are not the library's messages
+    guard(app, port, secret)
+    questions, actions = Questions(workspace), Actions(workspace)
 
     @app.get(f"/{secret}/")
     def page() -> Response:
-        return app.send_static_file("index.html")
+        return static("index.html")
 
-    @app.get(f"/{secret}/thumbnail/<int:row>")
-    def thumbnail(row: int) -> Response:
-        if not api.catalogue.images:
+    @app.get(f"/{secret}/static/<name>")
+    def static(name: str) -> Response:
+        return send_from_directory(_STATIC, name, mimetype=_TYPES.get(Path(name).suffix))
+
+    @app.get(f"/{secret}/<any(thumbnail, picture):size>/<int:row>")
+    def picture(size: str, row: int) -> Response:
+        if not workspace.catalogue.images:
             abort(404)
-        jpeg = media.thumbnail(pool, row, _THUMBNAIL)
-        return Response(
-            jpeg, mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"}
-        )
+        jpeg = media.thumbnail(workspace.pool, row, _SIDES[size])
+        cached = {"Cache-Control": "private, max-age=600"}
+        return Response(jpeg, mimetype="image/jpeg", headers=cached)
 
-    for name, method in inspect.getmembers(api, inspect.ismethod):
-        if not name.startswith("_"):
-            app.add_url_rule(f"/{secret}/api/{name}", name, _endpoint(method), methods=["POST"])
+    def route(name: str, method: Callable[..., Any], then: Callable[[], Any] | None) -> None:
+        """POST api/NAME takes a JSON object, which is checked against the method's signature."""
+        body = _body(method)
+
+        def answer() -> Response:
+            if not request.is_json:
+                abort(415)
+            arguments = msgspec.structs.asdict(msgspec.json.decode(request.data, type=body))
+            with workspace.state.locked(), collected():
+                found = method(**arguments)
+                found = then() if then else found
+            if isinstance(found, bytes):
+                return Response(found, mimetype="application/octet-stream")
+            return _json(found)
+
+        app.add_url_rule(f"/{secret}/api/{name}", name, answer, methods=["POST"])
+
+    for api, then in ((questions, None), (actions, questions.view)):  # an action gives the new view
+        for name, method in inspect.getmembers(api, inspect.ismethod):
+            if not name.startswith("_"):
+                route(name, method, then)
     app.register_error_handler(Error, _refused)
     app.register_error_handler(msgspec.DecodeError, _refused)
     app.register_error_handler(HTTPException, _failed)
     return app
 
 
-def _endpoint(method: Callable[..., Any]) -> Callable[[], Response]:
-    """The body is a JSON object, checked against the method's signature."""
-    parameters = inspect.signature(method).parameters.values()
-    body = msgspec.defstruct("Body", [(one.name, one.annotation) for one in parameters])
-
-    def answer() -> Response:
-        if not request.is_json:
-            abort(415)
-        g.notes = []
-        found = method(**msgspec.structs.asdict(msgspec.json.decode(request.data, type=body)))
-        if isinstance(found, bytes):
-            return Response(found, mimetype="application/octet-stream")
-        return _json({"answer": found, "notes": g.notes})
-
-    return answer
-
-
-def _to_page(record: logging.LogRecord) -> bool:
-    """A request's warnings go to the page. In the terminal, each slider move would repeat them."""
-    if not has_request_context():
-        return True
-    if record.levelno >= logging.WARNING and record.getMessage() not in g.setdefault("notes", []):
-        g.notes.append(record.getMessage())
-    return False
+def _body(method: Callable[..., Any]) -> type[msgspec.Struct]:
+    fields = [
+        (one.name, one.annotation, msgspec.NODEFAULT if one.default is one.empty else one.default)
+        for one in inspect.signature(method).parameters.values()
+    ]
+    return msgspec.defstruct("Body", fields)
 
 
 def _refused(error: Exception) -> Response:
-    details = {key: getattr(error, key, ()) for key in ("conflict", "relaxations")}
-    return _json({"message": str(error), "notes": g.get("notes", []), **details}, 422)
+    return _json({"message": str(error)}, 422)
 
 
 def _failed(error: HTTPException) -> Response:

@@ -1,5 +1,6 @@
 """A feature's explanation, laid out for the page's editors."""
 
+import heapq
 import math
 from typing import Any
 
@@ -8,27 +9,50 @@ import numpy as np
 from ddpref import tables
 from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import kind_of
-from ddpref.language import Feature, Kind
+from ddpref.language import Feature, Kind, Preference, Shape, fold
+from ddpref.language.schema import plain
+from ddpref.selection import Selection
 from ddpref.selection.explanation import FeatureNote
 from ddpref.selection.profiles import Bars, Curve
+from ddpref.studio.catalogue import Catalogue
+from ddpref.studio.literals import Json, for_page
+from ddpref.studio.state import Pair
 from ddpref.tables import Table
 from ddpref.tables.naming import date_of, rounded
 from ddpref.words import capital
 
 _MOST_STEPS = 12  # between a curve's handles
+_TAIL = 0.1  # of a curve's width
+_PAIRS = 8  # that are listed
 _TOLERANCE = 0.015  # of quality, within which a curve counts as straight
 _DAY, _YEAR = 86_400, 31_556_952
 _UNMARKED = ("text", "vector", "rarity")
 _CLOCK = (_DAY, 3600, 60)
 
 
-def editor(note: FeatureNote, pool: Table) -> dict[str, Any]:
-    view: dict[str, Any] = {"name": note.name, "kind": note.kind}
-    view["sentence"] = capital(note.sentence)
+def card(
+    note: FeatureNote, feature: Feature, catalogue: Catalogue, shown: Selection | None
+) -> Json:
+    """One feature's settings and editor, with the marks of the set that is shown."""
+    pool, is_joint = catalogue.pool, isinstance(feature.quality, Shape) and feature.quality.joint
+    view: Json = {
+        "name": note.name,
+        "kind": note.kind,
+        "share": note.share,
+        "sentence": capital(note.sentence),
+        "settings": for_page(plain(feature.replace(affinity=None), "")),
+        "varies": not (is_joint or feature.affinity),
+        "achieved": shown.score.diversity[note.name] if shown else None,
+        "picks": _picks(note.name, feature, shown.table) if shown else [],
+    }
     if isinstance(note.profile, Bars):
-        view["values"] = [{"value": b.label, "quality": b.quality} for b in note.profile.bars]
+        names = catalogue.names(note.name, [bar.label for bar in note.profile.bars])
+        view["values"] = [
+            {"value": bar.label, "name": name, "quality": bar.quality}
+            for bar, name in zip(note.profile.bars, names, strict=True)
+        ]
         view["complete"] = not note.profile.more
-    elif note.profile and not note.profile.of_quality:
+    elif note.profile and note.profile.edges and not note.profile.of_quality:
         view["curve"] = _curve(note.profile)
         if pool.has(note.name) and pool.unit(note.name).word == "%":  # a bare 1.5 would be 1.5%
             for point in view["curve"]["points"]:
@@ -36,7 +60,34 @@ def editor(note: FeatureNote, pool: Table) -> dict[str, Any]:
     return view
 
 
-def picks(name: str, feature: Feature, rows: Table) -> list[Any]:
+def pairs(
+    preference: Preference, by_hand: list[Pair], catalogue: Catalogue, shown: Selection | None
+) -> list[Json]:
+    """The affinities that were set by hand, then those within the set, then the strongest."""
+    found = []
+    for column, feature in preference.features.items():
+        if not feature.affinity:
+            continue
+        own = {pair.values for pair in by_hand if fold(pair.column) == fold(column)}
+        held = set(_picks(column, feature, shown.table) if shown else ())
+        ranked = (
+            ((one, other) in own, one in held and other in held, abs(x), (one, other), x)
+            for one, partners in feature.affinity.items()
+            for other, x in partners.items()
+        )
+        found += [
+            {
+                "column": column,
+                "values": both,
+                "names": catalogue.names(column, both),
+                "affinity": x,
+            }
+            for *_, both, x in heapq.nlargest(max(_PAIRS, len(own)), ranked)
+        ]
+    return found
+
+
+def _picks(name: str, feature: Feature, rows: Table) -> list[Any]:
     """Where a set's rows lie on a feature's editor: numbers on a curve, or values by name."""
     if not rows.has(name) or (kind := kind_of(name, feature, rows)) in _UNMARKED:
         return []
@@ -51,29 +102,36 @@ def picks(name: str, feature: Feature, rows: Table) -> list[Any]:
     return list((known % feature.period if feature.period else known).tolist())
 
 
-def _curve(curve: Curve) -> dict[str, Any]:
-    """Few points, so that an edited curve stays readable in its file. `at` runs from 0 to 1."""
-    low, high = curve.x[0], curve.x[-1]
+def _curve(curve: Curve) -> Json:
+    """Few points, so that an edited curve stays readable in its file. `at` runs from 0 to 1.
+
+    The end handles stand for the pool's least and greatest values. A far tail is squeezed into a
+    margin, so that it does not squeeze the rest.
+    """
     xs = np.array(curve.x)
     ys = np.array(curve.quality or [0.5] * len(xs))  # any constant picks the same rows
-    whole = bool(curve.edges) and curve.edges[0] % 1 == 0.5 and low % 1 == high % 1 == 0
+    least, most = xs[0], xs[-1]
+    low, high = max(curve.edges[0], least), min(curve.edges[-1], most)
+    whole = curve.edges[0] % 1 == 0.5 and least % 1 == most % 1 == 0
     step, ticks = _ticks(low, high, curve.unit, whole)
-    handles = [low, *ticks[(low + step / 2 < ticks) & (ticks < high - step / 2)], high]
-    knots = _simplified(xs, ys, handles)
+    low, high = (least if low - least < step else low), (most if most - high < step else high)
+    axis = [least, low, high, most], [0, _TAIL * (least < low), 1 - _TAIL * (high < most), 1]
+    handles = [least, *ticks[(least + step / 2 < ticks) & (ticks < most - step / 2)], most]
+    knots = _simplified(xs, ys, sorted({*handles, low, high}))
     points = [
         {
-            "at": (x - low) / (high - low),
+            "at": float(np.interp(x, *axis)),
             "value": _spelled(x, curve.unit, step, knots),
-            "quality": round(float(np.interp(x, xs, ys)), 2),
-            "label": rounded(x, curve.unit, step / 2 if x in (low, high) else step)
+            "quality": round(float(np.interp(x, xs, ys)), 3),
+            "label": rounded(x, curve.unit, step / 2 if x in (least, most) else step)
             if x in handles
             else None,
         }
         for x in knots
     ]
-    edges = ((np.array(curve.edges) - low) / (high - low)).clip(0, 1).tolist()
+    edges = np.interp(curve.edges, *axis).tolist()
     bars = [share / (max(curve.pool) or 1) for share in curve.pool]
-    return {"low": low, "high": high, "points": points, "edges": edges, "bars": bars}
+    return {"axis": np.array(axis).T.tolist(), "points": points, "edges": edges, "bars": bars}
 
 
 def _ticks(low: float, high: float, unit: Kind, whole: bool) -> tuple[float, Floats]:

@@ -5,33 +5,29 @@ learner is given the pool.
 """
 
 import hashlib
-import logging
-from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 
-import ddpref
 from ddpref import tables
-from ddpref.columns.compiled import Array, Ints
-from ddpref.columns.ids import Ids
 from ddpref.errors import InputError
 from ddpref.language import Preference
-from ddpref.learning import example_rows
-from ddpref.learning.matching import match
-from ddpref.selection.arguments import as_positions, rows_named
+from ddpref.learning import like_examples
 from ddpref.sources import read
-from ddpref.studio.ledger import Ledger, appended
+from ddpref.studio.ledger import Ledger, as_cells, from_csv, inserted
+from ddpref.studio.notes import collected
 from ddpref.tables import Table
+from ddpref.tables.items import Ints
+from ddpref.tables.matching import match
 
 MOST_ITEMS = 1000  # in a set that is taught or shown
 
 
 class Example(NamedTuple):
-    key: str  # follows the content, since another tab may reuse the label
+    key: str  # follows the content, since a label may be used again
     label: str
     chosen: list[int]  # those of its rows that the pool holds, by position
     batch: list[int] | None  # what it was picked from; None for the whole pool
@@ -39,141 +35,127 @@ class Example(NamedTuple):
     offered: int  # how many rows were saved, chosen or not
 
 
-class Examples:
-    def __init__(self, pool: Table, path: Path | None) -> None:
-        self.pool = pool
-        self.set_column, self.chosen_column = (_unused(name, pool) for name in ("set", "chosen"))
-        self._columns = (self.set_column, self.chosen_column)
-        self.path = path or self._default_path()
-        if self.path.suffix.lower() != ".csv":
-            raise InputError(f"The studio keeps examples in a .csv file, not in {self.path}.")
-        if pool.path and self.path.resolve() == pool.path.resolve():
-            raise InputError(f"{self.path} is the pool. Name another file with --examples.")
-        self._ledger = Ledger(self.path, self._columns)
-        self._found: dict[str, Example] = {}
-        self._ledger.read()  # so that a file that cannot be added to is refused at the start
-        logging.getLogger("ddpref").info("Examples are kept in %s.", self.path)
+class StoredSet(msgspec.Struct, frozen=True):
+    """A set as the file holds it."""
 
-    def _default_path(self) -> Path:
-        """songs.examples.csv for songs.csv, unless another kind of file has that name."""
-        beside = (self.pool.path or Path("pool")).absolute()
-        for number in count(1):
-            path = beside.with_name(f"{beside.stem}.examples{f'-{number}' * (number > 1)}.csv")
-            with suppress(InputError):
-                stored = Ledger(path, self._columns).read()
-                if stored.width == 2 or any(map(self.pool.has, stored.columns)):
-                    break
-            if number == 100:  # the folder cannot be read, and opening the file will say so
-                break
-        return path
+    label: str
+    start: int = 0  # the place of its first row
+    rows: str | None = None  # as CSV; None if the file has no such set
+
+
+class Lesson(NamedTuple):
+    preference: Preference | None  # None if there is nothing to learn
+    taught: list[int]  # the pool's rows that `select --like` would leave out
+    notes: list[str]
+
+
+class Examples:
+    def __init__(self, pool: Table, path: Path) -> None:
+        if path.suffix.lower() != ".csv":
+            raise InputError(f"The studio keeps examples in a .csv file, not in {path}.")
+        if pool.path and path.resolve() == pool.path.resolve():
+            raise InputError(f"{path} is the pool. Name another file with --examples.")
+        self.pool, self.path = pool, path
+        self.set_column, self.chosen_column = marking_columns(pool)
+        self._ledger = Ledger(path, (self.set_column, self.chosen_column))
+        self._cells: pl.DataFrame | None = None
+        self._found: dict[str, Example] = {}
+        self._lessons: dict[tuple[str, ...], Lesson] = {}
 
     def all(self) -> list[Example]:
-        """The file's sets, oldest first. Other processes may have changed it."""
-        sets = self._sets(self._ledger.read())
-        if new := sets.keys() - self._found.keys():
-            stored = tables.read(self.path)
-            self._found |= {key: self._located(key, sets[key], stored) for key in new}
-        return [self._found[key] for key in sets]
+        """The file's sets, oldest first. Other programs may have changed it."""
+        if (cells := self._ledger.read()) is not self._cells:
+            sets = {
+                digest(one.write_csv()): one[self.set_column][0]
+                for one in cells.drop_nulls(self.set_column).partition_by(self.set_column)
+            }
+            if new := sets.keys() - self._found.keys():
+                saved, resolved = tables.read(self.path), read(self.path, pool=self.pool)
+                self._found |= {key: self._located(key, sets[key], saved, resolved) for key in new}
+            self._cells, self._found = cells, {key: self._found[key] for key in sets}
+        return list(self._found.values())
 
-    def add(self, chosen: list[int], batch: list[int] | None) -> None:
-        shown = np.unique(as_positions(chosen if batch is None else batch, "The set", self.pool))
-        if not 2 <= len(set(chosen)) <= len(shown) <= MOST_ITEMS or not set(chosen) <= set(shown):
-            raise InputError(f"An example is 2 to {MOST_ITEMS:,} of the items that were shown.")
-        if batch is not None and len(set(chosen)) == len(shown):
+    def new_set(self, chosen: list[int], batch: list[int] | None) -> StoredSet:
+        """These rows as the file's next set."""
+        shown = sorted(chosen if batch is None else batch)
+        if not 2 <= len(chosen) <= MOST_ITEMS:
+            raise InputError(f"An example is 2 to {MOST_ITEMS:,} items.")
+        if batch is not None and len(chosen) == len(batch):
             raise InputError("Leave out at least one item of the batch, or it shows no choice.")
-        rows = self._unambiguous(shown)
-
-        def add(cells: pl.DataFrame) -> pl.DataFrame:
-            last = cells[self.set_column].cast(pl.Int64, strict=False).max()
-            label = last + 1 if isinstance(last, int) else 1
-            marks = np.full(len(shown), label), np.isin(shown, chosen).astype(int)
-            return appended(cells, rows.with_columns(dict(zip(self._columns, marks, strict=True))))
-
-        self._ledger.change(add)
-
-    def remove(self, key: str) -> None:
-        self._ledger.change(lambda cells: self._without(cells, key))
-
-    def learn(self, but: Example | None = None) -> Preference:
-        """What `ddpref learn FILE --pool POOL` learns."""
-        if self._ledger.read().is_empty():
-            raise InputError("There is no example to learn from. Pick a set and save it.")
-        table = read(self.path, pool=self.pool)
-        if but is not None:
-            table = table.take(np.flatnonzero(~self._in_set(table, but.label)))
-        return ddpref.learn(
-            table, pool=self.pool, set_column=self.set_column, chosen_column=self.chosen_column
-        )
-
-    def taught(self) -> list[int]:
-        """The pool's rows that `select --like` would leave out: the chosen, and their twins."""
-        if not (rows := {row for one in self.all() for row in one.chosen}):
-            return []
-        table, (by, mark) = read(self.path, pool=self.pool), self._columns
-        twins = example_rows(table, self.pool, set_column=by, chosen_column=mark)
-        return sorted(rows.union(twins.tolist()))
-
-    def _sets(self, cells: pl.DataFrame) -> dict[str, str]:
-        """Each set's label, by its key."""
-        return {
-            hashlib.sha256(one.write_csv().encode()).hexdigest()[:16]: one[self.set_column][0]
-            for one in cells.drop_nulls(self.set_column).partition_by(self.set_column)
+        cells = self._ledger.read()
+        last = cells[self.set_column].cast(pl.Int64, strict=False).max()
+        label = str(last + 1 if isinstance(last, int) else 1)
+        rows = self.pool.take(shown)
+        rows.id = self.pool.id_column()  # a few rows could be taken to have another
+        marks = {
+            self.set_column: pl.lit(label),
+            self.chosen_column: pl.lit(pl.Series(np.isin(shown, chosen).astype(int))),
         }
+        return StoredSet(label, cells.height, as_cells(rows).with_columns(**marks).write_csv())
 
-    def _in_set(self, table: Table, label: str) -> Array:
-        return np.isin(table.keys(self.set_column), tables.keys_of([label]))
+    def stored(self, label: str) -> StoredSet:
+        cells = self._ledger.read()
+        if not len(own := cells[self.set_column].eq_missing(label).arg_true()):
+            return StoredSet(label)
+        return StoredSet(label, own[0], cells[own].write_csv())
 
-    def _without(self, cells: pl.DataFrame, key: str) -> pl.DataFrame:
-        if (label := self._sets(cells).get(key)) is None:
-            raise InputError("That example is no longer in the file.")
-        return cells.filter(pl.col(self.set_column).ne_missing(label))
+    def put(self, new: StoredSet) -> StoredSet:
+        """Write a set in the place of the one with its label, and return that one."""
+        old = self.stored(new.label)
+        cells = self._ledger.read().filter(pl.col(self.set_column).ne_missing(new.label))
+        if new.rows is not None:
+            cells = inserted(cells, from_csv(new.rows.encode()), new.start)
+        self._ledger.write(cells)
+        return old
 
-    def _unambiguous(self, positions: Array) -> Table:
-        """These rows, spelled so that they read the same without the rest of their columns."""
-        rows, spelled = self.pool.take(positions), {}
-        for name in set(rows.columns) - {self.pool.id_column()}:
-            if (kind := rows.kind(name)) in ("number", "date", "duration"):
-                with suppress(InputError):  # a broken column matters only to those who use it
-                    spelled[name] = [
-                        str(tables.spell(number, kind)) if np.isfinite(number) else None
-                        for number in rows.numbers(name, kind)
-                    ]
-        return rows.with_columns(spelled)
+    def lesson(self, but: Example | None = None) -> Lesson:
+        """What `ddpref learn FILE --pool POOL` learns, from all the sets or from all but one."""
+        sets = [one for one in self.all() if but is None or one.key != but.key]
+        if (keys := tuple(one.key for one in sets)) not in self._lessons:
+            self._lessons[keys] = self._learn(sets) if sets else Lesson(None, [], [])
+        return self._lessons[keys]
 
-    def _located(self, key: str, label: str, table: Table) -> Example:
-        own = np.flatnonzero(self._in_set(table, label))
-        is_chosen = table.take(own).numbers(self.chosen_column, "boolean") == 1
-        rows, taken = np.full(len(own), -1), set[int]()
-        for search in (self._unchanged, self._changed):
-            left = np.flatnonzero(rows < 0)
-            left = left[np.argsort(~is_chosen[left], kind="stable")]
-            for at, equal in zip(left, search(table, own[left]) if len(left) else (), strict=True):
-                rows[at] = next((row for row in equal[:MOST_ITEMS] if row not in taken), -1)
-                taken.add(rows[at])
+    def _learn(self, sets: list[Example]) -> Lesson:
+        by, mark = self.set_column, self.chosen_column
+        with collected() as notes:
+            try:
+                table = read(self.path, pool=self.pool)
+                table = table.take(self._rows_of(table, [one.label for one in sets]))
+                learned, taught = like_examples(table, self.pool, set_column=by, chosen_column=mark)
+            except InputError as error:
+                return Lesson(None, [], [f"Nothing could be learned. {error}"])
+        return Lesson(learned, sorted(taught.tolist()), notes)
+
+    def _rows_of(self, table: Table, labels: list[str]) -> Ints:
+        return np.flatnonzero(np.isin(table.keys(self.set_column), tables.keys_of(labels)))
+
+    def _located(self, key: str, label: str, table: Table, resolved: Table) -> Example:
+        """In `resolved`, the file's renamed pictures and songs have their present names."""
+        own = self._rows_of(table, [label])
+        saved, found = table.take(own), resolved.take(own)
+        is_chosen = saved.numbers(self.chosen_column, "boolean") == 1
+        # A column that the pool gained later is blank in earlier sets.
+        filled = found.select(one.name for one in found.cells() if one.null_count() < len(one))
+        equals = match(filled, self.pool, self.pool.id_column()).best()
+        rows, taken = np.full(saved.height, -1), set[int]()
+        for at in np.argsort(~is_chosen, kind="stable"):
+            rows[at] = next((row for row in equals[at][:MOST_ITEMS] if row not in taken), -1)
+            taken.add(rows[at])
         held = rows >= 0
         chosen = sorted(rows[held & is_chosen].tolist())
         batch = None if is_chosen.all() else sorted(rows[held].tolist())
-        return Example(key, label, chosen, batch, table.take(own[is_chosen & ~held]), len(own))
-
-    def _unchanged(self, table: Table, rows: Ints) -> list[Ints]:
-        """For each of these saved rows, the pool's with the same id or else the same cells."""
-        ids = Ids(self.pool, None)
-        found = rows_named(table.take(rows), "Example", self.pool, ids, required=False)
-        if len(found) in (0, len(rows)):
-            return found or [rows[:0]] * len(rows)
-        # It does not say which it missed, so each half is asked in turn.
-        return [one for half in np.array_split(rows, 2) for one in self._unchanged(table, half)]
-
-    def _changed(self, _: Table, rows: Ints) -> list[Ints]:
-        """As the learner knows them: a renamed file by its content, an edited row by its title."""
-        saved = read(self.path, pool=self.pool).take(rows)
-        # A column that the pool gained later is blank in earlier sets.
-        saved = saved.select(one.name for one in saved.cells() if one.null_count() < len(one))
-        found = match(saved, self.pool, self.pool.id_column(), rows * 0)
-        return [np.concatenate(both) for both in zip(*found, strict=True)]
+        missing = saved.take(np.flatnonzero(is_chosen & ~held))
+        return Example(key, label, chosen, batch, missing, saved.height)
 
 
-def _unused(name: str, pool: Table) -> str:
-    while pool.has(name):
-        name = f"example_{name}"
-    return name
+def marking_columns(pool: Table) -> tuple[str, str]:
+    """The names of `set` and `chosen`, kept apart from the pool's own columns."""
+
+    def unused(name: str) -> str:
+        return unused(f"example_{name}") if pool.has(name) else name
+
+    return unused("set"), unused("chosen")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256("\n".join(map(str, parts)).encode()).hexdigest()[:16]

@@ -1,10 +1,12 @@
 """Listening on loopback, and opening the browser."""
 
 import logging
+import os
 import secrets
 import socket
 import sys
 import webbrowser
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
@@ -14,6 +16,7 @@ from waitress.server import create_server
 from ddpref.errors import InputError
 from ddpref.language import Preference
 from ddpref.studio.app import create_app
+from ddpref.studio.workspace import Workspace
 from ddpref.tables import Table
 
 _MOST_BYTES = 32 * 2**20  # of a request
@@ -24,18 +27,21 @@ def serve(
     *,
     preference: Preference | None = None,
     examples: Path | None = None,
-    k: int = 10,
+    k: int | None = None,
     port: int = 0,
     browser: bool = True,
 ) -> None:
     """Serve the studio until it is interrupted. Its address goes to standard error.
 
     `examples` is the long table in which taught sets are kept; by default, beside the pool.
+    Everything else is kept beside it, and a later start finds it as it was left.
     """
     secret = secrets.token_urlsafe(24)
-    with _listening(port) as listener, TemporaryDirectory(prefix="ddpref-") as private:
+    with _listening(port) as listener, ExitStack() as launch_file:
         port = listener.getsockname()[1]
-        app = create_app(pool, preference, examples, k, port=port, secret=secret)
+        workspace = Workspace(pool, preference, examples, k)
+        logging.getLogger("ddpref").info("Examples are kept in %s.", workspace.examples.path)
+        app = create_app(workspace, port=port, secret=secret)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # thumbnails always queue
         server = create_server(
             app, sockets=[listener], threads=8, max_request_body_size=_MOST_BYTES
@@ -43,7 +49,8 @@ def serve(
         address = f"http://127.0.0.1:{port}/{secret}/"
         print(f"The studio is at {address}\nPress Ctrl-C to stop it.", file=sys.stderr, flush=True)
         if browser:
-            _open(address, Path(private))
+            app.before_request(launch_file.close)  # the page has opened
+            _open(address, Path(launch_file.enter_context(_private_folder())))
         server.run()
 
 
@@ -56,6 +63,13 @@ def _listening(port: int) -> socket.socket:
         raise InputError(
             f"Cannot listen on port {port}: {error.strerror}. Name another, or leave --port out."
         ) from None
+
+
+def _private_folder() -> TemporaryDirectory[str]:
+    """A browser that is installed as a snap can read neither /tmp nor hidden folders."""
+    home = Path.home()
+    visible = home if sys.platform == "linux" and os.access(home, os.W_OK) else None
+    return TemporaryDirectory(prefix="ddpref-studio-", dir=visible)
 
 
 def _open(address: str, private: Path) -> None:

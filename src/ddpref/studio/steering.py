@@ -1,155 +1,161 @@
-"""What the page has set, as one preference and the arguments that `select` needs beside it.
+"""From the state to the sets. The page and its exports come from the same `Plan`."""
 
-The page holds this state, so tabs cannot disturb each other. Its set and its export come from the
-same `Plan`, so the command gives the same rows.
-"""
-
-import datetime as dt
-import logging
-import math
-import re
-import tomllib
-from typing import Annotated, Any, NamedTuple
-
-import msgspec
-import numpy as np
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import ddpref
-from ddpref import tables
-from ddpref.errors import InfeasibleError, InputError
-from ddpref.language import Preference, Rule
-from ddpref.language.schema import Share
+from ddpref import media
+from ddpref.errors import InfeasibleError
+from ddpref.language import Preference, fold, weighted
 from ddpref.selection import Selection
-from ddpref.selection.arguments import as_positions
-from ddpref.studio.examples import MOST_ITEMS
+from ddpref.studio.catalogue import Catalogue
+from ddpref.studio.examples import Lesson
+from ddpref.studio.literals import Json, for_page, from_page
+from ddpref.studio.state import Aim, Pair, Settings
 from ddpref.tables import Table
-
-_BOUNDS = {"min": "a minimum of", "max": "a maximum of"}
-_LITERAL = "$toml"  # wraps a date, an infinity or a long integer, which JSON would change
-
-
-class Steering(msgspec.Struct):
-    preference: dict[str, Any]
-    k: Annotated[int, msgspec.Meta(ge=1, le=MOST_ITEMS)]
-    alpha: Share | None = None  # moves every feature's trade-off
-    pins: list[int] = []
-    bans: list[int] = []
-    kept: list[int] = []  # held by a swap, until the next change
-    taught: list[int] = []  # the examples' own rows, when they were last learned from
-    repeats: bool = False  # whether those may be picked
 
 
 class Plan(NamedTuple):
     preference: Preference
-    k: int
-    include_rows: list[int]  # pins and bans that no id can carry
-    exclude_rows: list[int]  # and the taught rows, which are no part of a taste
-    marks: dict[str, str]  # the page's words for the rules that carry the others
-    unnamed: list[str]  # and for what the positions carry
+    k: int | None
+    sets: int
+    pins: list[int]
+    bans: list[int]  # with their copies
+    taught: list[int]  # those that are left out
+    kept: list[int]
 
-    def select(self, pool: Table) -> Selection:
-        held, barred = self.include_rows or None, self.exclude_rows or None
-        return ddpref.select(self.preference, pool, self.k, include_rows=held, exclude_rows=barred)
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing has been asked for yet."""
+        wants = self.preference
+        return not (wants.features or wants.rules or any(aims(wants).values()) or self.sets > 1)
 
-    def reworded(self, error: InfeasibleError) -> InfeasibleError:
-        """The conflict in the page's words."""
+    def select(self, pool: Table) -> Sequence[Selection]:
+        barred = self.bans + self.taught
+        if self.sets > 1:
+            return list(ddpref.split(self.preference, pool, self.sets, self.k, exclude_rows=barred))
 
-        def remedy(text: str) -> str:
-            for rule, words in self.marks.items():
-                if text.endswith(f'"{rule}"'):
-                    return f"lift some of {words}"
-            text = re.sub(r"^k = ", "a set size of ", text)
-            return re.sub(r"^(min|max) = (\S+) in ", lambda m: f"{_BOUNDS[m[1]]} {m[2]} in ", text)
+        def including(rows: list[int], k: int | None) -> Selection:
+            return ddpref.select(self.preference, pool, k, include_rows=rows, exclude_rows=barred)
 
-        conflict = [self.marks.get(rule, rule) for rule in error.conflict]
-        conflict += self.unnamed
-        return InfeasibleError(str(error), conflict, list(map(remedy, error.relaxations)))
+        if held := sorted({*self.kept, *self.pins}) if self.kept else []:
+            with suppress(InfeasibleError):  # the rest of the set has to change too
+                return [including(held, self.k or len(held))]
+        return [including(self.pins, self.k)]
 
 
-def stated(steering: Steering) -> Preference:
-    """The preference with alpha moved, and no pins or bans."""
-    preference = Preference.from_dict(from_page(steering.preference))
-    if steering.alpha is None:
-        return preference
-    moved = zip(preference.features.items(), preference.alphas(steering.alpha), strict=True)
-    features = {
-        name: one if one.alpha is None else one.replace(alpha=min(alpha, 1.0))
-        for (name, one), alpha in moved
+def plan(settings: Settings, lesson: Lesson, catalogue: Catalogue) -> Plan:
+    pool = catalogue.pool
+    preference = edited(unedited(settings, lesson, pool), settings, pool)
+    pins = catalogue.rows(settings.pins) if settings.sets == 1 else []
+    bans = sorted(catalogue.with_copies(catalogue.rows(settings.bans)) - set(pins))
+    taught = set(lesson.taught if settings.taught and not settings.repeats else ()) - {*pins, *bans}
+    if (settings.k or 1) * settings.sets > pool.height - len(bans) - len(taught):
+        taught = set()  # the set needs them
+    kept = [row for row in catalogue.rows(settings.kept) if row not in taught and row not in bans]
+    kept = kept if len({*kept, *pins}) <= (settings.k or pool.height) else []
+    return Plan(preference, settings.k, settings.sets, pins, bans, sorted(taught), kept)
+
+
+def unedited(settings: Settings, lesson: Lesson, pool: Table) -> Preference:
+    """What the studio was opened with, or the pool's default, and then what the examples teach."""
+    if settings.given is None:
+        start = media.default_preference(pool) or Preference()
+    else:
+        start = Preference.from_dict(from_page(settings.given))
+    if (learned := lesson.preference) is None or not settings.taught:
+        return start
+    return start.replace(
+        features=learned.features,
+        alpha=learned.alpha,
+        id_column=learned.id_column or start.id_column,
+        rules=start.rules + learned.rules,
+    )
+
+
+def edited(preference: Preference, settings: Settings, pool: Table) -> Preference:
+    data = for_page(preference.to_dict())
+    data["features"] = _features(data.get("features", {}), settings, pool)
+    gone = [*settings.removed_rules, *settings.added_rules]
+    data["rules"] = [*without(data.get("rules", []), *gone), *settings.added_rules]
+    data |= _aims_as_written(aims(preference) | settings.aims)
+    return _at_alpha(Preference.from_dict(from_page(data)), settings.alpha)
+
+
+def with_rule(settings: Settings, old: Json | None, new: Json | None) -> Json:
+    """The settings that put one rule in the place of another. Either may be None."""
+    added, removed = settings.added_rules, settings.removed_rules
+    if old is not None:
+        added, removed = without(added, old), [*without(removed, old), old]
+    if new is not None and new not in added:
+        added = [*without(added, new), new]
+    return {"added_rules": added, "removed_rules": removed}
+
+
+def without(rules: list[Json], *gone: Json) -> list[Json]:
+    """A wish is the same rule whatever its weight, which changes as more is learned."""
+    unweighted = [rule | {"weight": None} for rule in gone]
+    return [rule for rule in rules if rule | {"weight": None} not in unweighted]
+
+
+def _features(features: Json, settings: Settings, pool: Table) -> Json:
+    """An edit to a column that the pool has lost waits for its return."""
+    names = {fold(name): name for name in features}
+    for name, edit in settings.features.items():
+        name = names.get(fold(name), name)
+        if edit is None:
+            features.pop(name, None)
+        elif name in features or pool.has(name):
+            features[name] = features.get(name, {}) | edit
+    for pair in settings.pairs:
+        if pool.has(pair.column):
+            name = names.get(fold(pair.column), pair.column)
+            features[name] = _with_pair(features.get(name, {}), pair)
+    return features
+
+
+def _with_pair(feature: Json, pair: Pair) -> Json:
+    """An affinity takes the place of a diversity, and each pair is listed once."""
+    both, affinity = set(map(fold, pair.values)), feature.get("affinity") or {}
+    for one in [one for one in affinity if fold(one) in both]:
+        affinity[one] = {other: x for other, x in affinity[one].items() if fold(other) not in both}
+    one, other = pair.values
+    affinity[one] = affinity.get(one, {}) | {other: pair.affinity}
+    return feature | {"affinity": affinity, "diversity": None}
+
+
+def aims(preference: Preference) -> dict[Aim, Json]:
+    """What is wanted of the set as a whole, and of its order: each kind's columns and settings."""
+    order = preference.order
+    return {
+        "maximize": weighted(preference.maximize),
+        "minimize": weighted(preference.minimize),
+        "represent": weighted(preference.represent),
+        "arc": {name: list(heights) for name, heights in order.arc.items()},
+        "smooth": dict.fromkeys(order.smooth, 1),
+        "space": dict.fromkeys(order.space, 1),
     }
-    return preference.replace(alpha=steering.alpha, features=features)
 
 
-def left_out(steering: Steering, pool: Table) -> list[int]:
-    """The taught rows, as with `select --like`, unless they are pinned or the set needs them."""
-    rows = set(as_positions([] if steering.repeats else steering.taught, "Taught", pool).tolist())
-    rows -= {*steering.pins, *steering.kept, *steering.bans}
-    if rows and steering.k > pool.height - len(rows) - len(set(steering.bans)):
-        logging.getLogger("ddpref").warning("Taught items may be picked: too few others are left.")
-        return []
-    return sorted(rows)
+def _aims_as_written(wanted: dict[Aim, Json]) -> Json:
+    def briefly(columns: Json) -> object:
+        if set(columns.values()) - {1}:
+            return columns
+        return next(iter(columns)) if len(columns) == 1 else list(columns) or None
+
+    order = {"arc": wanted["arc"], "smooth": list(wanted["smooth"]), "space": list(wanted["space"])}
+    totals: Json = {kind: briefly(columns) for kind, columns in wanted.items() if kind not in order}
+    return {**totals, "order": order}
 
 
-def plan(steering: Steering, pool: Table) -> Plan:
-    preference, k = stated(steering), steering.k
-    pins = np.unique(as_positions(steering.pins + steering.kept, "Pins", pool)).tolist()
-    bans = np.unique(as_positions(steering.bans, "Bans", pool)).tolist()
-    if len(pins) > k:
-        raise InputError(f"{len(pins)} items are pinned, and the set has room for {k}.")
-    if k > pool.height - len(bans):
-        raise InputError(f"The set needs {k} items, and only {pool.height - len(bans)} are left.")
-    taught = left_out(steering, pool)
-    unnamed = ["leaving out the items that you taught"] if taught else []
-    column = _id_column(preference, pool) if pins or bans else None
-    if column is None or not _named_alone(pins + bans, column, pool):
-        unnamed += ["your pins and bans"] if pins or bans else []
-        return Plan(preference, k, pins, sorted(bans + taught), {}, unnamed)
-    rules = {}
-    if pins:
-        rules["your pins"] = Rule(where={column: _ids(pins, column, pool)}, min=len(pins))
-    if bans:
-        rules["your bans"] = Rule(where={column: _ids(bans, column, pool)}, max=0)
-    marks = {str(rule): words for words, rule in rules.items()}
-    preference = preference.replace(rules=(*preference.rules, *rules.values()))
-    return Plan(preference, k, [], taught, marks, unnamed)
-
-
-def _id_column(preference: Preference, pool: Table) -> str | None:
-    return preference.id_column or pool.cached("id column", pool.id_column)
-
-
-def _ids(rows: list[int], column: str, pool: Table) -> list[str]:
-    return pool.take(rows).labels(column).drop_nulls().to_list()
-
-
-def _named_alone(rows: list[int], column: str, pool: Table) -> bool:
-    """Whether a rule that lists these rows' ids would match them and no others."""
-    if pool.kind(column) not in ("category", "number", "text"):
-        return False
-    matched = np.isin(pool.keys(column), tables.keys_of(_ids(rows, column, pool)))
-    return np.flatnonzero(matched).tolist() == sorted(rows)
-
-
-def for_page(data: Any) -> Any:
-    """A preference's data, in a form that comes back from JavaScript unchanged."""
-    if isinstance(data, dict):
-        return {key: for_page(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return list(map(for_page, data))
-    if isinstance(data, dt.date | dt.time):
-        return {_LITERAL: data.isoformat()}
-    if isinstance(data, int | float) and (abs(data) >= 2**53 or math.isinf(data)):
-        return {_LITERAL: repr(data)}
-    return data
-
-
-def from_page(data: Any) -> Any:
-    if isinstance(data, list):
-        return list(map(from_page, data))
-    if not isinstance(data, dict):
-        return data
-    if list(data) != [_LITERAL]:
-        return {key: from_page(value) for key, value in data.items()}
-    try:
-        return tomllib.loads(f"value = {data[_LITERAL]}")["value"]
-    except tomllib.TOMLDecodeError:
-        raise InputError(f"{data[_LITERAL]!r} is not a value that a preference can hold.") from None
+def _at_alpha(preference: Preference, alpha: float | None) -> Preference:
+    """With every feature's trade-off moved, as `--alpha` moves it."""
+    if alpha is None:
+        return preference
+    moved = zip(preference.features.items(), preference.alphas(alpha), strict=True)
+    features = {
+        name: one if one.alpha is None else one.replace(alpha=min(own, 1.0))
+        for (name, one), own in moved
+    }
+    return preference.replace(alpha=alpha, features=features)

@@ -4,7 +4,8 @@ import { h } from "./dom.js";
 
 let open = 0;
 
-async function waiting(work) {
+/** The page is marked as busy until `work` is done. */
+export async function waiting(work) {
   document.body.ariaBusy = "true";
   open += 1;
   try {
@@ -21,20 +22,14 @@ async function post(name, body) {
     throw new Error("The studio has stopped. Start it again, and open the address that it prints.");
   });
   if (response.ok) return response;
-  const problem = await response.json().catch(() => ({ message: response.statusText }));
-  throw Object.assign(new Error(), problem);
+  const { message } = await response.json().catch(() => ({ message: response.statusText }));
+  throw new Error(message);
 }
 
-/** The answer, and the warnings that came with it. */
-export const askWithNotes = (name, body = {}) =>
-  waiting(async () => (await post(name, body)).json());
+export const ask = (name, body = {}) => waiting(async () => (await post(name, body)).json());
 
-export const ask = async (name, body) => (await askWithNotes(name, body)).answer;
-
-export async function download(steering, format, file) {
-  const href = URL.createObjectURL(
-    await waiting(async () => (await post("export", { steering, format })).blob()),
-  );
+export async function download(body, file) {
+  const href = URL.createObjectURL(await waiting(async () => (await post("export", body)).blob()));
   h("a", { href, download: file }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,62 +1,54 @@
 // Compare: blind pairs of sets, rated on the paper's five-point scale.
 
-import { ask } from "./api.js";
-import { bar, button, count, fill, h, hint } from "./dom.js";
-import { SCALED, columns, entry, itemList } from "./items.js";
+import { ask, coalesced } from "./api.js";
+import { bar, button, fill, h, heading, hint } from "./dom.js";
+import { entries, itemList } from "./items.js";
+import { act, follow } from "./state.js";
 
 const ANSWERS = [
-  "Strongly prefer A",
-  "Somewhat prefer A",
+  "A is much better",
+  "A is better",
   "No preference",
-  "Somewhat prefer B",
-  "Strongly prefer B",
+  "B is better",
+  "B is much better",
 ];
-const RIVALS = {
-  selected: ["Selected", "by what your other examples teach"],
-  "top k": ["Top k", "the same, with no regard for diversity"],
-  random: ["Random", "from the same pool"],
-};
+const VERDICTS = ["yours much better", "yours better", "as good", "better", "much better"];
+const READING = 300; // milliseconds, before which a key was meant for the last pair
 
 export function compareView() {
-  const node = h("div", { class: "compare" });
-  let ticket = null;
+  const node = h("div", { class: "compare", hidden: true });
+  let shown = {};
 
-  async function next() {
-    const study = await ask("pair");
-    ticket = study.ticket;
-    fill(node, ticket ? pair(study) : study.summary ? summary(study) : invitation());
-  }
+  const draw = coalesced(async () => {
+    if (node.hidden) return;
+    if (!node.firstChild) fill(node, hint("Picking sets to compare with yours…"));
+    const found = await ask("comparison");
+    if (!found.ticket || found.ticket !== shown.ticket)
+      fill(node, found.ticket ? pair(found) : found.results ? results(found) : invitation());
+    shown = { ticket: found.ticket, since: performance.now() };
+  });
 
-  async function rate(index) {
-    if (!ticket) return;
-    const answered = ticket;
-    ticket = null; // a double click must not answer the next pair
-    await ask("rate", { ticket: answered, answer: index / 2 }).finally(next);
+  function rate(index) {
+    if (shown.ticket) act("rate", { ticket: shown.ticket, answer: index / 2 });
   }
 
   function pair({ sets, done, total }) {
-    const facts = columns()
-      .filter(({ kind, feature }) => feature && [...SCALED, "tags"].includes(kind))
-      .map(({ name }) => name);
     const side = (items, i) =>
-      h(
-        "section",
-        { class: "card" },
-        h("h3", {}, `Set ${"AB"[i]}`),
-        itemList(items.map((item) => entry(item, { facts }))),
-      );
+      h("section", { class: "card" }, h("h3", {}, `Set ${"AB"[i]}`), itemList(entries(items)));
     const answer = (text, i) =>
       button([h("kbd", {}, String(i + 1)), text], () => rate(i), {
         "data-key": text,
         "aria-label": text,
       });
     return [
-      h(
-        "div",
-        { class: "heading" },
-        h("h2", {}, "Which set do you prefer?"),
+      heading(
+        "Which set do you like better?",
         h("span", { class: "hint" }, `Pair ${done + 1} of ${total}`),
         bar(done / total),
+      ),
+      hint(
+        "One is a set that you saved. The other was picked by the studio from what your other " +
+          "sets teach, or for its top items alone, or at random. At the end you see how each did.",
       ),
       h("div", { class: "pair" }, sets.map(side)),
       h("div", { class: "answers" }, ANSWERS.map(answer)),
@@ -65,67 +57,53 @@ export function compareView() {
 
   addEventListener("keydown", (event) => {
     const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
-    if (plain && !node.hidden && /^[1-5]$/.test(event.key) && !document.querySelector("dialog"))
+    const seen = !node.hidden && performance.now() - shown.since > READING;
+    if (plain && seen && /^[1-5]$/.test(event.key) && !document.querySelector("dialog"))
       rate(event.key - 1);
   });
-  return { node, enter: next };
+  follow((view) => [view.ratings, view.examples.map((one) => one.key)], draw);
+  return { node, enter: draw };
 }
 
-function invitation() {
-  return h(
+const invitation = () =>
+  h(
     "section",
     { class: "card notice" },
     h("h2", {}, "Has the studio learned your taste?"),
     h(
       "p",
       {},
-      "Find out in a blind test. You rate pairs of sets: one is your own, and the other was selected for you, or is the top k, or is random.",
+      "Find out in a blind test. You rate pairs of sets: one is your own, and the other is the " +
+        "studio’s pick, or the top items, or random.",
     ),
     h(
       "p",
       {},
-      "It needs two saved examples whose items are in the pool, and five are better. ",
+      "It needs two saved sets whose items are in the pool, and five are better. ",
       h("a", { href: "#teach" }, "Teach some sets"),
       " first.",
     ),
   );
-}
 
-function summary({ summary: rivals, file }) {
-  const row = ({ rival, mean, std, pairs }) => {
-    const [name, meaning] = RIVALS[rival];
-    const figures = h(
-      "td",
-      { class: "figure" },
-      h("b", {}, mean.toFixed(2)),
-      ` ± ${std.toFixed(2)}`,
-      hint(count(pairs, "pair")),
-    );
+function results({ results: rivals, file }) {
+  function result({ sentence, ratings }) {
+    const tally = [...Map.groupBy(ratings, (rating) => VERDICTS[Math.round(rating * 2)])];
     return h(
-      "tr",
+      "li",
       {},
-      h("th", { scope: "row" }, name, hint(meaning)),
-      h("td", {}, bar(mean / 2)),
-      figures,
+      h("p", {}, sentence),
+      bar(ratings.filter((rating) => rating >= 1).length / ratings.length),
+      hint(tally.map(([verdict, same]) => `${same.length} × ${verdict}`).join(" · ")),
     );
-  };
-  const ends = h(
-    "span",
-    { class: "ends" },
-    ["0 worse", "1 as good", "2 better"].map((end) => h("span", {}, end)),
-  );
+  }
   return h(
     "section",
     { class: "card notice" },
-    h("h2", {}, "How they did against your own sets"),
-    h(
-      "table",
-      { class: "summary" },
-      rivals.map(row),
-      h("tr", {}, h("td"), h("td", {}, ends), h("td")),
+    heading(
+      "How other sets did against your own",
+      button("Start again", () => act("compare_again")),
     ),
-    hint(
-      `Mean rating ± standard deviation. Each new example adds three pairs. Ratings are kept in ${file.split(/[\\/]/).pop()}.`,
-    ),
+    h("ul", { class: "results" }, rivals.map(result)),
+    hint(`Each set that you teach adds up to three pairs. Your answers are kept in ${file}.`),
   );
 }

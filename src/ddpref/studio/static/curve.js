@@ -75,7 +75,7 @@ export function curveEditor(name, onchange) {
       const node = buttons[index];
       Object.assign(node.style, { left: `${at * 100}%`, bottom: `${quality * 100}%` });
       Object.assign(node, {
-        ariaLabel: `Quality of ${name} at ${label}`,
+        ariaLabel: `Liking for ${name} at ${label}`,
         ariaValueNow: quality.toFixed(2),
       });
       node.dataset.tip = `${label}: ${quality.toFixed(2)}`;
@@ -89,9 +89,14 @@ export function curveEditor(name, onchange) {
     const edge = (i) => plot.edges[i] * 100;
     const column = (height, i) => `M${edge(i) + 0.2},100v${-height * 80}H${edge(i + 1) - 0.2}V100z`;
     bars.setAttribute("d", plot.bars.map(column).join(""));
-    const inner = handles().length > 4 ? handles().slice(1, -1) : handles();
-    const every = Math.ceil(inner.map(({ label }) => `${label}   `).join("").length / AXIS_ROOM);
-    const ticks = inner.filter((_, i) => i % every === 0);
+    // Both ends are named, and as many handles between them as have room.
+    const room = (Math.max(...handles().map(({ label }) => label.length)) + 2) / AXIS_ROOM;
+    let free = 0;
+    const ticks = handles().filter(({ at }) => {
+      const fits = at === 0 || at === 1 || (at >= free && at <= 1 - 1.5 * room);
+      if (fits) free = at + room * (at ? 1 : 1.5);
+      return fits;
+    });
     fill(
       axis,
       ticks.map(({ at, label }) => placed(h("span", {}, label), at)),
@@ -101,14 +106,21 @@ export function curveEditor(name, onchange) {
 
   /** Mark where the set's items lie. */
   function mark(numbers) {
-    const at = (number) => Math.min(Math.max((number - plot.low) / (plot.high - plot.low), 0), 1);
     fill(
       picks,
-      numbers.map((number) => placed(h("i"), at(number))),
+      numbers.map((number) => placed(h("i"), placeOf(number, plot.axis))),
     );
   }
 
   return { node: h("div", { class: "curve" }, field, picks, axis), show, mark };
+}
+
+/** `axis` holds [number, place] pairs, between which it is straight. */
+function placeOf(number, axis) {
+  const next = axis.findIndex(([end]) => number < end);
+  if (next <= 0) return next < 0 ? 1 : 0;
+  const [[low, from], [high, to]] = axis.slice(next - 1);
+  return from + ((to - from) * (number - low)) / (high - low);
 }
 
 function placed(node, at) {

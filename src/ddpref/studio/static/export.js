@@ -1,30 +1,30 @@
 // Export: the set, the preference, and the commands that give them again.
 
 import { ask, download } from "./api.js";
-import { button, dialog, fill, h, hint } from "./dom.js";
+import { button, checkbox, dialog, fill, h, hint } from "./dom.js";
 import { state } from "./state.js";
 
 export async function exportDialog() {
-  const { pins, bans, kept, taught } = state.steering;
-  const marked = h("input", { type: "checkbox", checked: true, onchange: draw });
-  const [files, commands] = [h("div", { class: "actions" }), h("div")];
-  const preference = h("div", { class: "actions" });
-  const steering = () =>
-    marked.checked ? state.steering : { ...state.steering, pins: [], bans: [], kept: [], taught: [] };
+  const body = h("div");
 
-  async function draw() {
-    const offer = await ask("exports", { steering: steering() });
-    const offered =
-      (body) =>
-      ({ format, words, file }) =>
-        button(words, () => download(body, format, file));
-    fill(files, offer.files.map(offered(state.steering)));
-    fill(preference, offered(steering())(offer.preference));
+  async function draw(marks) {
+    const offer = await ask("exports", { marks });
+    const { pins, bans, taught, sets } = state.view;
+    const file = ({ format, words, file }) =>
+      button(words, () => download({ format, marks }, file));
+    const marked = pins.length + bans.length + taught > 0;
     fill(
-      commands,
-      hint(
-        marked.checked ? "With that file, this command gives the same rows:" : "To use that file:",
+      body,
+      h("h3", {}, sets.length > 1 ? "The sets" : "The set"),
+      h("div", { class: "actions" }, offer.files.map(file)),
+      h("h3", {}, "Your preference, to use again"),
+      h(
+        "div",
+        { class: "actions" },
+        file(offer.preference),
+        marked && checkbox("with pins, bans and what is left out", marks, draw),
       ),
+      hint(marks ? "With that file, this command gives the same rows:" : "To use that file:"),
       h("pre", { class: "select", tabindex: 0 }, offer.select),
       offer.learn && [
         hint("And this learns from your examples, as the page does:"),
@@ -33,16 +33,6 @@ export async function exportDialog() {
     );
   }
 
-  await draw();
-  const marks =
-    pins.length + bans.length + kept.length + taught.length > 0 &&
-    h("label", { class: "check" }, marked, "with pins, bans, swaps and what is left out");
-  dialog(
-    "Export",
-    h("h3", {}, "The set"),
-    files,
-    h("h3", {}, "The preference"),
-    h("div", { class: "actions" }, preference, marks),
-    commands,
-  );
+  await draw(true);
+  dialog("Export", body);
 }

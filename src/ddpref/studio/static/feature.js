@@ -1,42 +1,36 @@
-// One feature's card: its quality, diversity and weight.
+// One feature's card: which values are liked, how much they should vary, and how much that counts.
 
 import { ask } from "./api.js";
 import { curveEditor } from "./curve.js";
-import { bar, button, fill, h, options, slider } from "./dom.js";
+import { button, fill, h, options, percent, quiet, slider } from "./dom.js";
 import { folded } from "./items.js";
-import { changeFeature, features, state } from "./state.js";
-
-/** An edit, with the feature's own alpha set halfway if it would have all but muted that edit. */
-function heard(name, key, value) {
-  const { alpha } = features().get(name);
-  const muted = (key === "quality" && alpha > 0.9) || (key === "diversity" && alpha < 0.1);
-  return muted && value != null ? { [key]: value, alpha: 0.5 } : { [key]: value };
-}
+import { act, move } from "./state.js";
 
 export function featureCard(name, open) {
-  const feature = () => features().get(name);
-  const edit = (key) => (value) => changeFeature(name, heard(name, key, value), key);
+  let settings = {};
+  let editor = null;
+
+  /** The feature's own balance is set halfway if it would have all but muted the edit. */
+  const edit = (key) => (value, control) => {
+    const { alpha } = settings;
+    const muted = (key === "quality" && alpha > 0.9) || (key === "diversity" && alpha < 0.1);
+    const keys = { [key]: value, ...(muted && value != null && { alpha: 0.5 }) };
+    move(`${control ?? key} of ${name}`, "edit_feature", { name, keys });
+  };
   const control = (text, key, more) =>
     slider(text, edit(key), { name: `${text} of ${name}`, ...more });
-  const diversity = control("Diversity", "diversity", { ends: ["alike", "varied"] });
-  const weight = control("Weight", "weight", { max: 3, step: 0.05 });
-  const alpha = control("Own alpha", "alpha", { ends: ["quality counts", "diversity counts"] });
+  const diversity = control("Variety", "diversity", { ends: ["alike", "varied"] });
+  const weight = control("Importance", "weight", { max: 3, step: 0.05 });
+  const alpha = control("Balance", "alpha", { ends: ["liked values", "the right variety"] });
   const achieved = h("i", { class: "achieved" });
   diversity.track.append(achieved);
-  const anyDiversity = button(
-    "Any diversity",
-    () => changeFeature(name, { diversity: undefined }),
-    { class: "quiet" },
-  );
-  const remove = button("Remove", () => changeFeature(name, null), {
-    class: "quiet",
-    "aria-label": `Remove ${name}`,
-  });
-  const [sentence, share, quality] = [
-    h("span", { class: "sentence" }),
-    bar(0),
-    h("div", { class: "quality" }),
-  ];
+  const anyDiversity = quiet("Any variety", () => edit("diversity")(null, "any"));
+  const action = (text, action) =>
+    quiet(text, () => act(action, { name }), { "aria-label": `${text} ${name}` });
+  const reset = action("Reset", "reset_feature");
+  const sentence = h("span", { class: "sentence" });
+  const share = h("span", { class: "hint", title: "Its share of what decides the set" });
+  const quality = h("div", { class: "quality" });
   const node = h(
     "details",
     { class: "card feature", open, "data-feature": name },
@@ -45,52 +39,39 @@ export function featureCard(name, open) {
     diversity.node,
     weight.node,
     alpha.node,
-    h("div", { class: "actions" }, anyDiversity, remove),
+    h("div", { class: "actions" }, anyDiversity, reset, action("Remove", "remove_feature")),
   );
-  let editor = null;
 
-  function followSteering() {
-    const own = feature();
-    const most = Math.max(...[...features().values()].map((one) => one.weight ?? 1));
-    share.style.setProperty("--share", (own.weight ?? 1) / (most || 1));
-    diversity.set(own.diversity);
-    weight.set(own.weight ?? 1);
-    alpha.set(own.alpha);
-    alpha.node.hidden = own.alpha == null;
-    anyDiversity.hidden = own.diversity == null;
-    diversity.node.hidden = Boolean(own.quality?.all ?? own.quality?.any);
-  }
-
-  function followView() {
-    const view = state.views.get(name);
-    if (!view) return;
-    sentence.textContent = view.sentence;
-    const make = view.curve
-      ? scaleEditor
-      : view.values
-        ? valuesEditor
-        : view.kind === "text"
-          ? queryEditor
-          : null;
+  function show(view, edited) {
+    settings = view.settings;
+    sentence.textContent = sentence.title = view.sentence;
+    share.textContent = percent(view.share);
+    diversity.set(settings.diversity);
+    weight.set(settings.weight ?? 1);
+    alpha.set(settings.alpha);
+    alpha.node.hidden = settings.alpha == null;
+    anyDiversity.hidden = settings.diversity == null;
+    diversity.node.hidden = !view.varies;
+    reset.hidden = !edited;
+    achieved.hidden = view.achieved == null || settings.diversity == null;
+    achieved.style.setProperty("--share", view.achieved);
+    achieved.title = `This set: ${view.achieved?.toFixed(2)}`;
+    const make = editorFor(view);
     if (make !== editor?.make) {
       editor = make && { make, ...make(name, edit("quality")) };
       fill(quality, editor?.node);
     }
-    editor?.show(view, feature().quality);
-    followSet();
+    editor?.show(view, settings.quality);
+    editor?.mark?.(view.picks);
   }
 
-  function followSet() {
-    const found = state.set?.features.find((one) => one.name === name);
-    achieved.hidden = !found || feature().diversity == null;
-    if (!found) return;
-    achieved.style.setProperty("--share", found.diversity);
-    achieved.title = `This set: ${found.diversity.toFixed(2)}`;
-    editor?.mark?.(found.picks);
-  }
+  return { node, show };
+}
 
-  followView();
-  return { node, followSteering, followView, followSet };
+function editorFor({ curve, values, kind }) {
+  if (curve) return scaleEditor;
+  if (values) return valuesEditor;
+  return kind === "text" ? queryEditor : null;
 }
 
 function scaleEditor(name, onchange) {
@@ -112,13 +93,13 @@ function scaleEditor(name, onchange) {
             [high, "high"],
           ];
     const preset = ([text, shape]) => {
-      const pressed = String(JSON.stringify(shape) === JSON.stringify(quality));
-      return button(text, () => changeFeature(name, heard(name, "quality", shape)), {
+      const pressed = String(JSON.stringify(shape) === JSON.stringify(quality ?? null));
+      return button(text, () => onchange(shape, text), {
         "aria-pressed": pressed,
         "data-key": text,
       });
     };
-    fill(presets, [["Any", undefined], ...ends].map(preset));
+    fill(presets, [["Any", null], ...ends].map(preset));
     curve.show(view.curve);
   }
   return { node: [presets, curve.node], show, mark: curve.mark };
@@ -134,6 +115,7 @@ function valuesEditor(name, onchange) {
     list: known.id,
   });
   let view = null;
+  let quality = null; // as last set here, which the server may not have yet
   more.addEventListener(
     "focus",
     async () => fill(known, options(await ask("values", { column: name }))),
@@ -148,7 +130,6 @@ function valuesEditor(name, onchange) {
 
   /** With no quality yet, all values start halfway, so that one can be raised or lowered. */
   function stated() {
-    const { quality } = features().get(name);
     if (quality?.values) return quality;
     const rated = view.values.filter((one) => one.quality != null);
     return {
@@ -157,22 +138,22 @@ function valuesEditor(name, onchange) {
     };
   }
 
-  function set(value, quality) {
+  function set(value, liking) {
     const shape = stated();
     const rest = Object.entries(shape.values).filter(
       ([key]) => value === null || folded(key) !== folded(value),
     );
-    onchange(
+    quality =
       value === null
-        ? { ...shape, otherwise: quality }
-        : { ...shape, values: Object.fromEntries([...rest, [value, quality]]) },
-    );
+        ? { ...shape, otherwise: liking }
+        : { ...shape, values: Object.fromEntries([...rest, [value, liking]]) };
+    onchange(quality, `value ${value}`);
     draw();
   }
 
   function row(value, text) {
-    const control = slider(text, (quality) => set(value, quality), {
-      name: `Quality of ${name} ${text}`,
+    const control = slider(text, (liking) => set(value, liking), {
+      name: `Liking for ${name} ${text}`,
       step: 0.05,
     });
     const picks = h("span", { class: "picks" });
@@ -180,9 +161,9 @@ function valuesEditor(name, onchange) {
     return { ...control, picks };
   }
 
-  function rowOf(value) {
+  function rowOf(value, text = value) {
     if (!rows.has(folded(value))) {
-      rows.set(folded(value), row(value, value));
+      rows.set(folded(value), row(value, text));
       list.append(rows.get(folded(value)).node);
     }
     return rows.get(folded(value));
@@ -191,16 +172,15 @@ function valuesEditor(name, onchange) {
   function draw() {
     const { values, otherwise = 0 } = stated();
     const qualities = new Map(
-      Object.entries(values).map(([value, quality]) => [folded(value), quality]),
+      Object.entries(values).map(([value, liking]) => [folded(value), liking]),
     );
-    const asked = features().get(name).quality != null;
     for (const [key, control] of [...rows, [null, other]])
-      control.set(asked ? (qualities.get(key) ?? otherwise) : null);
+      control.set(quality != null ? (qualities.get(key) ?? otherwise) : null);
   }
 
-  function show(given) {
-    view = given;
-    view.values.forEach(({ value }) => rowOf(value));
+  function show(...given) {
+    [view, quality] = given;
+    view.values.forEach(({ value, name }) => rowOf(value, name));
     more.hidden = other.node.hidden = view.complete;
     draw();
   }
@@ -219,9 +199,7 @@ function queryEditor(name, onchange) {
     placeholder: "Words to look for, then Enter",
     "aria-label": `Words to look for in ${name}`,
   });
-  node.addEventListener("change", () =>
-    onchange(node.value.trim() ? { query: node.value } : undefined),
-  );
+  node.addEventListener("change", () => onchange(node.value.trim() ? { query: node.value } : null));
   const show = (_, quality) =>
     node === document.activeElement || (node.value = quality?.query ?? "");
   return { node, show };

@@ -1,6 +1,7 @@
 // How a row of the pool looks, wherever it appears.
 
-import { h } from "./dom.js";
+import { ask } from "./api.js";
+import { button, dialog, h } from "./dom.js";
 import { state } from "./state.js";
 
 export const SCALED = ["number", "duration", "date"];
@@ -11,44 +12,62 @@ export const folded = (text) => text.normalize().trim().toLowerCase();
 /** The columns that an item has cells for. */
 export const columns = () => state.pool.columns.filter((column) => column.kind !== "vector");
 
-export function cell(item, name) {
-  const exact = columns().findIndex((column) => column.name === name);
-  const index =
-    exact < 0 && name
-      ? columns().findIndex((column) => folded(column.name) === folded(name))
-      : exact;
-  return index < 0 ? null : spaced(item.cells[index], columns()[index].kind);
-}
+export const kindOf = (name) => columns().find((column) => column.name === name)?.kind;
 
 /** Tags get room to breathe. */
-export const spaced = (text, kind) =>
-  kind === "tags" ? text.replace(/([;|,])(?=\S)/g, "$1 ") : text;
+export const spaced = (name, text) =>
+  kindOf(name) === "tags" ? text.replace(/([;|,])(?=\S)/g, "$1 ") : text;
 
-/** A saved item that the pool no longer holds has no row. */
-export const title = (item) =>
-  cell(item, state.pool.title) || (item.row === null ? "Saved item" : `Row ${item.row + 1}`);
+export const subtitle = (item) => spaced(state.pool.naming.at(-1), item.subtitle);
 
-export const picture = (item, loading = "eager") =>
-  h("img", { src: `thumbnail/${item.row}`, alt: title(item), loading });
+export const thumbnail = (item, loading = "eager") =>
+  h("img", { src: `thumbnail/${item.row}`, alt: "", loading });
 
-/** An item as an entry of `itemList`. `facts` names columns to show with it. */
-export function entry(item, { facts = [], actions } = {}) {
-  const { subtitle } = state.pool;
-  const images = state.pool.images && item.row !== null;
-  const shown = facts.filter(
-    (name) => ![state.pool.title, subtitle].includes(name) && cell(item, name),
+/** A button that shows all of an item: its picture, its cells, and why it was picked or not. */
+export function opener(item, content, attributes) {
+  async function open() {
+    const { title, facts, why } = await ask("item", { row: item.row });
+    const known = facts.filter(([, text]) => text);
+    const node = dialog(
+      [title, subtitle(item)].filter(Boolean).join(" – "),
+      state.pool.images && h("img", { src: `picture/${item.row}`, alt: title, class: "large" }),
+      why && h("p", { class: "why" }, why),
+      h(
+        "dl",
+        {},
+        known.map(([name, text]) =>
+          h("div", {}, h("dt", {}, name), h("dd", {}, spaced(name, text))),
+        ),
+      ),
+    );
+    node.classList.toggle("wide", state.pool.images);
+  }
+  const label = { "aria-label": `Look at ${item.title}`, "data-key": `open ${item.row}` };
+  return button(content, open, { class: "plain", ...label, ...attributes });
+}
+
+/** An item as an entry of `itemList`. A saved item that the pool no longer holds has no row. */
+export function entry(item, actions) {
+  const name = h("b", {}, item.title);
+  const pictured = state.pool.images && item.row !== null;
+  const fact = ([column, text]) =>
+    h("span", {}, h("i", {}, column), ` ${spaced(column, text) || "–"}`);
+  return h(
+    "li",
+    { "data-row": item.row },
+    pictured && opener(item, thumbnail(item), { title: item.title }),
+    h(
+      "div",
+      { class: "words" },
+      pictured || item.row === null ? name : opener(item, name),
+      item.subtitle && h("span", {}, subtitle(item)),
+    ),
+    item.facts.length > 0 && h("div", { class: "facts" }, item.facts.map(fact)),
+    actions && h("div", { class: "actions" }, actions),
   );
-  const fact = (name) => h("span", {}, h("i", {}, name), ` ${cell(item, name)}`);
-  const second = subtitle && cell(item, subtitle);
-  const words = h(
-    "div",
-    { class: "words" },
-    h("div", { title: title(item) }, h("b", {}, title(item)), second && h("span", {}, second)),
-    !images && shown.length > 0 && h("div", { class: "facts" }, shown.slice(0, 4).map(fact)),
-  );
-  const buttons = actions && h("div", { class: "actions" }, actions);
-  return h("li", { "data-row": item.row }, images && picture(item), words, buttons);
 }
 
 export const itemList = (entries, name = "") =>
   h("ol", { class: `${state.pool.images ? "pictures" : "items"} ${name}` }, entries);
+
+export const entries = (items) => items.map((item) => entry(item));

@@ -1,20 +1,19 @@
 // Starting the page, and moving between its views.
 
-import { ask } from "./api.js";
 import { compareView } from "./compare.js";
 import { count, fill, toast } from "./dom.js";
 import { exportDialog } from "./export.js";
-import { canRedo, canUndo, features, go, on, redo, start, state, undo } from "./state.js";
+import { act, follow, state } from "./state.js";
 import { steerView } from "./steer.js";
-import { relearn, teachView } from "./teach.js";
+import { teachView } from "./teach.js";
 
 const byId = (id) => document.getElementById(id);
+const { pool } = state;
 
-addEventListener("unhandledrejection", (event) => toast(event.reason.message, true));
+addEventListener("unhandledrejection", (event) => toast(event.reason.message));
 
-const { pool, steering, taught } = await ask("start");
-start(pool, steering);
 document.title = `${pool.name} · ddpref studio`;
+document.body.classList.toggle("images", pool.images);
 byId("pool-name").textContent = pool.name;
 byId("pool-size").textContent = count(pool.size, "item");
 
@@ -23,38 +22,57 @@ const views = new Map([
   ["#steer", steerView()],
   ["#compare", compareView()],
 ]);
-const home = features().size ? "#steer" : "#teach";
 fill(
   document.querySelector("main"),
   [...views.values()].map((view) => view.node),
 );
 
 function route() {
-  const current = views.has(location.hash) ? location.hash : home;
+  const home = state.view.sets.length && !pool.images ? "#steer" : "#teach";
+  if (!views.has(location.hash)) history.replaceState(null, "", home);
   for (const [hash, view] of views) {
-    view.node.hidden = hash !== current;
-    document.querySelector(`nav a[href="${hash}"]`).ariaCurrent = hash === current ? "page" : null;
+    view.node.hidden = hash !== location.hash;
+    document.querySelector(`nav a[href="${hash}"]`).ariaCurrent = view.node.hidden ? null : "page";
   }
-  views.get(current).enter?.();
+  views.get(location.hash).enter?.();
 }
 
 addEventListener("hashchange", route);
-byId("undo").addEventListener("click", undo);
-byId("redo").addEventListener("click", redo);
-byId("export").addEventListener("click", exportDialog);
+route();
+
+for (const [id, verb] of Object.entries({ undo: "Undo", redo: "Redo" })) {
+  byId(id).addEventListener("click", () => act(id));
+  follow(
+    (view) => view[id],
+    (view) => {
+      byId(id).disabled = !view[id];
+      byId(id).textContent = byId(id).title = view[id] ? `${verb}: ${view[id]}` : verb;
+    },
+  );
+}
 addEventListener("keydown", (event) => {
   const typing = event.target.matches("input:not([type=range], [type=checkbox])");
   if (typing || document.querySelector("dialog")) return;
   if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
   event.preventDefault();
-  (event.shiftKey ? redo : undo)();
+  act(event.shiftKey ? "redo" : "undo");
 });
-on("steering", () => {
-  byId("undo").disabled = !canUndo();
-  byId("redo").disabled = !canRedo();
-});
-on("set", () => (byId("export").disabled = !state.set || Boolean(state.problem)));
 
-route();
-go(state.steering);
-if (taught && !features().size) await relearn();
+byId("export").addEventListener("click", exportDialog);
+follow(
+  (view) => view.sets.length,
+  (view) => (byId("export").disabled = !view.sets.length),
+);
+
+// The second click of a double click would land on whatever the first has put in the button's place.
+let pressed = false;
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail === 1) pressed = Boolean(event.target.closest("button:not([data-repeats])"));
+    if (event.detail < 2 || !pressed) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);

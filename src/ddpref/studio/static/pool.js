@@ -1,124 +1,126 @@
 // The pool, or a batch of it, as a table or a grid of pictures to choose from.
 
 import { ask, coalesced } from "./api.js";
-import { button, fill, h, hint, options } from "./dom.js";
-import { SCALED, columns, picture, spaced, title } from "./items.js";
+import { button, checkbox, fill, h, hint, option, options, quiet, select } from "./dom.js";
+import { SCALED, columns, kindOf, opener, spaced, subtitle, thumbnail } from "./items.js";
 import { state } from "./state.js";
 
-/** `isChosen(item)` and `toggle(item)` belong to the caller, who calls `mark` after a change. */
-export function poolBrowser(isChosen, toggle, ...tools) {
+/** `chosen()` gives the rows to tick. The caller calls `mark` when they change. */
+export function poolBrowser(chosen, choose, ...tools) {
   let query = { words: "", sort: null, descending: false, page: 0 };
   let batch = null;
+  let allColumns = false;
   let boxes = [];
-  const rows = h("div", { class: "rows" });
+  let drawnFor;
+  const { images, naming } = state.pool;
+  const rows = h("div", { class: "rows", onkeydown: moveFocus });
   const pager = h("div", { class: "pager" });
   const search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search" });
   search.addEventListener("input", () => look({ words: search.value }));
-  const finding = h("div", { class: "finding" }, search, state.pool.images && sorter());
-  const node = h(
-    "div",
-    { class: "pool" },
-    h("div", { class: "tools" }, tools, finding),
-    rows,
-    pager,
+  const sorter = select("Sort by", option("", "Sort by…"), options(columns().map((c) => c.name)));
+  sorter.addEventListener("change", () => look({ sort: sorter.value || null, descending: false }));
+  const reverse = quiet("Reverse", () =>
+    look({ sort: query.sort ?? naming[0], descending: !query.descending }),
   );
-  rows.addEventListener("keydown", moveFocus);
+  const finding = h("div", { class: "finding" }, search, sorter, images && reverse);
+  const widen = checkbox("All columns", false, (on) => {
+    allColumns = on;
+    load();
+  });
+  const bar = h("div", { class: "tools" }, tools, finding, !images && widen);
 
   const load = coalesced(async () => {
-    const found = await ask("rows", query);
-    if (batch) return;
+    const facts = images ? [] : shownColumns();
+    const found = batch
+      ? { items: await ask("items", { rows: batch, facts }) }
+      : await ask("rows", { ...query, facts });
     draw(found.items);
     fill(pager, found.total > 0 && pages(found));
   });
 
+  /** The column that was sorted by is always among them. */
+  function shownColumns() {
+    const names = allColumns ? columns().map(({ name }) => name) : state.view.columns;
+    return query.sort && !names.includes(query.sort) ? [query.sort, ...names] : names;
+  }
+
   function look(patch) {
     query = { ...query, page: 0, ...patch };
+    sorter.value = query.sort ?? "";
     load();
   }
 
-  function show(items) {
-    batch = items;
+  /** The rows of a batch, or null for the whole pool. */
+  function show(rows) {
+    batch = rows;
     finding.hidden = pager.hidden = Boolean(batch);
-    if (batch) draw(batch);
-    else load();
+    load();
   }
 
   function draw(items) {
-    boxes = items.map((item, index) => {
-      const tabindex = index ? -1 : 0; // the arrow keys reach the others
-      const onchange = () => toggle(item);
-      return [
-        item,
-        h("input", { type: "checkbox", "aria-label": title(item), tabindex, onchange }),
-      ];
-    });
+    boxes = items.map((item, index) => [
+      item,
+      h("input", {
+        type: "checkbox",
+        "aria-label": item.title,
+        "data-key": `tick ${item.row}`,
+        tabindex: index ? -1 : 0, // the arrow keys reach the others
+        onchange: (event) => choose(item, event.target.checked),
+      }),
+    ]);
     const nothing = hint(`Nothing matches “${query.words}”.`);
-    fill(rows, items.length ? (state.pool.images ? grid() : table()) : nothing);
-    rows.scrollTop = 0;
+    fill(rows, items.length ? (images ? grid() : table(items[0].facts)) : nothing);
+    if (drawnFor !== (batch ?? query)) rows.scrollTop = 0;
+    drawnFor = batch ?? query;
     mark();
   }
 
   function mark() {
-    for (const [item, box] of boxes) box.checked = isChosen(item);
+    const ticked = new Set(chosen());
+    for (const [item, box] of boxes) box.checked = ticked.has(item.row);
   }
 
+  const lookAt = (item) => opener(item, images ? "⤢" : "…", { class: "look", tabindex: -1 });
+
   function grid() {
-    const tile = ([item, box]) => h("label", { title: title(item) }, picture(item, "lazy"), box);
+    const tile = ([item, box]) =>
+      h(
+        "div",
+        { "data-row": item.row },
+        h("label", { title: item.title }, thumbnail(item, "lazy"), box, h("span", {}, item.title)),
+        lookAt(item),
+      );
     return h("div", { class: "grid" }, boxes.map(tile));
   }
 
-  function table() {
-    // What a row is comes first, and ids and links last.
-    const { title: first, subtitle } = state.pool;
-    const rank = ({ name, feature }) =>
-      name === first ? 0 : name === subtitle ? 1 : feature ? 2 : 3;
-    const order = columns().map((column, index) => ({ ...column, index }));
-    order.sort((a, b) => rank(a) - rank(b));
+  function table(facts) {
+    const cell = ([name, text]) =>
+      h("td", { class: alignment(name), title: text.length > 24 && text }, spaced(name, text));
     const row = ([item, box]) => {
-      const cells = order.map(({ kind, index }) => {
-        const text = item.cells[index];
-        return h(
-          "td",
-          { class: alignment(kind), title: text.length > 24 && text },
-          spaced(text, kind),
-        );
-      });
-      const onclick = (event) => event.target !== box && box.click();
-      return h("tr", { onclick, "data-row": item.row }, h("td", {}, box), cells);
+      const name = h("span", {}, h("b", {}, item.title), h("small", {}, subtitle(item)));
+      const onclick = (event) => event.target.closest("input, button") || box.click();
+      const first = h("td", {}, h("div", {}, box, name, lookAt(item)));
+      return h("tr", { onclick, "data-row": item.row }, first, item.facts.map(cell));
     };
-    const head = h("tr", {}, h("th", { "aria-label": "Chosen" }), order.map(heading));
+    const head = h("tr", {}, [naming[0], ...facts.map(([name]) => name)].map(header));
     return h("table", {}, h("thead", {}, head), h("tbody", {}, boxes.map(row)));
   }
 
-  function heading({ name, kind }) {
-    if (batch) return h("th", { class: alignment(kind) }, name);
+  function header(name) {
+    const words = name === naming[0] ? naming.join(" · ") : name;
+    if (batch || !name) return h("th", { class: alignment(name) }, words);
     const sorted = query.sort === name && (query.descending ? "descending" : "ascending");
     const sort = () =>
       look({ sort: sorted === "descending" ? null : name, descending: Boolean(sorted) });
-    const attributes = { class: alignment(kind), "aria-sort": sorted };
-    return h("th", attributes, button(name, sort, { "data-key": `sort ${name}` }));
-  }
-
-  function sorter() {
-    const names = options(columns().map((column) => column.name));
-    const by = h(
-      "select",
-      { "aria-label": "Sort by" },
-      h("option", { value: "" }, "Sort by…"),
-      names,
-    );
-    by.addEventListener("change", () => look({ sort: by.value || null, descending: false }));
-    const reverse = () =>
-      look({ sort: by.value || state.pool.title, descending: !query.descending });
-    return [by, button("Reverse", reverse, { class: "quiet" })];
+    const control = button(words, sort, { "data-key": `sort ${name}`, "data-repeats": true });
+    return h("th", { class: alignment(name), "aria-sort": sorted }, control);
   }
 
   function pages({ page, pages, first, total, items }) {
     const turn = (text, to) =>
-      button(text, () => look({ page: to }), {
-        class: "quiet",
+      quiet(text, () => look({ page: to }), {
         disabled: to < 0 || to >= pages,
-        "data-key": text,
+        "data-repeats": true,
       });
     const [from, to, all] = [first + 1, first + items.length, total].map((n) =>
       n.toLocaleString("en"),
@@ -133,7 +135,8 @@ export function poolBrowser(isChosen, toggle, ...tools) {
   function moveFocus(event) {
     const at = boxes.findIndex(([, box]) => box === event.target);
     if (at < 0) return;
-    const across = state.pool.images
+    if (event.key === "Enter") event.target.closest("[data-row]").querySelector("button").click();
+    const across = images
       ? getComputedStyle(rows.firstChild).gridTemplateColumns.split(" ").length
       : 1;
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
@@ -142,8 +145,7 @@ export function poolBrowser(isChosen, toggle, ...tools) {
     boxes[at + step]?.[1].focus();
   }
 
-  load();
-  return { node, show, mark };
+  return { node: h("div", { class: "pool" }, bar, rows, pager), show, load, mark };
 }
 
-const alignment = (kind) => SCALED.includes(kind) && "figure";
+const alignment = (name) => SCALED.includes(kindOf(name)) && "figure";

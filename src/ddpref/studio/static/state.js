@@ -1,93 +1,67 @@
-// This tab's steering, its history, and the set that follows from it.
+// The server holds the state. The page sends it actions, in order, and draws the view that returns.
 
-import { ask, askWithNotes, coalesced } from "./api.js";
+import { ask, waiting } from "./api.js";
 
-const STORED = `ddpref ${location.pathname}`;
-const ONE_GESTURE = 800; // milliseconds
-const events = new EventTarget();
-const past = [];
-const future = [];
-let gesture = {};
+const ONE_GESTURE = 800; // milliseconds between two moves
+const otherTabs = new BroadcastChannel("ddpref");
+const followers = [];
+const queue = []; // the first is on its way
+let lastMove = {};
 
-export const state = {
-  pool: null,
-  steering: null, // never changed in place
-  set: null, // the last one that was found
-  problem: null, // why the steering gives no set
-  views: new Map(), // each feature's sentence and plot
-};
+export const state = { pool: await ask("pool"), view: await ask("view") };
 
-export const on = (name, listener) => events.addEventListener(name, listener);
-export const emit = (name) => events.dispatchEvent(new Event(name));
-export const features = () => new Map(Object.entries(state.steering.preference.features ?? {}));
-export const canUndo = () => past.length > 0;
-export const canRedo = () => future.length > 0;
-
-export function start(pool, steering) {
-  state.pool = pool;
-  state.steering = JSON.parse(sessionStorage.getItem(STORED)) ?? steering;
+/** Draw now, and again whenever the part of the view that `pick` returns has changed. */
+export function follow(pick, draw, waits = false) {
+  followers.push({ pick, draw, waits, drawn: JSON.stringify(pick(state.view)) });
+  draw(state.view);
 }
 
-/** Quick changes with the same `name`, as in a drag, are undone together. */
-export function change(patch, name) {
-  const now = performance.now();
-  if (!name || name !== gesture.name || now - gesture.at > ONE_GESTURE) past.push(state.steering);
-  future.length = 0;
-  go({ ...state.steering, kept: [], ...patch });
-  gesture = { name, at: now };
-}
+/** As `follow`, but not while actions are waiting, when it would move a control back. */
+export const followWhenIdle = (pick, draw) => follow(pick, draw, true);
 
-export const changePreference = (patch, name) =>
-  change({ preference: { ...state.steering.preference, ...patch } }, name);
-
-export function changeFeature(name, patch, part) {
-  const all = features();
-  if (patch) all.set(name, { ...all.get(name), ...patch });
-  else all.delete(name);
-  changePreference({ features: Object.fromEntries(all) }, part && `${part} of ${name}`);
-}
-
-function travel(from, to) {
-  if (!from.length) return;
-  to.push(state.steering);
-  go(from.pop());
-}
-
-export const undo = () => travel(past, future);
-export const redo = () => travel(future, past);
-
-export function go(steering) {
-  state.steering = steering;
-  gesture = {};
-  emit("steering");
-  findSet();
-}
-
-const findSet = coalesced(async () => {
-  const steering = state.steering;
-  try {
-    const found = features().size ? await askWithNotes("select", { steering }) : null;
-    state.set = found && { ...found.answer, notes: found.notes };
-    state.problem = null;
-  } catch (problem) {
-    state.problem = problem;
+export function act(name, body = {}) {
+  const last = queue.length > 1 && queue.at(-1);
+  if (last && body.gesture && body.gesture === last.body.gesture) {
+    last.body = body;
+    return last.done;
   }
-  emit("set");
-  if (steering === state.steering) describe();
-});
+  const action = { name, body };
+  const turn = Promise.allSettled([queue.at(-1)?.done]);
+  action.done = waiting(() => turn.then(() => send(action)));
+  queue.push(action);
+  return action.done;
+}
 
-addEventListener("pagehide", () => sessionStorage.setItem(STORED, JSON.stringify(state.steering)));
+/** An action of a control that moves in steps. Quick moves are sent and undone together. */
+export function move(control, name, body) {
+  const at = performance.now();
+  const goesOn = control === lastMove.control && at - lastMove.at < ONE_GESTURE;
+  lastMove = { control, at, gesture: goesOn ? lastMove.gesture : crypto.randomUUID() };
+  return act(name, { ...body, gesture: lastMove.gesture });
+}
 
-let described;
+async function send({ name, body }) {
+  try {
+    state.view = await ask(name, body);
+    if (name !== "view") otherTabs.postMessage(name);
+  } catch (refusal) {
+    for (const one of followers) if (one.waits) one.drawn = null; // controls go back
+    throw refusal;
+  } finally {
+    queue.shift();
+    redraw();
+  }
+}
 
-/** Sentences and curves wait for the set. */
-const describe = coalesced(async () => {
-  const { steering } = state;
-  if (steering === described) return;
-  // A preference that cannot be described gives no set either, and the set's panel says why.
-  const views = features().size ? await ask("features", { steering }).catch(() => null) : [];
-  if (!views || steering !== state.steering) return;
-  described = steering;
-  state.views = new Map(views.map((view) => [view.name, view]));
-  emit("views");
-});
+function redraw() {
+  for (const one of followers) {
+    if (one.waits && queue.length) continue;
+    const shown = JSON.stringify(one.pick(state.view));
+    if (shown !== one.drawn) one.draw(state.view);
+    one.drawn = shown;
+  }
+}
+
+const refresh = () => queue.length > 1 || act("view");
+otherTabs.addEventListener("message", refresh);
+addEventListener("focus", refresh); // another program may have changed the files

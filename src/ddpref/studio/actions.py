@@ -1,0 +1,262 @@
+"""What the user can do. Each action is one step of the history, and says what it wants to hold.
+
+None toggles, counts or goes by position, so one that arrives twice does no more than once.
+"""
+
+import re
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+import ddpref
+from ddpref.errors import InputError
+from ddpref.language import fold, parse_rules
+from ddpref.language.schema import Share, plain
+from ddpref.studio import steering
+from ddpref.studio.examples import StoredSet
+from ddpref.studio.literals import Json, for_page, from_page
+from ddpref.studio.state import Aim, Pair, Settings, Size, Step
+from ddpref.studio.workspace import Workspace
+from ddpref.words import counted
+
+_BATCH = 20  # as in the paper's rover study
+_FIELDS = {"min": "The amount", "max": "The amount", "where": "The value"}  # of the rule form
+
+
+class Actions:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._state = workspace, workspace.state
+        self._catalogue, self._pool = workspace.catalogue, workspace.pool
+
+    def undo(self) -> None:
+        self._state.undo()
+
+    def redo(self) -> None:
+        self._state.redo()
+
+    def start_over(self) -> None:
+        """Forget all that was set by hand. Examples and ratings stay."""
+        options = self._workspace.options
+        fresh = Settings(taught="given" not in options).replace(options)
+        self._state.do(Step("start over", msgspec.structs.asdict(fresh)))
+
+    # Teach
+
+    def tick(self, rows: list[int], on: bool) -> None:
+        settings, keys = self._state.settings, self._catalogue.keys(rows)
+        if settings.batch is not None and not set(keys) <= set(settings.batch):
+            raise InputError("That item is not in the batch.")
+        field = "ticks" if settings.batch is None else "batch_ticks"
+        ticks = _marked(getattr(settings, field), keys, on)
+        self._state.do(Step(f"{'tick' if on else 'untick'} {self._named(rows)}", {field: ticks}))
+
+    def adopt(self) -> None:
+        """Tick the suggested set. Ticks in a batch come along."""
+        settings, rows = self._state.settings, self._shown()
+        ticks = _marked(settings.ticks, settings.batch_ticks + self._catalogue.keys(rows), True)
+        changes = {"ticks": ticks, "batch": None, "batch_ticks": []}
+        self._state.do(Step("add the suggested set to yours", changes))
+
+    def pick_from(self, source: Literal["pool", "batch"]) -> None:
+        """A set is picked from one batch, so a new batch starts a new set."""
+        if source == "batch":
+            self._state.do(Step("draw a batch", self._next_batch()))
+        else:
+            self._state.do(Step("leave the batch", {"batch": None, "batch_ticks": []}))
+
+    def save(self) -> None:
+        settings, rows = self._state.settings, self._catalogue.rows
+        changes: Json = {"ticks": []}
+        chosen, batch = rows(settings.ticks), None
+        if settings.batch is not None:
+            chosen, batch = rows(settings.batch_ticks), rows(settings.batch)
+            changes = self._next_batch()
+        new = self._state.examples.new_set(chosen, batch)
+        self._state.do(Step(f"save set {new.label}", changes | {"taught": True, "kept": []}, new))
+
+    def delete(self, key: str) -> None:
+        label = next((one.label for one in self._state.examples.all() if one.key == key), None)
+        if label is None:
+            raise InputError("That example is no longer in the file.")
+        self._state.do(Step(f"delete set {label}", {"kept": []}, StoredSet(label)))
+
+    def learn(self) -> None:
+        self._steer("learn from the examples", {"taught": True})
+
+    def allow_taught(self, on: bool) -> None:
+        self._steer(f"{'allow' if on else 'leave out'} the taught items", {"repeats": on})
+
+    # Steer
+
+    def size(self, k: Size | None, sets: Size, gesture: str | None = None) -> None:
+        self._steer("change the size", {"k": k, "sets": sets}, gesture)
+
+    def alpha(self, alpha: Share, gesture: str | None = None) -> None:
+        self._steer("change the balance", {"alpha": alpha}, gesture)
+
+    def add_feature(self, name: str) -> None:
+        """One that was learned or given comes back as it was."""
+        edits = self._other_edits(name)
+        if fold(name) not in map(fold, self._workspace.unedited().features):
+            scaled = self._pool.kind(name) in ("number", "duration", "date")
+            edits[name] = {"quality": "high"} if scaled else {"diversity": 1}
+        self._steer(f"add {name}", {"features": edits})
+
+    def edit_feature(self, name: str, keys: Json, gesture: str | None = None) -> None:
+        """A key of the file's that is null is taken out."""
+        edits = self._state.settings.features
+        self._steer(
+            f"edit {name}", {"features": edits | {name: (edits.get(name) or {}) | keys}}, gesture
+        )
+
+    def remove_feature(self, name: str) -> None:
+        edits = self._other_edits(name) | {name: None}
+        self._steer(f"remove {name}", {"features": edits, "pairs": self._other_pairs(name)})
+
+    def reset_feature(self, name: str) -> None:
+        changes = {"features": self._other_edits(name), "pairs": self._other_pairs(name)}
+        self._steer(f"reset {name}", changes)
+
+    def add_pair(self, names: tuple[str, str], affinity: float) -> None:
+        """Say how well two items go together."""
+        features = self._workspace.plan().preference.features
+        paired = (name for name, feature in features.items() if feature.affinity)
+        columns = [*paired, self._pool.id_column(), *self._catalogue.naming]
+        if (column := next(filter(None, columns), None)) is None:
+            raise InputError("Pairs need a column that names the items.")
+        rows = self._pool.take([self._catalogue.row_named(name) for name in names])
+        one, other = rows.labels(column).fill_null("")
+        self.pair(Pair(column, (one, other), affinity))
+
+    def pair(self, pair: Pair, gesture: str | None = None) -> None:
+        one, other = pair.values
+        if fold(one) == fold(other):
+            raise InputError("A pair takes two different items.")
+        pairs = [
+            old
+            for old in self._state.settings.pairs
+            if (old.column, set(old.values)) != (pair.column, {one, other})
+        ]
+        name = "pair {} with {}".format(*self._catalogue.names(pair.column, pair.values))
+        self._steer(name, {"pairs": [*pairs, pair]}, gesture)
+
+    def aim(self, kind: Aim, column: str, setting: Any) -> None:
+        """`setting` is a weight, or an arc's heights. Null takes the aim away."""
+        old = steering.aims(self._workspace.plan().preference)
+        # A total goes up or down, and `represent` takes either all the columns or some.
+        totals: tuple[Aim, ...] = ("maximize", "minimize")
+        new = {
+            one: {name: kept for name, kept in old[one].items() if name != column}
+            for one in (totals if kind in totals else (kind,))
+        }
+        if kind == "represent" and "all" in (column, *new[kind]):
+            new[kind] = {}
+        if setting is not None:
+            new[kind][column] = setting
+        changes = {"aims": self._state.settings.aims | new}
+        if setting is not None:
+            ddpref.explain(self._preference(changes).replace(features={}, rules=()), self._pool)
+        self._steer(f"{'remove' if setting is None else 'add'} an aim on {column}", changes)
+
+    def rule(self, old: Json | None, new: Json | None) -> None:
+        """Add a rule, remove one, or put one in the place of another."""
+        if new is not None:
+            new = self._checked(new)
+        name = "add a rule" if old is None else "remove a rule" if new is None else "edit a rule"
+        self._steer(name, steering.with_rule(self._state.settings, old, new))
+
+    def remedy(self, words: str) -> None:
+        problem = self._workspace.outcome(self._workspace.plan()).problem
+        if problem and (change := problem.remedies.get(words)):
+            self._steer(words[:1].lower() + words[1:], change(self._state.settings))
+
+    def pin(self, row: int, on: bool) -> None:
+        """To pin an item that is in the set changes nothing else."""
+        settings, keys, shown = self._state.settings, self._catalogue.keys([row]), self._shown()
+        changes = {
+            "pins": _marked(settings.pins, keys, on),
+            "bans": _marked(settings.bans, keys if on else [], False),
+            "kept": self._catalogue.keys(shown if on and row in shown else []),
+        }
+        self._steer(f"{'pin' if on else 'unpin'} {self._named([row])}", changes)
+
+    def ban(self, rows: list[int], on: bool) -> None:
+        """The rest of the set stays, unless a budget decides its size."""
+        settings, keys = self._state.settings, self._catalogue.keys(rows)
+        staying = [row for row in self._shown() if row not in rows] if on and settings.k else []
+        changes = {
+            "bans": _marked(settings.bans, keys, on),
+            "pins": _marked(settings.pins, keys if on else [], False),
+            "kept": self._catalogue.keys(staying),
+        }
+        self._steer(f"{'ban' if on else 'allow'} {self._named(rows)}", changes)
+
+    def swap(self, row: int, by: int) -> None:
+        settings, (old, new) = self._state.settings, self._catalogue.keys([row, by])
+        changes = {
+            "pins": _marked(_marked(settings.pins, [old], False), [new], True),
+            "bans": _marked(_marked(settings.bans, [new], False), [old], True),
+            "kept": _marked(self._catalogue.keys(self._shown()), [old], False),
+        }
+        self._steer(f"swap {self._named([row])}", changes)
+
+    # Compare
+
+    def rate(self, ticket: str, answer: float) -> None:
+        seed = self._state.settings.comparisons
+        if ratings := self._workspace.comparison.rated(seed, ticket, answer):
+            self._state.do(Step("answer a pair", ratings=ratings))
+
+    def compare_again(self) -> None:
+        if (ratings := self._state.ratings.read()).height:
+            changes = {"comparisons": self._state.settings.comparisons + 1}
+            self._state.do(Step("start Compare again", changes, None, ratings.clear().write_csv()))
+
+    def _steer(self, name: str, changes: Json, gesture: str | None = None) -> None:
+        settings = self._state.settings
+        if any(getattr(settings, key) != new for key, new in changes.items() if key != "kept"):
+            self._preference(changes)  # what the language cannot say is never stored
+            self._state.do(Step(name, {"kept": []} | changes, gesture=gesture))
+
+    def _preference(self, changes: Json) -> ddpref.Preference:
+        settings = self._state.settings.replace(changes)
+        return steering.edited(self._workspace.unedited(), settings, self._pool)
+
+    def _checked(self, rule: Json) -> Json:
+        """As the file would hold it. A message names the form's field, and not the file's key."""
+        try:
+            (parsed,) = parse_rules([from_page(rule)])
+            ddpref.explain({"rules": [parsed]}, self._pool)
+        except InputError as error:
+            key = r"rules\[1\](?:\.(\w+)[\w.]*)?"
+            message = re.sub(key, lambda found: _FIELDS.get(found[1], "The rule"), str(error))
+            raise InputError(message) from None
+        return dict(for_page(plain(parsed, "")))
+
+    def _shown(self) -> list[int]:
+        """The set on the page. Of several sets, none is kept as it is."""
+        sets = self._workspace.outcome(self._workspace.plan()).sets
+        return sets[0].indices if len(sets) == 1 else []
+
+    def _next_batch(self) -> Json:
+        number, size = self._state.settings.batches + 1, self._pool.height
+        seed = [number, len(self._state.examples.all())]
+        drawn = np.random.default_rng(seed).choice(size, min(_BATCH, size), replace=False)
+        return {"batch": self._catalogue.keys(drawn.tolist()), "batch_ticks": [], "batches": number}
+
+    def _other_edits(self, name: str) -> Json:
+        edits = self._state.settings.features
+        return {other: edit for other, edit in edits.items() if fold(other) != fold(name)}
+
+    def _other_pairs(self, name: str) -> list[Pair]:
+        return [pair for pair in self._state.settings.pairs if fold(pair.column) != fold(name)]
+
+    def _named(self, rows: list[int]) -> str:
+        if len(rows) != 1:
+            return counted(len(rows), "item")
+        return f"“{self._catalogue.items(rows)[0]['title']}”"
+
+
+def _marked(marks: list[str], keys: list[str], on: bool) -> list[str]:
+    return list(dict.fromkeys(marks + keys)) if on else [key for key in marks if key not in keys]
