@@ -40,6 +40,11 @@ def random_rules(rng, n, k):
         {"together": ids(int(rng.integers(2, 4)))},
         {"apart": ids(4)},
         {"distance": "x", "min": int(rng.integers(2, 8))},
+        {"mean": "x", "min": 12, "max": int(rng.integers(12, 17))},
+        {"mean": "cost", "per": "group", "where": {"tags": {"not": "X"}}, "max": 4.5},
+        {"per": "group", "whole": True},
+        {"per": "tags", "where": {"group": ["a", "b"]}, "whole": True},
+        {"where": {"id": {"contains": ["M1", "3"]}}, "min": 1, "max": 2},
     ]
     return [every[i] for i in rng.choice(len(every), rng.integers(1, 5), replace=False)]
 
@@ -54,6 +59,8 @@ def obeys(pool, rows, rule):
         if isinstance(test, dict):
             if "not" in test:
                 return not passes(column, test["not"], i)
+            if "contains" in test:
+                return any(part.lower() in pool[column][i] for part in test["contains"])
             return test["between"][0] <= pool[column][i] <= test["between"][1]
         return bool(set(values(column, i)) & set(test if isinstance(test, list) else [test]))
 
@@ -80,6 +87,15 @@ def obeys(pool, rows, rule):
         return all(
             abs(pool["x"][a] - pool["x"][b]) >= rule["min"] for a, b in combinations(rows, 2)
         )
+    if "whole" in rule:
+        taken = {key for i in rows for key in groups(i)}
+        return all(i in rows for i in range(len(pool["id"])) if taken & set(groups(i)))
+    if "mean" in rule:
+        means = [
+            np.mean([pool[rule["mean"]][i] for i in rows if key in groups(i)])
+            for key in {key for i in rows for key in groups(i)}
+        ]
+        return all(rule.get("min", -np.inf) <= one <= rule.get("max", np.inf) for one in means)
     totals = Counter()
     for i in rows:
         for key in groups(i):

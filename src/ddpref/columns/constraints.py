@@ -8,7 +8,6 @@ import numpy as np
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.rows import Rows
 from ddpref.columns.rules import RuleCells, RuleReader
-from ddpref.language.rules import share
 
 # low + low_share * k <= the sum of the picked rows' coefficients <= high + high_share * k
 BOUNDS = np.dtype(
@@ -77,34 +76,42 @@ def _of_rule(reader: RuleReader, cells: RuleCells, size: int) -> Iterator[Constr
     if rule.distance:
         return
     rows, keys = cells.entries(size)
-    if rule.together:
-        yield from _together(rows, 0 if reader.listed is None else len(reader.listed))
+    group, count = np.zeros_like(rows), 1
+    if keys is not None:
+        groups = np.unique(keys) if reader.groups is None or rule.whole else reader.groups
+        group, count = np.searchsorted(groups, keys), len(groups)
+    if rule.whole or rule.together:
+        yield from _all_or_none(rows, group, reader.wanted(rows, keys), rule.is_wish)
         return
-    low_share, high_share = share(rule.min), share(rule.max)
-    bounds = {
-        "low": -np.inf if reader.low is None else reader.low / reader.unit,
-        "high": np.inf if reader.high is None else reader.high / reader.unit,
-    }
-    weights = np.ones(len(rows))
+    bounds = {"low": -np.inf, "high": np.inf}
+    stated = [(s, b) for s, b in (("low", reader.low), ("high", reader.high)) if b is not None]
+    shares = [(side, one) for side, one in zip(bounds, rule.shares, strict=True) if one is not None]
+    bounds |= {side: bound / reader.unit for side, bound in stated}
     if cells.cost is None:
-        for side, fraction in (("low", low_share), ("high", high_share)):
-            bounds |= {} if fraction is None else {side: 0.0, f"{side}_share": fraction}
+        for side, fraction in shares:
+            bounds |= {side: 0.0, f"{side}_share": fraction}
+        yield _piece(rows, group, np.ones(len(rows)), count, **bounds)
+        return
+    unknown = ~np.isfinite(cells.cost)
+    cost = _as_written(np.where(unknown, 0, cells.cost)) / reader.unit
+    barred = np.flatnonzero(unknown) if shares else np.unique(rows[unknown[rows]])
+    yield _barred(barred)
+    for side, fraction in shares:  # the part that counts, less its share of the whole
+        excess = cost * (np.asarray(cells.counts) - fraction)
+        yield _piece(np.arange(size), None, excess, 1, summed=True, **{side: 0.0})
+    if rule.mean:  # the gaps from a bound add up to 0 when the mean lies on it
+        for side, _ in stated:
+            yield _piece(rows, group, cost[rows] - bounds[side], count, summed=True, **{side: 0.0})
     else:
-        unknown = ~np.isfinite(cells.cost)
-        cost = _as_written(np.where(unknown, 0, cells.cost)) / reader.unit
-        shared = low_share is not None or high_share is not None
-        barred = np.flatnonzero(unknown) if shared else np.unique(rows[unknown[rows]])
-        yield _piece(barred, None, np.ones(len(barred)), 1, high=0.0, firm=True)
-        for side, fraction in (("low", low_share), ("high", high_share)):
-            if fraction is not None:  # the part that counts, less its share of the whole
-                excess = cost * (np.asarray(cells.counts) - fraction)
-                yield _piece(np.arange(size), None, excess, 1, summed=True, **{side: 0.0})
-        weights, bounds["summed"] = cost[rows], True
-    if keys is None:
-        yield _piece(rows, None, weights, 1, **bounds)
-    else:
-        groups = np.unique(keys) if reader.groups is None else reader.groups
-        yield _piece(rows, np.searchsorted(groups, keys), weights, len(groups), **bounds)
+        yield _piece(rows, group, cost[rows], count, summed=True, **bounds)
+
+
+def means(cells: RuleCells) -> Floats:
+    """The mean cost in each group that some of the rows are in."""
+    assert cells.cost is not None
+    rows, keys = cells.entries(len(cells.cost))
+    group = rows * 0 if keys is None else np.unique(keys, return_inverse=True)[1]
+    return np.bincount(group, _as_written(cells.cost)[rows]) / np.bincount(group)
 
 
 def _as_written(costs: Array) -> Floats:
@@ -112,14 +119,26 @@ def _as_written(costs: Array) -> Floats:
     return (costs.astype(str) if costs.dtype == np.float32 else costs).astype(float)
 
 
-def _together(rows: Ints, wanted: int) -> Iterator[Constraints]:
-    """Each of the rows is picked if the first is. If some are not at hand, none is picked."""
-    if len(rows) < wanted:
-        yield _piece(rows, None, np.ones(len(rows)), 1, high=0.0, firm=True)
-    elif (links := len(rows) - 1) > 0:
-        ends = np.concatenate([rows[1:], np.full(links, rows[0])])
-        signs = np.repeat([1.0, -1.0], links)
-        yield _piece(ends, np.tile(np.arange(links), 2), signs, links, low=0, high=0, firm=True)
+def _all_or_none(rows: Ints, group: Ints, wanted: Ints, is_wish: bool) -> Iterator[Constraints]:
+    """`wanted` is the size of each row's group in the pool, not all of which may be at hand."""
+    order = np.argsort(group, kind="stable")
+    rows, group, wanted = rows[order], group[order], wanted[order]
+    first, at_hand = group.searchsorted(group), np.bincount(group)[group]
+    if is_wish:  # each pick misses by the rows of its group that are left out
+        own = np.repeat(np.arange(len(rows)), at_hand)
+        mate = first[own] + np.arange(len(own)) - own.searchsorted(own)
+        weights = np.where(mate == own, wanted[own] - 1.0, -1.0)
+        yield _piece(rows[mate], own, weights, len(rows), high=0.0, firm=True)
+        return
+    yield _barred(np.unique(rows[at_hand < wanted]))
+    linked = np.flatnonzero((at_hand == wanted) & (first < np.arange(len(rows))))
+    ends, links = np.concatenate([rows[linked], rows[first[linked]]]), len(linked)
+    signs = np.repeat([1.0, -1.0], links)  # each row is picked if its group's first is
+    yield _piece(ends, np.tile(np.arange(links), 2), signs, links, low=0, high=0, firm=True)
+
+
+def _barred(rows: Ints) -> Constraints:
+    return _piece(rows, None, np.ones(len(rows)), 1, high=0.0, firm=True)
 
 
 def _piece(

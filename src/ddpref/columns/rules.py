@@ -7,19 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ddpref.columns.block import Block, Field, Survey
-from ddpref.columns.categories import keys_of, read_keys
+from ddpref.columns.categories import read_keys
 from ddpref.columns.compiled import Array, Floats, Ints, draws
-from ddpref.columns.cyclic import Cyclic
+from ddpref.columns.conditions import Condition
 from ddpref.columns.ids import Ids
-from ddpref.columns.kinds import ON_A_LINE, amount_of, block_of, feature_of, field_of
+from ddpref.columns.kinds import amount_of, block_of, feature_of, field_of
 from ddpref.columns.numbers import Numbers, units_of
-from ddpref.columns.ordered import Ordered
 from ddpref.columns.rows import Ragged
 from ddpref.columns.stated import Stated
-from ddpref.errors import InputError
 from ddpref.language import Preference, Rule
-from ddpref.language.rules import share
-from ddpref.tables import NO_UNIT, Table
+from ddpref.tables import Table
 
 
 class RuleCells(NamedTuple):
@@ -51,10 +48,11 @@ class RuleReader:
             return field_of(name, preference, table, key)
 
         self.tests = [
-            _Test(field(name), test, table, ids) for name, test in (rule.where or {}).items()
+            Condition(field(name), test, table, ids) for name, test in (rule.where or {}).items()
         ]
         self.per = [field(name) for name in rule.groups]
-        self.sum = amount_of(rule.sum, preference, table, key) if rule.sum else None
+        added = rule.sum or rule.mean
+        self.sum = amount_of(added, preference, table, key) if added else None
         self.listed: Ints | None = None  # the rows of `together` or `apart`
         if listed := rule.together or rule.apart:
             found = ids.rows(listed, key, required=False)
@@ -68,37 +66,56 @@ class RuleReader:
             self.block = block_of(apart, table, ids)
             units = self.block.units(apart) if isinstance(self.block, Numbers) else units
         bounds: list[Any] = [
-            None if share(bound) is not None else bound
-            for bound in (rule.min, 1 if rule.apart else rule.max)
+            bound if fraction is None else None
+            for bound, fraction in zip(
+                (rule.min, 1 if rule.apart else rule.max), rule.shares, strict=True
+            )
         ]
         self.written = 1.0  # what a bare 1 in a bound is worth, in the column's numbers
         if of := apart if rule.distance else self.sum:
             stated = Stated(of.name, of.kind, table, feature_of(of.name, preference))
             self.written = (
                 stated.size_of_total(bounds, key)
-                if self.sum
-                else stated.size(bounds, key, gap=True)
+                if rule.sum
+                else stated.size(bounds, key, gap=not rule.mean)
             )
             bounds = [stated.value(bound, self.written, key) for bound in bounds]
         self.low, self.high = (
             None if bound is None else units([bound], key, gap=True)[0] for bound in bounds
         )
-        self.unit = 1.0  # a typical cost
+        self.unit = 1.0  # a typical cost or, for a mean, a typical gap from the median
         self.groups: Floats | None = None  # every group of the pool, if each has a minimum
         used = [*(test.field for test in self.tests), *self.per, *filter(None, [self.sum])]
         self.needs = [one.name for one in used]
+        self.group_sizes: Ints | None = None  # for `groups`, if each is to be taken whole
+        if rule.whole:
+            self.groups, self.group_sizes = np.unique(self._every_key(table), return_counts=True)
+
+    def _every_key(self, table: Table) -> Floats:
+        keys = [np.empty(0)]
+        for part in table.parts(self.needs):
+            cells = self.read(part.load(), np.arange(part.start, part.start + part.height))
+            keys.append(np.asarray(cells.entries(part.height)[1]))
+        return np.concatenate(keys)
 
     @property
     def is_budget(self) -> bool:
         """Whether the rule holds one plain total within bounds."""
-        shared = share(self.rule.min) is not None or share(self.rule.max) is not None
-        return bool(self.sum) and not (self.per or shared or self.rule.is_wish)
+        rule = self.rule
+        return bool(rule.sum) and rule.shares == (None, None) and not (self.per or rule.is_wish)
 
     def with_bounds(self, low: float | None, high: float | None) -> "RuleReader":
         """The same rule with other bounds, in the column's numbers."""
         other = copy(self)
         other.low, other.high = low, high
         return other
+
+    def wanted(self, rows: Ints, keys: Floats | None) -> Ints:
+        """For a rule of all or none: how many rows of the pool are in each entry's group."""
+        if self.listed is not None:
+            return np.full(len(rows), len(self.listed))
+        assert self.groups is not None and self.group_sizes is not None and keys is not None
+        return self.group_sizes[self.groups.searchsorted(keys)]
 
     def read(self, table: Table, positions: Ints) -> RuleCells:
         counts = None if self.listed is None else np.isin(positions, self.listed)
@@ -120,67 +137,21 @@ class RuleReader:
         """Counts unknown costs, and the rows that pass `where`."""
         unknown = 0 if cells.cost is None else size - np.count_nonzero(np.isfinite(cells.cost))
         passing = size if cells.counts is None else np.count_nonzero(cells.counts)
-        covered = self.per and (self.low or share(self.rule.min))
+        covered = self.per and not self.rule.mean and (self.low or self.rule.shares[0])
         keys = cells.entries(size)[1] if covered else None
         return Survey(
             np.array([unknown, passing]), values=None if keys is None else np.unique(keys)
         )
 
     def fit(self, sample: RuleCells, survey: Survey) -> None:
-        self.groups = survey.values
+        self.groups = self.groups if self.rule.whole else survey.values
         self.unknown, self.passing = survey.unknown.tolist()
         if sample.cost is not None:
-            costs = np.abs(sample.cost[np.isfinite(sample.cost)].astype(float))
+            costs = sample.cost[np.isfinite(sample.cost)].astype(float)
+            costs = abs(costs - np.median(costs) if self.rule.mean and len(costs) else costs)
             self.unit = float(costs.mean()) if costs.any() else 1.0
         if self.tests and not self.passing and not self.rule.is_wish:
             logging.getLogger("ddpref").warning('No row matches the rule "%s".', self.rule)
-
-
-class _Test:
-    """One column's condition in `where`. An unknown cell matches no value."""
-
-    def __init__(self, field: Field, test: Any, table: Table, ids: Ids) -> None:
-        self.field, self.negated = field, False
-        while isinstance(test, dict) and "not" in test:
-            test, self.negated = test["not"], not self.negated
-        values = test if isinstance(test, list) else [test]
-        if field.kind == "vector":
-            raise InputError(f"{field.key} cannot filter on the vectors of {field.name!r}.")
-        self.numbers: Numbers | None = None
-        measured = field.kind == "number" and table.unit(field.name) != NO_UNIT
-        if isinstance(test, dict) or measured or field.kind in ("date", "duration"):
-            if field.kind not in (*ON_A_LINE, "ordered", "cyclic"):
-                field.kind = "number"
-            block = block_of(field, table, ids)
-            assert isinstance(block, Numbers)
-            self.numbers, units = block, block.units(field)
-            values = test["between"] if isinstance(test, dict) else values
-            if not field.feature.levels:
-                values = Stated(field.name, field.kind, table, None).values(values, field.key)
-            starts, ends = (values[:1], values[1:]) if isinstance(test, dict) else (values, values)
-            lows, highs = units(starts, field.key), units(ends, field.key, end=True)
-            self.spans = list(zip(lows, highs, strict=True))
-        else:
-            if field.kind == "ordered":
-                Ordered(field).units(field)(values, field.key)  # names a misspelt level
-            self.keys = keys_of(field, values)
-
-    def passes(self, table: Table) -> Array:
-        if self.numbers is not None:
-            values = self.numbers.read(table).matrices[0][:, 0]
-            found = np.zeros(len(values), bool)
-            for low, high in self.spans:
-                wraps = low > high and isinstance(self.numbers, Cyclic)
-                found |= (np.logical_or if wraps else np.logical_and)(low <= values, values <= high)
-            found &= np.isfinite(values)
-        elif self.field.kind == "tags":
-            tags = Ragged(*table.tag_keys(self.field.name, split=True))
-            found = np.zeros(len(tags), bool)
-            hits = np.flatnonzero(np.isin(tags.values, self.keys))
-            found[np.searchsorted(tags.offsets, hits, side="right") - 1] = True
-        else:
-            found = np.isin(read_keys(self.field, table), self.keys)
-        return ~found if self.negated else found
 
 
 def _crossed(a: Floats | Ragged, b: Floats | Ragged) -> Floats | Ragged:

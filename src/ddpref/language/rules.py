@@ -8,13 +8,21 @@ from ddpref.errors import InputError, suggest
 from ddpref.language.schema import Section, Value, Weight, check_values, convert, is_number, plain
 
 Bound = int | float | str  # a count, a total or a gap; or a share of the set, such as "30%"
+_GOES_WITH = {
+    "together": (),
+    "apart": (),
+    "distance": ("min",),
+    "whole": ("per", "where"),
+    "mean": ("per", "where", "min", "max"),
+}
 
 
 class Rule(Section, frozen=True):
-    """`where` filters, `per` groups, `sum` weighs, and `min` and `max` bound.
+    """`where` filters, `per` groups, and `min` and `max` bound a count, a `sum` or a `mean`.
 
-    Three further forms: `together` and `apart` list ids, and `distance` names a column on which
-    any two items differ by at least `min`.
+    Further forms: `whole` takes each group whole or not at all, `together` and `apart` list ids,
+    and `distance` names a column on which any two items differ by at least `min`. With `across`,
+    a rule holds for all the sets of a split together.
     """
 
     where: dict[str, Any] | None = None
@@ -26,16 +34,31 @@ class Rule(Section, frozen=True):
     min: Bound | None = None
     max: Bound | None = None
     weight: Weight | None = None
+    mean: str | None = None
+    whole: bool = False
+    across: bool = False
 
     @property
     def groups(self) -> tuple[str, ...]:
         return (self.per,) if isinstance(self.per, str) else self.per or ()
 
     @property
+    def shares(self) -> tuple[float | None, float | None]:
+        """`min` and `max` as fractions of the set or of a total, where they are stated so."""
+        return (None, None) if self.mean else (share(self.min), share(self.max))
+
+    @property
     def is_wish(self) -> bool:
         return self.weight is not None
 
     def __str__(self) -> str:
+        return self._words() + (" across all sets" if self.across else "")
+
+    def _words(self) -> str:
+        tests = (f"{name} {_condition(test)}" for name, test in (self.where or {}).items())
+        where = [f"where {' and '.join(tests)}"] if self.where else []
+        if self.whole:
+            return " ".join([f"all or none of each {' and '.join(self.groups)}", *where])
         if self.together:
             return f"all or none of {', '.join(map(_spell, self.together))}"
         if self.apart:
@@ -49,9 +72,9 @@ class Rule(Section, frozen=True):
             words = [f"exactly {low}" if low == high else f"{low} to {high}"]
         if self.sum:
             words.append(f"{self.sum} in total")
-        if self.where:
-            tests = (f"{name} is {_condition(test)}" for name, test in self.where.items())
-            words.append(f"where {' and '.join(tests)}")
+        if self.mean:
+            words.append(f"{self.mean} on average")
+        words += where
         if self.groups:
             words.append(f"per {' and '.join(self.groups)}")
         return " ".join(words if len(words) > 1 else [*words, "items"])
@@ -64,18 +87,25 @@ def share(bound: Bound | None) -> float | None:
 
 
 def parse_rules(data: Any) -> tuple[Rule, ...]:
-    """Rules from a list of tables in the file's shape."""
+    """Rules from a list of tables in the file's shape. A rule given twice counts once."""
     tables = plain(data, "rules")
     tables = tables if isinstance(tables, list) else [tables]
-    return tuple(_rule(one, f"rules[{number}]") for number, one in enumerate(tables, 1))
+    rules = (_rule(one, f"rules[{number}]") for number, one in enumerate(tables, 1))
+    return tuple({repr(rule): rule for rule in rules}.values())
 
 
 def _rule(data: Any, key: str) -> Rule:
     rule = convert(data, Rule, key)
-    forms = {"together": (), "apart": (), "distance": ("min",)}
-    for form in forms.keys() & data.keys():
-        if extra := sorted(data.keys() - {form, "weight", *forms[form]}):
+    given = [name for name, value in data.items() if value is not False]
+    for form in filter(_GOES_WITH.__contains__, given):
+        if extra := sorted(set(given) - {form, "weight", "across", *_GOES_WITH[form]}):
             raise InputError(f"{key}.{extra[0]} does not go with {form}.")
+    for name, test in (rule.where or {}).items():
+        _check_condition(test, f"{key}.where.{name}")
+    if rule.whole:
+        if not rule.groups:
+            raise InputError(f'{key}.whole needs the groups\' column, such as per = "album".')
+        return rule
     for form in ("together", "apart"):
         if form in data:
             if len(set(map(str, data[form]))) < 2:
@@ -89,12 +119,12 @@ def _rule(data: Any, key: str) -> Rule:
         for low, high in ((rule.min, rule.max), (share(rule.min), share(rule.max))):
             if isinstance(low, int | float) and isinstance(high, int | float) and low > high:
                 raise InputError(f"{key}.min ({rule.min}) is above its max ({rule.max}).")
-    for name, test in (rule.where or {}).items():
-        _check_condition(test, f"{key}.where.{name}")
     return rule
 
 
 def _check_bound(rule: Rule, bound: Bound | None, key: str) -> None:
+    if rule.mean:  # its bounds are values of its column, which may be negative or percentages
+        return
     fraction = share(bound)
     if fraction is not None:
         if fraction > 1:
@@ -117,21 +147,36 @@ def _check_condition(test: Any, key: str) -> None:
             check_values([value], key)
     elif list(test) == ["not"]:
         _check_condition(test["not"], f"{key}.not")
+    elif list(test) == ["contains"]:
+        parts = test["contains"] if isinstance(test["contains"], list) else [test["contains"]]
+        if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
+            raise InputError(f'{key}.contains takes text, such as "pork" or ["pork", "ham"].')
     elif list(test) == ["between"]:
         if not isinstance(test["between"], list) or len(test["between"]) != 2:
             raise InputError(f"{key}.between takes two ends, such as [90, 130].")
         check_values(test["between"], f"{key}.between", finite=False)
     else:
         word = ", ".join(test)
-        raise InputError(f"{key} cannot hold {word!r}. {suggest(word, ['between', 'not'])}")
+        hint = suggest(word, ["between", "contains", "not"])
+        raise InputError(f"{key} cannot hold {word!r}. {hint}")
+
+
+def without_not(test: Any) -> tuple[Any, bool]:
+    """A condition's innermost test, and whether it is negated."""
+    negated = False
+    while isinstance(test, dict) and "not" in test:
+        test, negated = test["not"], not negated
+    return test, negated
 
 
 def _condition(test: Any) -> str:
+    test, negated = without_not(test)
+    verb = "is not" if negated else "is"
+    if isinstance(test, dict) and "between" in test:
+        return "{} between {} and {}".format(verb, *map(_spell, test["between"]))
     if isinstance(test, dict):
-        if "not" in test:
-            return f"not {_condition(test['not'])}"
-        return "between {} and {}".format(*map(_spell, test["between"]))
-    return " or ".join(map(_spell, test if isinstance(test, list) else [test]))
+        verb, test = "does not contain" if negated else "contains", test["contains"]
+    return f"{verb} {' or '.join(map(_spell, test if isinstance(test, list) else [test]))}"
 
 
 def _spell(value: Value) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ddpref import tables
 from ddpref.columns.compiled import Ints
+from ddpref.columns.constraints import means
 from ddpref.columns.rules import RuleReader
 from ddpref.errors import InfeasibleError, listing
 from ddpref.language.rules import share
@@ -160,7 +161,11 @@ def _loosened(solver: Solver, question: Question, r: int) -> Iterator[tuple[str,
         answer = solver.attempt(loosened._replace(sides=(side,))) if sums == [r] else None
         if answer := answer if answer and answer.slack > 1e-9 else solver.attempt(loosened):
             needed = ((share(stated) or 0) * k if bound is None else bound) + sign * answer.slack
-            if reader.sum and not answer.least:  # a set this hard to find may not be found again
+            if rule.mean:
+                picks = solver.problem.pool.rows(answer.positions)
+                needed = sign * max(sign * means(picks.rules[r]), default=0.0)
+                answer = answer._replace(least=answer.least and not (rule.per or rule.where))
+            elif reader.sum and not answer.least:  # a set this hard to find may not be found again
                 roomy = needed + sign * _ROOM * reader.unit
                 needed = max(roomy, 0) if needed >= 0 else roomy
             yield f"{key} = {_outward(needed, sign, reader, answer.least)} in", answer.least

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ddpref.columns.compiled import Ints
-from ddpref.errors import InfeasibleError, UndecidedError
+from ddpref.errors import InfeasibleError, InputError, UndecidedError
 from ddpref.objective.totals import Total
 from ddpref.search import budget
 from ddpref.search.conflicts import check_coverage, diagnosis, proved_part
@@ -23,6 +23,12 @@ log = logging.getLogger("ddpref")
 
 def find(problem: Problem) -> Outcome:
     """`problem.k` is at most the count of rows that are not excluded."""
+    for reader in problem.objective.rules.values():
+        if reader.rule.across:
+            raise InputError(
+                f'The rule "{reader.rule}" is for the several sets of a split, and this is one '
+                "set. Take `across` out of the rule, or use split."
+            )
     outcome = _obeying(problem)
     while has_copies(outcome.problem, outcome.found.positions):
         copies = np.union1d(outcome.copies, spare_copies(outcome.problem, outcome.found))

@@ -139,8 +139,8 @@ def _signatures(objective: Objective, rows: Rows, question: Question, blind: int
             groups = np.where(counts, groups, 0)
         if r == blind:
             cost = np.isfinite(cost)
-        if reader.rule.together:
-            named |= counts
+        if reader.rule.together or reader.rule.whole:
+            named[rows.rules[r].entries(len(named))[0]] = True
         place = None
         if reader.block:
             encoded = objective.encoder.field(reader.block.fields[0], rows).encoded
