@@ -15,6 +15,7 @@ from timing import median_ms
 import ddpref
 
 TASTE = {"features": {"energy": {"quality": "high"}, "tempo": {"diversity": 1}}}
+TOP = {"features": {"energy": {"quality": "high"}}}
 
 
 def library(rows):
@@ -28,20 +29,22 @@ def library(rows):
         pl.Series(words).gather(rng.integers(0, 5000, songs)[song]) for _ in "abc"
     )
     notes = pl.Series(["", " - 2011 Remaster"]).gather((rng.random(rows) < 0.1).astype(int))
+    energy = rng.random(songs).round(6)
+    energy[np.bincount(song).argmax()] = 1.0  # the most energetic song has a copy
     return pl.DataFrame(
         {
             "id": "t" + pl.int_range(rows, eager=True).cast(pl.String),
             "title": first + " " + second + notes,
             "artist": "The " + band,
-            "energy": rng.random(songs).round(6)[song],
+            "energy": energy[song],
             "tempo": rng.uniform(60, 180, songs).round(2)[song],
         }
     )
 
 
-def compare(name, pool, **options):
+def compare(name, pool, taste=TASTE, **options):
     without, with_ = (
-        median_ms(lambda copies=copies: ddpref.select(TASTE, pool, 20, copies=copies, **options))
+        median_ms(lambda copies=copies: ddpref.select(taste, pool, 20, copies=copies, **options))
         for copies in (True, False)
     )
     print(f"{name}: {without:.0f} ms without, {with_:.0f} ms with; {with_ / without:.2f} times")
@@ -56,4 +59,5 @@ if __name__ == "__main__":
         songs.write_parquet(parquet := Path(work, "songs.parquet"))
         for name, pool in {"Frame": songs, "CSV": csv, "Parquet": parquet}.items():
             compare(name, pool)
+            compare(f"{name}, top k with a copy in it", pool, TOP)
             compare(f"{name}, less 160 earlier picks", pool, exclude=earlier)

@@ -74,7 +74,20 @@ def item_keys(table: Table, rows: Sequence[int] | Ints, id_column: str | None = 
     Only these rows are compared, so keys from two calls say nothing about each other.
     """
     positions, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
-    named, taken, few = naming(table), table.take(positions), glance(table)
+    keys, doubtful = positions.copy(), np.ones(len(positions), bool)
+    if (named := naming(table)).title and not _measurements(table):
+        # Most sets end here, before any column is typed.
+        raw = table.take(positions).select(named.title).cells().cast(pl.String)
+        titles = raw.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
+        doubtful = plain_titles(titles).is_duplicated().to_numpy()
+    if len(among := positions[doubtful]) > 1:
+        keys[doubtful] = among[components(len(among), _links(table, among, id_column))]
+    return keys[places]
+
+
+def _links(table: Table, rows: Ints, id_column: str | None) -> list[Ints]:
+    """Pairs of places in `rows` that hold the same item."""
+    named, taken, few = naming(table), table.take(rows), glance(table)
     taken = taken if few is table else taken.alone()  # typing a long column costs more than this
     titles, links = [], []
     if named.title:
@@ -88,7 +101,7 @@ def item_keys(table: Table, rows: Sequence[int] | Ints, id_column: str | None = 
         # At a glance, a customer's id in a long list of orders may pass for the order's own.
         if np.diff(same_id).any() and ids == (id_column or table.id_column()):
             links.append(same_id)
-    return positions[components(len(positions), links)][places]
+    return links
 
 
 def with_copies(table: Table, rows: Ints, id_column: str | None = None) -> Ints:
