@@ -8,9 +8,9 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
+from ddpref.explanation.building import FeatureNote
+from ddpref.explanation.profiles import Bar, Bars, Curve
 from ddpref.render import words
-from ddpref.selection.explanation import FeatureNote
-from ddpref.selection.profiles import Bar, Bars, Curve
 from ddpref.tables.naming import date_of, rounded
 
 WIDTH, HEIGHT = 320, 128

@@ -9,9 +9,9 @@ import jinja2
 
 from ddpref import media
 from ddpref.errors import InputError
+from ddpref.explanation.building import Explanation
 from ddpref.render import plots, words
 from ddpref.render.terminal import numeric
-from ddpref.selection.explanation import Explanation
 from ddpref.tables import Table
 from ddpref.words import capital
 

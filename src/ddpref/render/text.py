@@ -9,11 +9,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from ddpref.explanation.building import Explanation, FeatureNote
+from ddpref.explanation.profiles import Bars, Curve
+from ddpref.explanation.reasons import WhyNot
 from ddpref.render import words
 from ddpref.render.terminal import captured, grid, line
-from ddpref.selection.explanation import Explanation, FeatureNote
-from ddpref.selection.profiles import Bars, Curve
-from ddpref.selection.reasons import WhyNot
 from ddpref.tables.naming import rounded
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"

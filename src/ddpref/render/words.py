@@ -1,7 +1,7 @@
 """What the terminal and the report both say."""
 
-from ddpref.selection.baselines import Baseline
-from ddpref.selection.explanation import Explanation, FeatureNote, Item, RuleNote
+from ddpref.explanation.baselines import Baseline
+from ddpref.explanation.building import Explanation, FeatureNote, Item, RuleNote
 from ddpref.words import amount, counted, joined
 
 _SLIGHT = 0.005  # a feature with a smaller share of the weight is only named

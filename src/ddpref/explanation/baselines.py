@@ -6,12 +6,11 @@ import numpy as np
 
 from ddpref.columns import Pool, Rows
 from ddpref.columns.compiled import Ints
+from ddpref.explanation.reasons import TIE, broken
 from ddpref.objective import Objective
 from ddpref.objective.rules import RuleTerm
 from ddpref.objective.score import Score, score_of
-from ddpref.search import Problem, find
-from ddpref.selection.reasons import TIE, broken
-from ddpref.selection.result import Selection
+from ddpref.search import Outcome, Problem, find
 
 RANDOM_SETS = 30
 
@@ -28,45 +27,45 @@ class Baseline:
     obeying: int  # how many of them obey every rule
 
 
-def baselines(selection: Selection) -> list[Baseline]:
-    k, pool = len(selection), selection.outcome.problem.pool
+def baselines(outcome: Outcome) -> list[Baseline]:
+    k, pool = len(outcome.found.members), outcome.problem.pool
     if not k:
         return []
     found = []
-    problem = selection.outcome.problem
+    problem = outcome.problem
     if deep := [t for t in problem.objective.terms if t.kind in ("depth", "total") and t.weight]:
         alone = Objective(deep, pool.encoder, problem.preference.alphas_by_name(0))
-        top = Selection(find(replace(problem, objective=alone, k=k, method="auto", fresh=False)))
-        found.append(_summary("top k", [_rescored(selection, top)]))
+        top = find(replace(problem, objective=alone, k=k, method="auto", fresh=False))
+        found.append(_summary("top k", [_rescored(outcome, top)]))
     scores = [
-        score_of(selection.outcome.problem.objective, pool, rows)
-        for rows in _random(pool, selection.outcome.problem, k)
+        score_of(outcome.problem.objective, pool, rows)
+        for rows in _random(pool, outcome.problem, k)
     ]
     return [*found, _summary("random", scores)]
 
 
-def rule_costs(selection: Selection) -> list[tuple[bool | None, float | None]]:
+def rule_costs(outcome: Outcome) -> list[tuple[bool | None, float | None]]:
     """For each rule that must hold: whether it binds, and how much V it costs."""
-    rules = selection.preference.rules
-    return [(None, None) if rule.is_wish else _cost(selection, r) for r, rule in enumerate(rules)]
+    rules = outcome.problem.preference.rules
+    return [(None, None) if rule.is_wish else _cost(outcome, r) for r, rule in enumerate(rules)]
 
 
-def _cost(selection: Selection, r: int) -> tuple[bool, float | None]:
-    rules, sized = selection.preference.rules, selection.outcome.problem.k is not None
+def _cost(outcome: Outcome, r: int) -> tuple[bool, float | None]:
+    rules, sized = outcome.problem.preference.rules, outcome.problem.k is not None
     if not sized and rules[r].sum and rules[r].max is not None and not rules[r].per:
         return True, None  # the budget decides the size, and sets of other sizes do not compare
-    problem = selection.outcome.problem
+    problem = outcome.problem
     rest = (t for t in problem.objective.terms if not (isinstance(t, RuleTerm) and t.number == r))
     without = replace(problem, objective=problem.objective.with_terms(rest), shortlist=None)
-    free = Selection(find(replace(without, k=len(selection) if sized else None)))
-    score = _rescored(selection, free)
-    gain = score.value - selection.value
+    free = find(replace(without, k=len(outcome.found.members) if sized else None))
+    score = _rescored(outcome, free)
+    gain = score.value - outcome.score.value
     return (True, gain) if gain > TIE and score.rules[r].miss else (False, 0.0)
 
 
-def _rescored(selection: Selection, other: Selection) -> Score:
-    rows = selection.outcome.problem.pool.rows(np.array(other.indices, np.int64))
-    return score_of(selection.outcome.problem.objective, selection.outcome.problem.pool, rows)
+def _rescored(outcome: Outcome, other: Outcome) -> Score:
+    rows = outcome.problem.pool.rows(other.found.positions)
+    return score_of(outcome.problem.objective, outcome.problem.pool, rows)
 
 
 def _random(pool: Pool, request: Problem, k: int) -> list[Rows]:

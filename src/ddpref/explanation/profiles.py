@@ -1,0 +1,255 @@
+"""A feature's quality over the pool's distribution, with the picks on it (Figures 4, 7 and 9)."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ddpref import tables
+from ddpref.columns import Block, Pool, Rows
+from ddpref.columns.block import Field
+from ddpref.columns.categories import keys_of
+from ddpref.columns.compiled import Floats
+from ddpref.columns.numbers import Numbers
+from ddpref.columns.rarity import Rarity
+from ddpref.columns.rows import Cells, Ragged, Slabs
+from ddpref.errors import InputError
+from ddpref.explanation.sentences import Seen, named_values, spelling
+from ddpref.language import Feature, Kind, Preference, Shape
+from ddpref.search import Problem, prepared
+
+_STEPS, _BINS, _BARS = 96, 24, 12
+
+
+@dataclass(frozen=True)
+class Curve:
+    """For values on a scale. For text, vectors and joint features, the scale is the quality."""
+
+    unit: Kind  # of x: "number", or seconds for "duration" and, since 1970, "date"
+    x: list[float]
+    quality: list[float]  # at each x; empty if no quality is asked for, or x is the quality
+    edges: list[float]  # of the pool's histogram
+    pool: list[float]  # the share of the pool between each two edges
+    picks: list[tuple[float, float]]  # x and quality, for the picks whose value is known
+    seen: Seen | None = None
+    of_quality: bool = False
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    quality: float | None
+    pool: float | None  # the share of the pool that has this value
+    picks: int
+
+
+@dataclass(frozen=True)
+class Bars:
+    """For named values: every level, or the categories and tags that matter most."""
+
+    bars: list[Bar]
+    more: int = 0  # how many further values there are in the pool's sample
+
+
+Profile = Curve | Bars | None
+
+
+def profiles(problem: Problem, picks: Rows) -> dict[str, Profile]:
+    """Each feature's profile, from the pool's sample."""
+    found: list[Profile] = []
+    pool, features = problem.pool, problem.objective.features
+    for block, sample, picked in zip(
+        pool.encoder.blocks, pool.sample.blocks, picks.blocks, strict=True
+    ):
+        if set(block.fields).isdisjoint(features.values()):  # the rest are for other terms
+            break
+        field = block.fields[0]
+        if isinstance(block, Rarity):
+            values = (block.values(cells)[:, None] for cells in (sample, picked))
+            found += _curves(block.as_number, *values)
+        elif isinstance(block, Numbers) and field.feature.levels:
+            found.append(_levels(block, sample.joined(), picked.joined()))
+        elif isinstance(block, Numbers):
+            found += _curves(block, sample.joined(), picked.joined())
+        elif field.kind in ("category", "boolean", "tags") and not field.shape.joint:
+            found.append(_values(block, sample, picked, _names(pool, field, picks)))
+        else:
+            found.append(_of_quality(block, sample, picked))
+    return {name: found[pool.encoder.place[field]] for name, field in features.items()}
+
+
+def profile_alone(name: str, feature: Feature) -> Profile:
+    """With no pool, what the feature's own values show of its quality."""
+    shape = feature.quality if isinstance(feature.quality, Shape) else Shape()
+    if shape.values is not None and not feature.levels:
+        best = sorted(shape.values.items(), key=lambda pair: -pair[1])
+        shown = best if len(best) <= _BARS else best[: _BARS - 3] + best[-3:]
+        bars = [*shown, ("any other", shape.otherwise or 0.0)]
+        return Bars([Bar(*bar, None, 0) for bar in bars], len(best) - len(shown))
+    values = list(feature.levels or named_values(feature))
+    ends_unknown = shape.near is not None and shape.within is None and not feature.period
+    if feature.quality is None or not values or ends_unknown:
+        return None
+    if feature.stated_kind in (None, "rarity"):
+        feature = feature.replace(kind=spelling(values), of=None)
+    with suppress(InputError):  # only a pool can tell whether the values suit their column
+        table = tables.read({name: list(map(str, values))})
+        problem = prepared(Preference(features={name: feature}), table)
+        profile = profiles(problem, problem.pool.sample.take(np.empty(0, np.int64)))[name]
+        if isinstance(profile, Bars):
+            return Bars([replace(bar, pool=None) for bar in profile.bars])
+        return profile and replace(profile, edges=[], pool=[], seen=None)
+    return None
+
+
+def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
+    """One call encodes the grids of all the block's features."""
+    stated = [_stated(block, field) for field in block.fields]
+    size = _STEPS + max(map(len, stated))
+    grids = np.empty((size, len(stated)))
+    for f, (field, marks) in enumerate(zip(block.fields, stated, strict=True)):
+        low, high = _window(field, sample[:, f], picked[:, f], marks)
+        grid = np.concatenate([np.linspace(low, high, size - len(marks)), marks.clip(low, high)])
+        grids[:, f] = np.sort(grid)
+    on_grids, of_picks = (block.encode(Slabs([x])).quality for x in (grids, picked))
+    curves: list[Profile] = []
+    for f, field in enumerate(block.fields):
+        values, marks = sample[:, f], picked[:, f]
+        if period := field.feature.period:
+            values, marks = (np.where(np.isfinite(x), x, np.nan) % period for x in (values, marks))
+        unit = getattr(block, "spelled_as", field.kind)
+        quality = on_grids[f].tolist() if field.constant is None else []
+        seen = _seen(values[np.isfinite(values)], unit)
+        shares = _histogram(values, grids[0, f], grids[-1, f], bool(seen and seen.whole))
+        curves.append(
+            Curve(unit, grids[:, f].tolist(), quality, *shares, _dots(marks, of_picks[f]), seen)
+        )
+    return curves
+
+
+def _stated(block: Numbers, field: Field) -> Floats:
+    """Where the quality bends or jumps."""
+    shape, units = field.shape, block.units(field)
+    marks = units(named_values(Feature(quality=shape)), field.key)
+    if shape.within is not None and marks:
+        (within,) = units([shape.within], field.key, gap=True)
+        marks += [min(marks) - within, max(marks) + within]
+    elif shape.between and marks:
+        marks += [x + side * 1e-6 * (abs(x) or 1) for x in marks for side in (-1, 1)]
+    return np.array(marks) % field.feature.period if field.feature.period else np.array(marks)
+
+
+def _window(field: Field, sample: Floats, picked: Floats, marks: Floats) -> tuple[float, float]:
+    """The stretch to draw: the pool without its far tails, the picks, and a few stated values."""
+    if field.feature.period:
+        return 0.0, field.feature.period
+    known = np.sort(sample[np.isfinite(sample)])
+    if len(known):
+        low, high = known[len(known) // 100], known[-1 - len(known) // 100]
+        slack = (high - low) / 4 or np.inf
+        known = known[(low - slack <= known) & (known <= high + slack)]
+    shown = np.concatenate([known, picked[np.isfinite(picked)], marks[: 6 * (len(marks) <= 6)]])
+    low, high = (shown.min(), shown.max()) if len(shown) else (0.0, 1.0)
+    margin = 0.0 if high > low else abs(low) / 100 or 0.5
+    if field.shape.between and high > low:  # room to see the quality fall away
+        room = (high - low) / 8
+        return low - room * (low in marks), high + room * (high in marks)
+    return low - margin, high + margin
+
+
+def _seen(known: Floats, unit: Kind) -> Seen | None:
+    if not len(known):
+        return None
+    return Seen(unit, float(known.min()), float(known.max()), bool((known == known.round()).all()))
+
+
+def _histogram(
+    values: Floats, low: float, high: float, whole: bool
+) -> tuple[list[float], list[float]]:
+    edges = np.linspace(low, high, _BINS + 1)
+    inside = values[(low <= values) & (values <= high)]
+    if whole and high - low < 4 * _BINS and abs(low) < 2**50:  # as many whole numbers in each bin
+        width = np.ceil((high - low + 1) / _BINS / 1.5)
+        edges = np.arange(np.ceil(low) - 0.5, high + width, width)
+    return edges.tolist(), (np.histogram(inside, edges)[0] / max(len(values), 1)).tolist()
+
+
+def _dots(values: Floats, quality: Floats) -> list[tuple[float, float]]:
+    known = np.isfinite(values)
+    return list(zip(values[known].tolist(), quality[known].tolist(), strict=True))
+
+
+def _of_quality(block: Block, sample: Cells, picked: Cells) -> Profile:
+    if block.fields[0].constant is not None:
+        return None
+    pool, picks = (block.encode(cells).quality[0] for cells in (sample, picked))
+    edges = np.linspace(0, 1, _BINS + 1)
+    shares = np.histogram(pool.clip(0, 1), edges)[0] / max(len(pool), 1)
+    return Curve(
+        "number", [0, 1], [], edges.tolist(), shares.tolist(), _dots(picks, picks), of_quality=True
+    )
+
+
+def _levels(block: Numbers, sample: Floats, picked: Floats) -> Bars:
+    (field,) = block.fields
+    levels = field.feature.levels or ()
+    quality = block.encode(Slabs([np.arange(len(levels), dtype=float)[:, None]])).quality[0]
+    bars = []
+    for step, level in enumerate(levels):
+        share = int((sample == step).sum()) / max(len(sample), 1)
+        own = float(quality[step]) if field.constant is None else None
+        bars.append(Bar(str(level), own, share, int((picked == step).sum())))
+    return Bars(bars)
+
+
+def _values(block: Block, sample: Cells, picked: Cells, names: dict[float, str]) -> Bars:
+    """The values of the picks, the best and the worst, and the pool's commonest."""
+    tagged = isinstance(sample, Ragged)
+    in_pool, in_set = (
+        Counter(key for key in (cells.values if tagged else cells).tolist() if key in names)
+        for cells in (sample, picked)
+    )
+    keys = np.array(list(names), dtype=float)
+    cells = Ragged.of(np.ones(len(keys)), keys) if tagged else keys
+    quality = dict(zip(names, block.encode(cells).quality[0].tolist(), strict=True))
+    best = sorted(names, key=lambda key: (-quality[key], -in_set[key], -in_pool[key]))
+    asked = block.fields[0].constant is None
+    avoided = [key for key in best[-1:] if quality[key] < (block.fields[0].shape.otherwise or 0)]
+    wanted = [
+        *best[:3],
+        *avoided,
+        *dict(in_set.most_common(_BARS)),
+        *dict(in_pool.most_common(3)),
+        *best,
+    ]
+    shown = set(list(dict.fromkeys(wanted))[:_BARS])
+    order = [key for key in best if key in shown]
+    size = max(len(sample), 1)
+    return Bars(
+        [Bar(names[k], quality[k] if asked else None, in_pool[k] / size, in_set[k]) for k in order],
+        len(names) - len(order),
+    )
+
+
+def _names(pool: Pool, field: Field, picks: Rows) -> dict[float, str]:
+    """The spelling of each value that the quality names, or that the sample or the picks hold."""
+    if field.kind == "boolean":
+        return {1.0: "true", 0.0: "false"}
+    table, positions = pool.table, pool.sample.positions
+
+    def named(rows: tables.Table) -> dict[float, str]:
+        tagged = field.kind == "tags"
+        cells = rows.tags(field.name, split=True) if tagged else rows.labels(field.name)
+        labels = (cells.explode(empty_as_null=True) if tagged else cells).drop_nulls()
+        return _by_key(field, labels.unique(maintain_order=True).to_list())
+
+    sample = table.cached("sample rows", lambda: table.take(positions))
+    in_sample = table.cached(("sample names", field.name, field.kind), lambda: named(sample))
+    in_set = named(table.take(picks.positions)) if pool.size > len(positions) else {}
+    return _by_key(field, list(field.shape.values or ())) | in_set | in_sample
+
+
+def _by_key(field: Field, labels: list[str]) -> dict[float, str]:
+    pairs = zip(keys_of(field, list(labels)).tolist(), labels, strict=True)
+    return {key: label for key, label in pairs if key == key}
