@@ -63,7 +63,9 @@ def test_a_value_that_cannot_be_kept_apart_comes_in_even_runs(many, few):
 
 @pytest.mark.parametrize(("counts", "gap"), [([5] * 4, 4), ([3] + [1] * 18, 10), ([30] * 10, 10)])
 def test_equal_values_lie_as_far_apart_as_they_can(counts, gap):
-    found = np.array(played([f"a{n}" for n in np.repeat(range(len(counts)), counts)], {"space": "x"}))
+    found = np.array(
+        played([f"a{n}" for n in np.repeat(range(len(counts)), counts)], {"space": "x"})
+    )
     assert min(np.diff(np.flatnonzero(found == one)).min(initial=99) for one in set(found)) == gap
 
 
@@ -120,8 +122,8 @@ def test_a_musical_key_moves_around_the_circle_of_fifths(expected):
 
 
 def test_a_mode_column_makes_a_key_minor_and_other_columns_are_no_keys():
-    songs = {"key": [9, 4, 0, 2, 7], "mode": [0, 0, 1, 0, 1]}  # Am, Em, C, Dm, G
-    assert ordered(songs, {"smooth": "key"})[0::4] in ([1, 3], [3, 1], [3, 4], [4, 3])
+    songs = {"key": [9, 2, 0, 2, 7], "mode": [0, 1, 1, 0, 1]}  # Am, D, C, Dm, G
+    assert either_way(ordered(songs, {"smooth": "key"}), [3, 0, 2, 4, 1])
     assert either_way(played([7, 0, 11, 2], {"smooth": "x"}), [0, 2, 7, 11])
 
 
@@ -133,7 +135,9 @@ def test_an_arc_rises_with_levels_truth_or_quality():
     assert played(["soul", "jazz", "pop"], rising, x=liked) == ["pop", "soul", "jazz"]
 
 
-@pytest.mark.parametrize("cells", [[3.0, None, 1.0, 2.0], [None, None, 1.0], [5.0] * 3, [1e300, 0.0]])
+@pytest.mark.parametrize(
+    "cells", [[3.0, None, 1.0, 2.0], [None, None, 1.0], [5.0] * 3, [1e300, 0.0]]
+)
 def test_blanks_constants_and_extremes_are_ordered_too(cells):
     found = played(cells, {"smooth": "x", "arc": {"x": [0, 1]}, "space": "x"})
     known = [cell for cell in found if cell is not None]
@@ -154,6 +158,9 @@ def test_an_order_is_saved_with_its_preference(tmp_path):
     taste = Preference.from_dict({**LIVELY, "order": order})
     taste.save(tmp_path / "taste.toml")
     assert ddpref.load(tmp_path / "taste.toml") == taste and taste.order.arc["energy"][1] == 1
+    assert str(taste.order) == (
+        "energy rising, then falling; small steps in tempo; the same artist far apart"
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ddpref.cli.flags.order import Ordering
 from ddpref.cli.flags.picking import Items, Like, Results
 from ddpref.cli.flags.preference import Wanted
@@ -18,7 +16,6 @@ from ddpref.cli.outputs import ROWS, Outputs, check_rows
 from ddpref.columns import kind_of
 from ddpref.errors import InputError, needs_extra
 from ddpref.language import Preference
-from ddpref.language.amending import amended
 from ddpref.tables import Table
 
 log = logging.getLogger("ddpref")
@@ -57,7 +54,7 @@ def request(
     tell_kinds(preference, pool)
     examples = learning.sets(like.like, pool, reading)
     outputs.spare(pool, *examples)
-    named = NamedItems(pool, reading.id_column or (preference and preference.id_column), reading)
+    named = NamedItems(pool, reading.id_column or (stated.id_column if stated else None), reading)
     arguments = {
         "rules": rules.parsed(pool),
         "include": named.named(items.include),
@@ -65,23 +62,13 @@ def request(
         "include_rows": positions(items.include_rows, "--include-rows") or None,
         "exclude_rows": positions(items.exclude_rows, "--exclude-rows") or None,
         "id_column": reading.id_column,
+        "copies": items.copies,
     }
-    if examples:
-        from ddpref.learning import like_examples
-
-        options = learning.arguments(pool, reading) | {"method": like.learner}
-        learned, own = like_examples(examples, pool, like.keep_examples or None, **options)
-        preference = amended(learned, preference) if preference else learned
-        held = [
-            *(arguments["include_rows"] or ()),
-            *(r for rows in named.rows(arguments["include"], "--include") for r in rows),
-        ]
-        arguments["exclude_rows"] = [
-            *(arguments["exclude_rows"] or ()),
-            *np.setdiff1d(own, held).tolist(),
-        ] or None
     if order := ordering.order(pool):
-        preference = preference.replace(order=preference.order.plus(order))
+        arguments["order"] = preference.order.plus(order) if preference else order
+    if examples:
+        arguments["like"], arguments["keep_examples"] = examples, like.keep_examples or None
+        arguments["learning"] = learning.arguments(pool, reading) | {"method": like.learner}
     return Request(preference, pool, named, arguments)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 from rich.console import RenderableType
 
 from ddpref import media, tables
@@ -21,6 +20,8 @@ from ddpref.selection.explanation import shown_columns
 from ddpref.tables import Table
 from ddpref.tables.naming import labels, naming_columns, rounded, texts
 from ddpref.words import counted
+
+log = logging.getLogger("ddpref")
 
 _SHORT_ID = 12  # characters; longer ids would crowd the features off a terminal
 
@@ -52,7 +53,12 @@ def present(answers: Answers, request: Request, results: Results, fresh: bool) -
 def _as_json(answers: Answers, pool: Table, explain: bool) -> dict[str, Any]:
     def of(selection: Selection) -> dict[str, Any]:
         rows = selection.table.records()
-        return {"indices": selection.indices, "rows": rows, "value": selection.value}
+        return {
+            "indices": selection.indices,
+            "rows": rows,
+            "value": selection.value,
+            "totals": selection.totals,
+        }
 
     def standing_in(row: int, found: list[StandIn]) -> dict[str, Any]:
         at = [one.row for one in found]
@@ -60,7 +66,11 @@ def _as_json(answers: Answers, pool: Table, explain: bool) -> dict[str, Any]:
         return {"for": row, "indices": at, "rows": rows, "values": values}
 
     selection = answers.selection
-    data = of(selection) | {"seed": selection.seed, "unknown": selection.unknown}
+    data = of(selection) | {
+        "proved": selection.proved,
+        "seed": selection.seed,
+        "unknown": selection.unknown,
+    }
     if answers.alternatives:
         data["alternatives"] = list(map(of, answers.alternatives))
     if answers.stand_ins:
@@ -95,17 +105,27 @@ def _table(
 
 
 def _sum_up(selection: Selection, pool: Table, fresh: bool) -> None:
-    log = logging.getLogger("ddpref")
-    facts = [f"Picked {len(selection):,} of {counted(pool.height, 'row')}"]
-    budgets = (rule.sum for rule in selection.preference.rules if rule.sum and not rule.where)
-    for name in dict.fromkeys(budgets):
-        timed = selection.table.kind(name) == "duration"
-        total = np.nansum(selection.table.numbers(name, "duration" if timed else "number"))
-        percent = selection.table.unit(name).word == "%"
-        shown = rounded(total * (100 if percent else 1), "duration" if timed else "number", 1e-4)
-        facts.append(f"{name} {shown}{'%' * percent} in total")
-    again = f" For this set again: --fresh --seed {selection.seed}" if fresh else ""
-    log.info("%s; V = %.4f.%s", ", ".join(facts), selection.value, again)
+    picked = f"Picked {len(selection):,} of {counted(pool.height, 'row')}"
+    facts, seed = ", ".join([picked, *_totals(selection)]), f"--seed {selection.seed}"
+    if selection.outcome.problem.objective.is_indifferent:
+        log.info("%s, at random within the rules (%s). Another seed draws again.", facts, seed)
+        return
+    proved = " It is proved that no set is better." if selection.proved else ""
+    again = f" For this set again: --fresh {seed}" if fresh else ""
+    log.info("%s; V = %.4f.%s%s", facts, selection.value, proved, again)
+
+
+def _totals(selection: Selection) -> Iterator[str]:
+    for name, total in selection.totals.items():
+        unit = selection.table.unit(name)
+        if selection.table.kind(name) == "duration":
+            shown = rounded(total, "duration", 1)
+        elif unit.is_time:
+            shown = rounded(total * unit.seconds, "duration", 1)
+        else:
+            percent = unit.word == "%"
+            shown = rounded(total * (100 if percent else 1), "number", 1e-4) + "%" * percent
+        yield f"{name} {shown} in total"
 
 
 def _more(answers: Answers, request: Request, explain: bool) -> Iterator[RenderableType]:

@@ -1,5 +1,6 @@
 """The order of the picks. It changes neither the set nor its value."""
 
+from itertools import groupby, pairwise
 from typing import Any
 
 import msgspec
@@ -38,10 +39,7 @@ class Order(Section, frozen=True):
     def __str__(self) -> str:
         if self.by:
             return f"by {self.by}, {'highest' if self.descending else 'lowest'} first"
-        arcs = (
-            f"{name} along {', '.join(f'{height:g}' for height in heights)}"
-            for name, heights in self.arc.items()
-        )
+        arcs = (f"{name} {_course(heights)}" for name, heights in self.arc.items())
         smooth = (f"small steps in {name}" for name in self.smooth)
         spaced = (f"the same {name} far apart" for name in self.space)
         return "; ".join([*arcs, *smooth, *spaced]) or "best first"
@@ -69,6 +67,11 @@ def parse_order(data: Any) -> Order:
     if order.descending and not order.by:
         raise InputError("order.descending needs a column to sort by: order.by.")
     return order
+
+
+def _course(heights: tuple[float, ...]) -> str:
+    legs = ("rising" if a < b else "falling" if a > b else "level" for a, b in pairwise(heights))
+    return ", then ".join(leg for leg, _ in groupby(legs))
 
 
 def _is_height(value: Any) -> bool:

@@ -45,16 +45,18 @@ class Items:
     """Items to hold in, or to leave out.
 
     Args:
-        include: Items that must be picked: ids, or a file of earlier picks.
+        include: Items that must be picked: ids, names, or a file of earlier picks.
         exclude: Items that must not be.
         include_rows: The same by position, counting data rows from 0.
         exclude_rows: The same by position.
+        copies: Treat copies of an item, such as two editions of a song, as different items.
     """
 
     include: Named = ()
     exclude: Named = ()
     include_rows: Positions = ()
     exclude_rows: Positions = ()
+    copies: Annotated[bool, flag(ITEMS)] = False
 
 
 @Parameter(name="*")

@@ -27,6 +27,9 @@ class Rules:
         cover: At least one item for each value, or N as in meal=2.
         quota: At least N items with a value, as in genre=jazz:3. N may also be 2..4, ..1 or 30%.
         budget: A most or a window for a total, as in length=1:00:00 or calories=1800..2000.
+        mean: A most or a window for a mean, as in difficulty=0.45..0.55.
+        whole: Take each group of this column whole, or not at all.
+        without: No item whose cell contains one of these, as in name=pork,ham.
         distance: A least gap between any two items, as in tempo=5.
         together: All of these items, or none.
         apart: At most one of these items.
@@ -37,6 +40,9 @@ class Rules:
     cover: Annotated[tuple[str, ...], flag(RULES, "COLUMN")] = ()
     quota: Annotated[tuple[str, ...], flag(RULES, "COLUMN=VALUE:N")] = ()
     budget: Annotated[tuple[str, ...], flag(RULES, "COLUMN=MOST")] = ()
+    mean: Annotated[tuple[str, ...], flag(RULES, "COLUMN=LOW..HIGH")] = ()
+    whole: Annotated[tuple[str, ...], flag(RULES, "COLUMN")] = ()
+    without: Annotated[tuple[str, ...], flag(RULES, "COLUMN=TEXT")] = ()
     distance: Annotated[tuple[str, ...], flag(RULES, "COLUMN=GAP")] = ()
     together: Annotated[tuple[str, ...], flag(RULES, "ID,ID")] = ()
     apart: Annotated[tuple[str, ...], flag(RULES, "ID,ID")] = ()
@@ -69,6 +75,14 @@ def _stated(option: str, given: str, table: "Table") -> Stated:
         case "budget":
             name, most = pair(given, "--budget", "minutes=60")
             return {"sum": table.find(name), **_bounds(most, "max")}
+        case "mean":
+            name, bounds = pair(given, "--mean", "difficulty=0.45..0.55")
+            return {"mean": table.find(name), **_bounds(bounds, "max")}
+        case "whole":
+            return {"per": columns(given, table), "whole": True}
+        case "without":
+            name, words = pair(given, "--without", "name=pork,ham")
+            return {"where": {table.find(name): {"contains": several(words)}}, "max": 0}
         case "distance":
             name, gap = pair(given, "--distance", "tempo=5")
             return {"distance": table.find(name), "min": value(gap)}
