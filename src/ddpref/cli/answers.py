@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ddpref.cli.flags.picking import Questions
 from ddpref.cli.named_items import NamedItems, positions
 from ddpref.errors import InputError
+from ddpref.explanation import WhyNot
 from ddpref.selection import Explanation, Selection, StandIn
-from ddpref.selection.reasons import WhyNot, why_not
+from ddpref.selection.explanation import why_not
 from ddpref.tables.naming import labels
 from ddpref.words import counted
 
