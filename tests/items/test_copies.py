@@ -25,6 +25,7 @@ def keys(**columns):
         ("Jolene", "JOLENE - 2004 Remaster", True),
         ("Jolene", "Jolene (Single Version) [feat. Kenny]", True),
         ("Jolene", "Jolene feat. Kenny", True),
+        ("Jolene", "Jolene (with Kenny)", True),
         ("Don't Stop", "Don’t  stop", True),
         ("Café", "Cafe\u0301", True),
         ("Suite (1919 Version): I. Dance", "Suite: I. Dance", True),

@@ -42,7 +42,7 @@ class Cache:
     def get(self, file: Path, stamp: str) -> Row | None:
         query = "SELECT row FROM rows WHERE file = ? AND recipe = ? AND stamp = ?"
         with self._forgiving():
-            key = os.fsencode(file), self.recipe, stamp
+            key = ascii(str(file)), self.recipe, stamp
             if self.db and (found := self.db.execute(query, key).fetchone()):
                 return msgspec.msgpack.decode(found[0], type=Row)
         return None
@@ -50,7 +50,7 @@ class Cache:
     def put(self, file: Path, stamp: str, row: Row) -> None:
         with self._forgiving():
             if self.db:
-                values = os.fsencode(file), self.recipe, stamp, msgspec.msgpack.encode(row)
+                values = ascii(str(file)), self.recipe, stamp, msgspec.msgpack.encode(row)
                 self.db.execute("REPLACE INTO rows VALUES (?, ?, ?, ?)", values)
 
     def close(self) -> None:

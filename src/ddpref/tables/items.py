@@ -24,9 +24,11 @@ Floats = NDArray[np.float64]
 
 _NOTE = r"\b(?:remaster\w*|version|edit|edition|mono|stereo|feat|ft|deluxe|explicit|bonus)\b"
 # A note ends at its bracket or at a colon, as "Suite (1919 Version): II. Dance" names a movement.
-_EDITION = (
-    rf"[(\[][^()\[\]]*{_NOTE}[^()\[\]]*[)\]]|\s[-–]\s[^-–:(\[]*{_NOTE}[^:]*|\s(?:feat|ft)\..*"
-)
+_EDITION = rf"""(?ix)(.)(?:
+    [(\[] (?: with\s | [^()\[\]]* {_NOTE} ) [^()\[\]]* [)\]]
+    | \s[-–]\s [^-–:(\[]* {_NOTE} [^:]*
+    | \s(?:feat|ft)\..*
+)"""
 _MOST_CELLS = 0.6
 _NEIGHBOURS = 100
 
@@ -64,7 +66,7 @@ def folded(text: pl.Expr) -> pl.Expr:
 
 def plain_titles(titles: pl.Series) -> pl.Series:
     """What the editions of a title share: "jolene" for "JOLENE - 2004 Remaster"."""
-    bare = pl.lit(titles).str.replace_all(f"(?i)(.)(?:{_EDITION})", "$1 ")
+    bare = pl.lit(titles).str.replace_all(_EDITION, "$1 ")
     return pl.select(folded(bare)).to_series()
 
 
