@@ -25,3 +25,8 @@ def as_alpha(alpha: Any) -> float | None:
             f"alpha must be from 0 (depth alone) to 1 (diversity alone), not {alpha!r}."
         )
     return None if alpha is None else float(alpha)
+
+
+def check_client(client: Any) -> None:
+    if client is not None and not hasattr(client, "scheduler_info"):
+        raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")

@@ -62,6 +62,20 @@ print(climb.stats.cache_path, pick.indices)
     assert python(code).communicate(timeout=200)[0] == "None [1]\n"
 
 
+@pytest.mark.parametrize("fault", ["full disk", "*.nbi", "*.nbc"])
+def test_a_full_disk_or_a_damaged_cache_costs_only_time(fault, tmp_path):
+    def drawn(code=""):
+        code += "\nimport numpy; from ddpref.columns.compiled import draws"
+        code += "\nprint(draws(numpy.arange(2), 0))"
+        return python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).communicate()
+
+    expected = drawn()
+    for file in (files := list(tmp_path.rglob("*.nb?" if fault == "full disk" else fault))):
+        file.unlink() if fault == "full disk" else file.write_bytes(file.read_bytes()[:40])
+    full = "import os\ndef full(*_): raise OSError(28, 'No space left')\nos.replace = full"
+    assert files and drawn(full if fault == "full disk" else "") == expected
+
+
 @posix
 @pytest.mark.parametrize("call", ['pool[:20_000], 10, method="dd-select"', "pool, 20_000"])
 def test_ctrl_c_stops_a_long_search(call):

@@ -96,6 +96,21 @@ def test_a_stream_gives_the_rows_of_memory(name, huge, frame, streamed, monkeypa
     assert [picks(table, **REQUESTS[name]) for table in streamed] == [expected] * 2
 
 
+@pytest.mark.parametrize(
+    "taste",
+    [
+        {"represent": ["a", "c", "genre", "tags", "sound"]},
+        {"represent": ["b", "genre"], "maximize": "a"},
+        {"features": {"id": {"affinity": {"s7": {"s50000": 1, "s900": 0.5}}}, "a": FEATURES["a"]}},
+    ],
+)
+def test_every_term_gives_the_same_rows_from_every_source(taste, frame, streamed, client):
+    def rows(pool, **arguments):
+        return ddpref.select(taste, pool, 12, include=["s7"], **arguments).indices
+
+    assert rows(frame) == rows(streamed[1]) == rows(streamed[0], client=client)
+
+
 def test_a_stream_proves_rules_impossible(streamed):
     rules = [{"where": {"artist": 3}, "min": 2}, {"per": "artist", "max": 1}]
     with pytest.raises(ddpref.InfeasibleError, match="these rules together"):

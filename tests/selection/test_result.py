@@ -66,6 +66,20 @@ def test_alternatives_are_good_different_and_ranked(n):
         assert len(set(other.rows["group"])) == 7
 
 
+def test_the_number_of_alternatives_has_a_limit():
+    with pytest.raises(ddpref.InputError, match="at most 1,000"):
+        ddpref.select(TASTE, pool(40), 3).alternatives(10**9)
+
+
+def test_a_table_that_is_kept_gives_what_a_new_one_does():
+    table, taste = ddpref.read(pool(5000)), ddpref.Preference.from_dict(TASTE)
+    for asked in ({}, {"alpha": 0}, {"rules": CAP}, {"exclude_rows": range(4000)}, {"seed": 2}) * 2:
+        fresh = ddpref.select(taste, pool(5000), 6, **asked)
+        assert ddpref.select(taste, table, 6, **asked).indices == fresh.indices
+    taste.features["a"] = taste.features["a"].replace(quality="low")
+    assert ddpref.select(taste, table, 6).rows["a"].mean() < 0.5
+
+
 def test_alternatives_end_when_the_pool_does():
     assert len(ddpref.select(TASTE, pool(4), 3).alternatives(10)) == 3
 

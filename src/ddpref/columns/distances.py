@@ -54,6 +54,18 @@ def response_on_a_line(measure: Measure) -> Response:
     return _ON_A_LINE.get(measure, Response.STEEP)
 
 
+class Mix(NamedTuple):
+    """For `POINTS`: what two sums over a point's first axes add to its bell curve."""
+
+    by_square: float
+    by_gap: float
+    squared_axes: int
+    gap_axes: int
+
+
+NO_MIX = Mix(0.0, 0.0, 0, 0)
+
+
 @dataclass(slots=True)
 class Distance:
     """How one field compares two items."""
@@ -63,7 +75,7 @@ class Distance:
     reach: float = 1.0
     levels: int = 0  # how many values a category has; 0 if that sets no limit
     has_unknown: bool = False
-    mix: tuple[float, float, int] = (0.0, 0.0, 0)  # POINTS: `by_square`, `by_gap` and `axes`
+    mix: Mix = NO_MIX
 
     def record(self, place: int, factor: float = 1.0) -> tuple[float, ...]:
         """A `DISTANCE`, for the field that comes at `place` among the encoded ones."""
@@ -72,7 +84,9 @@ class Distance:
 
 # `place` is a row of `Places.place`. Vectors are in columns `start:stop` of `Places.dense`, or have
 # their offsets from `start` on.
-DISTANCE = record_type("factor reach by_square by_gap", "axes geometry response place start stop")
+DISTANCE = record_type(
+    "factor reach by_square by_gap", "squared_axes gap_axes geometry response place start stop"
+)
 
 
 class Sparse(NamedTuple):
@@ -244,12 +258,17 @@ def dot(a: Array, b: Array) -> float:
 
 @inner(fastmath={"reassoc", "contract"})
 def _between_points(a: Array, b: Array, d: Record) -> float:
-    squared, gaps = np.float32(0), np.float32(0)
-    for i in range(len(a)):
-        squared += (a[i] - b[i]) * (a[i] - b[i])
-    for i in range(d.axes):
+    """A point's last axis is how narrow its bell curve is."""
+    narrow = a[len(a) - 1] * b[len(b) - 1]
+    plain, rest, gaps = np.float32(0), np.float32(0), np.float32(0)
+    for i in range(d.gap_axes):
         gaps += abs(a[i] - b[i])
-    return float(saturated(squared / d.reach, True) + d.by_square * squared + d.by_gap * gaps)
+    for i in range(d.squared_axes):
+        plain += (a[i] - b[i]) * (a[i] - b[i])
+    a, b = a[d.squared_axes : len(a) - 1], b[d.squared_axes : len(b) - 1]
+    for i in range(len(a)):
+        rest += (a[i] - b[i]) * (a[i] - b[i])
+    return float(saturated((plain + rest) * narrow, True) + d.by_square * plain + d.by_gap * gaps)
 
 
 @inner()

@@ -3,8 +3,8 @@
 The distance between two points has three parts, and a set whose distances to the pool are like the
 pool's own matches it in three ways:
 
-- a bell curve, as wide as the stretch of the pool that one pick stands for: it has a pick near
-  every cluster;
+- a bell curve, as wide as the stretch of the pool that a pick there would stand for: it has a pick
+  near every cluster;
 - the squared gap: it has the pool's means, and its share of each category and tag;
 - the gap in each number: it has each number's whole distribution.
 """
@@ -15,8 +15,8 @@ import numpy as np
 
 from ddpref.columns.block import Block, Field, Survey
 from ddpref.columns.categories import look_up
-from ddpref.columns.compiled import FUSED, Array, Floats, kernel, scattered
-from ddpref.columns.distances import Distance, Encoded, Geometry, Sparse, saturated
+from ddpref.columns.compiled import Array, Floats, kernel, scattered
+from ddpref.columns.distances import Distance, Encoded, Geometry, Mix, Sparse, saturated
 from ddpref.columns.rows import Cells, Ragged, take
 from ddpref.tables import Table
 
@@ -24,11 +24,14 @@ REFERENCE = 4096  # rows that stand for the pool under the bell curve
 _MOST_AXES = 256  # for one column's values; rarer ones share them
 _TILE = 256  # rows compared with the reference at once
 # What the other two parts weigh, each at its mean, beside a bell curve that rises to 1.
-_BY_SQUARE, _BY_GAP = 1.0, 1.0
+_BY_SQUARE, _BY_GAP = 0.3, 0.1
+_NEIGHBOURS = 10
+_REACH = 3.0  # in mean squared distances to the neighbours: where the bell curve ends
+_FINEST = 1e-3  # a smaller squared distance is lost in rounding
 
 
 class Points(Block):
-    """Encodes a row as its point, with its mean distance to the pool as its place."""
+    """A row's vector is its point, then its bell's narrowness. Its place is its mean distance."""
 
     needs_large_sample = True
 
@@ -46,88 +49,99 @@ class Points(Block):
         return Survey(np.zeros(1, np.int64), parts=parts)  # a blank is a value like any other
 
     def _fit(self, sample: tuple[Cells, ...], survey: Survey) -> None:
-        self.numbers: list[tuple[int, _Axes]] = []
-        self.others: list[tuple[int, _Axes]] = []
+        # Each part's axes. Numbers come first, and vectors last: their means say little.
+        numbers, labels, vectors = (list[tuple[int, _Axes]]() for _ in range(3))
         for p, (part, cells, own) in enumerate(zip(self.parts, sample, survey.parts, strict=True)):
             part.fit(cells, own)
             encoded, distance = part.encode(cells), part.distances[0]
-            on_a_line = distance.geometry == Geometry.LINE
-            (self.numbers if on_a_line else self.others).append((p, _axes_of(distance, encoded)))
+            group = {Geometry.LINE: numbers, Geometry.DENSE: vectors}.get(distance.geometry, labels)
+            group.append((p, _axes_of(distance, encoded)))
             if distance.has_unknown:
-                self.others.append((p, _is_blank))
-        self._fit_distance(sample, encoded.place.shape[1])
+                labels.append((p, _is_blank))
+        self.axes: list[tuple[int, _Axes]] = numbers + labels + vectors
+        size = encoded.place.shape[1]
+        self.reference = self.points(take(sample, scattered(size, REFERENCE)))
+        self.middle = self.reference.sum(axis=0) / np.float32(max(len(self.reference), 1))
+        self.reference_narrowness = self._narrowness(self.reference)
+        self.reference_bell = self._mean_bell(self.reference, self.reference_narrowness)
+        self.mean_distance = float(self.reference_bell.sum()) / max(len(self.reference), 1)
+        if numbers or labels:
+            self._fit_mix(sample, size, numbers + labels, len(numbers))
 
-    def _fit_distance(self, sample: tuple[Cells, ...], size: int) -> None:
-        # In slices, since a large sample of wide points would be far larger than its cells.
-        slices = np.array_split(np.arange(size), size // (4 * REFERENCE) + 1)
-        axes, lines, sums, squares = len(self.numbers), [], 0.0, 0.0
-        for rows in slices:
-            points = self.points(take(sample, rows))
-            lines.append(points[:, :axes])
+    def _fit_mix(
+        self, sample: tuple[Cells, ...], size: int, axes: list[tuple[int, "_Axes"]], numbers: int
+    ) -> None:
+        """These parts are quick to average over the whole of a large sample."""
+        lines, sums, squares = [], 0.0, 0.0
+        for rows in np.array_split(np.arange(size), size // (4 * REFERENCE) + 1):  # to save memory
+            points = self._joined(take(sample, rows), axes)
+            lines.append(points[:, :numbers])
             sums += points.sum(axis=0, dtype=float)
             squares += float(np.einsum("ij,ij->i", points, points).sum(dtype=float))
         self.centre = np.asarray(sums) / max(size, 1)
-        self.variance = max(squares / max(size, 1) - float(self.centre @ self.centre), 0.0)
+        self.variance = squares / max(size, 1) - float(self.centre @ self.centre)
         self.lines = [_MeanGap(values) for values in np.concatenate(lines).T]
-        self.reference = self.points(take(sample, scattered(size, REFERENCE)))
         gaps = sum(line.overall for line in self.lines)
-        by_square = _BY_SQUARE / (2 * self.variance) if self.variance > 1e-12 else 0.0
-        by_gap = _BY_GAP * axes / len(self.parts) / gaps if gaps else 0.0
-        self.distances[0].mix = by_square, by_gap, axes
-        self.distances[0].reach = self._reach()
-        self._known = self.reference, self._mean_bell(self.reference)
-        bell = float(self._known[1].sum()) / max(len(self.reference), 1)
-        self.mean_distance = bell + by_square * 2 * self.variance + by_gap * gaps
-
-    def _reach(self) -> float:
-        """The bell is about exp(-2d²/r²), for r the usual distance to the (n/k)-th neighbour."""
-        count = len(self.reference)
-        if count < 2:
-            return 1.0
-        squares = next(self._squares(self.reference[scattered(count, _TILE)]))
-        rank = min(max(count // self.k, 1), count - 1)
-        usual = float(np.median(np.partition(squares, rank, axis=1)[:, rank]))
-        return 4 * max(usual, 1e-4 * self.variance, 1e-12)
+        squared = _BY_SQUARE * len({p for p, _ in axes}) / len(self.parts) * (self.variance > 1e-9)
+        gapped = _BY_GAP * numbers / len(self.parts) * (gaps > 0)
+        by_square, by_gap = squared and squared / (2 * self.variance), gapped and gapped / gaps
+        self.distances[0].mix = Mix(by_square, by_gap, len(self.centre), numbers)
+        self.mean_distance += squared + gapped
 
     def points(self, cells: tuple[Cells, ...]) -> Array:
-        """A row's point. The numbers come first."""
-        encoded = [part.encode(own) for part, own in zip(self.parts, cells, strict=True)]
-        axes = [of(encoded[p]) * self.weights[p] ** 0.5 for p, of in self.numbers + self.others]
-        return np.concatenate(axes, axis=1, dtype=np.float32)
+        return self._joined(cells, self.axes)
+
+    def _joined(self, cells: tuple[Cells, ...], axes: list[tuple[int, "_Axes"]]) -> Array:
+        encoded = {p: self.parts[p].encode(cells[p]) for p in {p for p, _ in axes}}
+        own = [of(encoded[p]) * self.weights[p] ** 0.5 for p, of in axes]
+        return np.concatenate(own, axis=1, dtype=np.float32)
 
     def _encode(self, cells: tuple[Cells, ...]) -> Encoded:
-        points, (by_square, by_gap, _) = self.points(cells), self.distances[0].mix
-        reference, bell = self._known
-        mean = bell.copy() if np.array_equal(points, reference) else self._mean_bell(points)
-        offsets = points - self.centre.astype(np.float32)
-        mean += by_square * (np.einsum("ij,ij->i", offsets, offsets) + self.variance)
-        for line, values in zip(self.lines, points.T, strict=False):
-            mean += by_gap * line.at(values)
-        return Encoded(np.ones((1, len(mean))), mean[None], points)
+        points, mix = self.points(cells), self.distances[0].mix
+        if np.array_equal(points, self.reference):  # as they are on a first search
+            narrowness, mean = self.reference_narrowness, self.reference_bell.copy()
+        else:
+            mean = self._mean_bell(points, narrowness := self._narrowness(points))
+        if mix.squared_axes:
+            offsets = points[:, : mix.squared_axes] - self.centre
+            mean += mix.by_square * (np.einsum("ij,ij->i", offsets, offsets) + self.variance)
+            for line, values in zip(self.lines, points.T, strict=False):
+                mean += mix.by_gap * line.at(values)
+        return Encoded(np.ones((1, len(mean))), mean[None], np.column_stack([points, narrowness]))
 
-    def _mean_bell(self, points: Array) -> Floats:
-        out = np.zeros(len(points))
-        for start, squares in zip(range(0, len(out), _TILE), self._squares(points), strict=True):
-            _mean_bell(squares, self.distances[0].reach, out[start:])
+    def _narrowness(self, points: Array) -> Array:
+        """From the mean squared distance to the 2n/k nearest rows, as a sample shows them."""
+        some = self.reference[scattered(len(self.reference), _NEIGHBOURS * self.k // 2 + 2)]
+        count, out = min(_NEIGHBOURS, len(some) - 1), np.ones(len(points), np.float32)
+        for rows, squares in self._squares(points, some) if count > 0 else ():
+            nearest = np.partition(squares, count, axis=1)[:, : count + 1]
+            mean = (nearest.sum(axis=1) - nearest.min(axis=1)) / count  # the first may be itself
+            out[rows] = (_REACH * np.maximum(mean, _FINEST)) ** -0.5
         return out
 
-    def _squares(self, points: Array) -> Iterator[Array]:
-        """Squared distances to the reference, a tile of rows at a time, each from one product."""
-        a, b = (np.float32(one - self.centre) for one in (points, self.reference))
+    def _mean_bell(self, points: Array, narrowness: Array) -> Floats:
+        out = np.zeros(len(points))
+        for rows, squares in self._squares(points, self.reference):
+            _mean_bell(squares, narrowness[rows], self.reference_narrowness, out[rows])
+        return out
+
+    def _squares(self, points: Array, others: Array) -> Iterator[tuple[slice, Array]]:
+        """Squared distances, for a tile of `points` at a time, each from one matrix product."""
+        a, b = points - self.middle, others - self.middle
         own, theirs = (np.einsum("ij,ij->i", one, one) for one in (a, b))
         left = np.column_stack([-2 * a, own, np.ones_like(own)])
         right = np.column_stack([b, np.ones_like(theirs), theirs]).T
-        return (left[start : start + _TILE] @ right for start in range(0, len(left), _TILE))
+        tiles = (slice(start, start + _TILE) for start in range(0, len(left), _TILE))
+        return ((rows, left[rows] @ right) for rows in tiles)
 
 
-@kernel(fastmath={"reassoc", *FUSED["fastmath"]})
-def _mean_bell(squares: Array, reach: float, out: Floats) -> None:
-    stretch = 1 / reach
+@kernel(fastmath={"reassoc", "contract"})
+def _mean_bell(squares: Array, own: Array, theirs: Array, out: Floats) -> None:
     for i in range(len(squares)):
-        total = 0.0
-        for square in squares[i]:
-            total += saturated(square * stretch, True)
-        out[i] = total / squares.shape[1]
+        total, row = 0.0, squares[i]
+        for j in range(len(row)):
+            total += saturated(abs(row[j]) * own[i] * theirs[j], True)
+        out[i] = total / len(row)
 
 
 class _MeanGap:

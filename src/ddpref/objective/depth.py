@@ -9,6 +9,8 @@ from ddpref.columns.compiled import Floats
 from ddpref.objective.rules import Budget
 from ddpref.objective.term import Context, ItemTerm, Term
 
+_UNSPENT = 0.75  # times the typical quality
+
 
 @dataclass(eq=False)
 class Depth(Term):
@@ -33,8 +35,8 @@ class Depth(Term):
 class DepthBySpending(ItemTerm):
     """Depth where a budget decides the size: an item counts by its share of the budget.
 
-    Otherwise one long, poor track could stand in for six. What is left unspent counts as a little
-    worse than a typical row, so of equally good sets the fuller wins.
+    Otherwise one long, poor track could stand in for six. What is left unspent counts as somewhat
+    worse than a typical row, so of equally good sets the fuller wins, but a poor row is no filler.
     """
 
     kind = "depth"
@@ -45,5 +47,5 @@ class DepthBySpending(ItemTerm):
     weight_at = Depth.weight_at
 
     def each_item(self, rows: Rows, quality: Floats, place: Floats, k: int) -> Floats:
-        unspent = 0.99 * self.typical
+        unspent = _UNSPENT * self.typical
         return unspent + k * self.budget.shares(rows) * (quality - unspent)

@@ -13,7 +13,6 @@ from ddpref.columns.distances import stacked
 from ddpref.columns.ids import Ids
 from ddpref.columns.kinds import blocks_of, feature_fields
 from ddpref.columns.rules import RuleReader
-from ddpref.errors import InputError
 from ddpref.language import Preference
 from ddpref.objective.affinity import Affinity
 from ddpref.objective.depth import Depth
@@ -32,10 +31,8 @@ def terms_of(preference: Preference, table: Table, ids: Ids, k: int) -> tuple[li
     """A preference's terms, and an encoder for the columns that they read, yet to be fitted."""
     context = Context(preference, table, ids, feature_fields(preference.features, table), k)
     terms = [term for kind in KINDS for term in kind.of(context)]
-    weighed = {term.field for term in terms if term.weight}
-    if not (weighed or preference.rules):
-        raise InputError("The preference has no feature with a weight above 0. Give it one.")
     # A scale is there to weigh features against each other, so a lone quality needs none.
+    weighed = {term.field for term in terms if term.weight}
     if len(weighed) == 1 and (lone := weighed.pop()) and lone.feature.diversity is None:
         lone.linear = isinstance(lone.feature.quality, str)
     rules = [term.reader for term in terms if isinstance(term, RuleTerm)]

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ddpref.checks import whole_number
 from ddpref.columns import Rows
 from ddpref.errors import InfeasibleError, InputError
+from ddpref.explanation import Explanation
 from ddpref.language import Preference
 from ddpref.objective import Score, trials
 from ddpref.objective.totals import total_of
@@ -20,10 +21,8 @@ from ddpref.search.copies import has_copies
 from ddpref.search.order import arrange
 from ddpref.search.working_set import around
 from ddpref.selection.arguments import as_positions
+from ddpref.selection.explanation import of_selection
 from ddpref.tables import Table
-
-if TYPE_CHECKING:
-    from ddpref.selection.explanation import Explanation
 
 _MOST_RESCORED = 5000  # a score measures the diversity of every feature, over every pair
 _MOST_ALTERNATIVES = 1000
@@ -54,7 +53,8 @@ class Selection:
     def value(self) -> float:
         """V, from 0 to 1."""
         problem = self.outcome.problem
-        if len(self) > _MOST_RESCORED and not (problem.fresh or problem.objective.is_indifferent):
+        exact = not (problem.fresh or problem.objective.is_indifferent)
+        if len(self) > _MOST_RESCORED and exact and not np.isnan(self.outcome.found.value):
             return self.outcome.found.value
         return self.score.value
 
@@ -102,10 +102,8 @@ class Selection:
         picks.id = pool.ids.stated or picks.id  # so that its cells go out as they came
         return picks
 
-    def explain(self, why_not: Any = None, *, why_not_rows: Any = None) -> "Explanation":
+    def explain(self, why_not: Any = None, *, why_not_rows: Any = None) -> Explanation:
         """Why these items, and why not those with the given ids or positions."""
-        from ddpref.selection.explanation import of_selection  # which needs this class
-
         return of_selection(self, why_not, why_not_rows)
 
     def stand_ins(self, row: int, count: int = 5) -> list[StandIn]:

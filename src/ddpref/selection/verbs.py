@@ -6,12 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ddpref import media
-from ddpref.checks import as_alpha, as_seed, whole_number
-from ddpref.columns.ids import Ids
+from ddpref.checks import as_alpha, as_seed, check_client, whole_number
 from ddpref.errors import InputError, listing, suggest
-from ddpref.language import Preference, parse_order, parse_rules
-from ddpref.language.amending import amended
 from ddpref.objective import Score, score_of
 from ddpref.search import METHODS, Method, find, pose, prepared
 from ddpref.search.order import check_order
@@ -20,8 +16,8 @@ from ddpref.selection.arguments import (
     PreferenceLike,
     as_positions,
     as_preference,
-    held_and_barred,
 )
+from ddpref.selection.request import check_asks_something, resolve
 from ddpref.selection.result import Selection
 from ddpref.sources import read
 
@@ -83,27 +79,25 @@ def select(
     if seed is None:
         seed = secrets.randbelow(1_000_000) if fresh else 0
     seed = as_seed(seed)
-    if client is not None and not hasattr(client, "scheduler_info"):
-        raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")
-    table = read(pool)
-    id_column = table.find(id_column) if id_column else None
-    seen = np.empty(0, np.int64)
-    if like is not None:
-        from ddpref.learning import like_examples  # SciPy is slow to import
-
-        options = {"id_column": id_column, "seed": seed, **(learning or {})}
-        learned, seen = like_examples(like, table, keep_examples, **options)
-        preference = learned if preference is None else amended(learned, as_preference(preference))
-    elif preference is None and rules and not media.default_preference(table):
-        preference = Preference()
-    preference = as_preference(preference, table)
-    if rules:
-        preference = preference.replace(rules=(*preference.rules, *parse_rules(rules)))
-    if order is not None:
-        preference = preference.replace(order=parse_order(order))
-    ids = Ids(table, id_column or preference.id_column)
-    held, barred = held_and_barred(table, ids, include, exclude, include_rows, exclude_rows, copies)
-    barred = np.union1d(barred, np.setdiff1d(seen, held)) if len(seen) else barred
+    check_client(client)
+    given = resolve(
+        preference,
+        pool,
+        id_column=id_column,
+        rules=rules,
+        order=order,
+        like=like,
+        keep_examples=keep_examples,
+        learning=learning,
+        include=include,
+        exclude=exclude,
+        include_rows=include_rows,
+        exclude_rows=exclude_rows,
+        copies=copies,
+        seed=seed,
+    )
+    preference, table, ids, held, barred = given
+    check_asks_something(preference)
     available = table.height - len(barred)
     if k is not None and k > available and not up_to:
         left = f" once {len(barred):,} are left out" if len(barred) else ""
@@ -150,6 +144,7 @@ def score(
             f"A set to score has at most {_MOST_SCORED:,} rows, not {len(distinct):,}."
         )
     preference, alpha = as_preference(preference, table), as_alpha(alpha)
+    check_asks_something(preference)
     problem = prepared(preference, table, k=len(distinct), alpha=alpha, keep=table is pool)
     log_unknown(problem.pool)
     return score_of(problem.objective, problem.pool, problem.pool.rows(distinct))
