@@ -1,4 +1,4 @@
-"""How long the studio takes from a slider's move to the frame that shows the new set.
+"""How long the studio takes from an action on the page to the frame that shows its result.
 
 Runs `ddpref studio` on invented songs and drives it in the Chromium on PATH:
 
@@ -17,8 +17,8 @@ import numpy as np
 import polars as pl
 from playwright.sync_api import sync_playwright
 
-SIZES = (10_000, 100_000)
-MOVES = 24
+SIZES = (1_000, 100_000)
+MOVES = 9
 MEASURES = ("tempo", "energy", "valence", "loudness", "acousticness", "popularity")
 STATED = """
 features.tempo = { quality = { between = [100, 130], within = 20 }, diversity = 0.5 }
@@ -30,15 +30,17 @@ features.genres = { quality = { values = { style3 = 1.0 }, otherwise = 0.4 }, di
 """
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 # The timer runs after the frame that the animation callback precedes.
-TIMED = """(input, [value, watched]) => new Promise((resolve) => {
+TIMED = """(control, value) => new Promise((resolve) => {
   const start = performance.now();
   const observer = new MutationObserver(() => {
+    if (document.body.ariaBusy) return;
     observer.disconnect();
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
   });
-  observer.observe(document.querySelector(watched), { childList: true });
-  input.value = value;
-  input.dispatchEvent(new Event("input"));
+  observer.observe(document.body, { attributeFilter: ["aria-busy"] });
+  if (value === null) return control.click();
+  control.value = value;
+  control.dispatchEvent(new Event("input", { bubbles: true }));
 })"""
 
 
@@ -77,42 +79,68 @@ def settled(page):
     return page
 
 
-def press(page, name, place=0):
-    settled(page).get_by_role("button", name=name).nth(place).click()
+def timed(control, value=None):
+    """Milliseconds for a click or, with a value, for an input."""
+    settled(control.page)
+    return control.filter(visible=True).first.evaluate(TIMED, value)
 
 
-def timed(page, label, value, watched):
-    control = settled(page).get_by_label(label).filter(visible=True).first
-    return control.evaluate(TIMED, [value, watched])
+def press(page, name, within="body"):
+    return timed(page.locator(within).get_by_role("button", name=name))
 
 
 def slider_moves(page):
-    """Alpha, a weight and a diversity in turn."""
-    labels = ("Alpha", "Weight of", "Diversity of")
+    """The balance, an importance and a variety in turn."""
+    labels = ("Balance", "Importance of", "Variety of")
     values = np.random.default_rng(0).uniform(0.1, 0.9, MOVES).round(2).tolist()
-    times = [timed(page, labels[n % 3], value, ".set") for n, value in enumerate(values)]
-    assert (
-        page.locator(".set .items li").count() == 10 and not page.locator(".set .problem").count()
-    )
+    times = [timed(page.get_by_label(labels[n % 3]), value) for n, value in enumerate(values)]
+    assert page.locator(".set .items li").count() >= 10 and not page.locator("div.problem").count()
     return times
+
+
+def with_aim(page, card, words, column):
+    page.get_by_label(card, exact=True).select_option(words)
+    page.get_by_label(f"Column of {card.lower()}").select_option(column)
+    press(page, "Add", f".{card.lower()}")
+    times = slider_moves(page)
+    press(page, "Remove", f".{card.lower()}")
+    return times
+
+
+def go(page, view):
+    settled(page).get_by_role("link", name=view, exact=True).click()
+    page.locator(f".{view.lower()}").wait_for()
 
 
 def cases(page):
     page.wait_for_selector(".set li")
     yield "slider, stated preference", slider_moves(page)
-    page.get_by_role("link", name="Teach", exact=True).click()
-    page.get_by_label("Search").wait_for()
-    yield "search", [timed(page, "Search", f"word{n}", ".rows") for n in range(MOVES)]
+    yield "  with a total", with_aim(page, "Goals", "The highest total of", "popularity")
+    yield "  like the whole pool", with_aim(page, "Goals", "Like the whole pool in", "all")
+    yield "  in order", with_aim(page, "Order", "Small steps in", "tempo")
+    timed(page.get_by_label("Number of sets"), 3)
+    yield "  three sets", slider_moves(page)
+    timed(page.get_by_label("Number of sets"), 1)
+    page.get_by_label("One item").fill("s000001")
+    page.get_by_label("Another item").fill("s000002")
+    press(page, "Add pair")
+    yield "  with a pair", slider_moves(page)
+    press(page, "Start over")
+    go(page, "Teach")
+    yield "search", [timed(page.get_by_label("Search"), f"word{n}") for n in range(MOVES)]
+    ticks, saves = [], []
     for words in ("style3;", "style4;", "style5;"):
-        page.get_by_label("Search").fill(words)
-        for place in range(8):
-            settled(page).locator(".rows input").nth(place).check()
-        press(page, "Save 8")
-    settled(page).get_by_role("link", name="Steer", exact=True).click()
+        timed(page.get_by_label("Search"), words)
+        ticks += [timed(page.locator(".rows input").nth(place)) for place in range(8)]
+        saves.append(press(page, "Save 8"))
+    yield "tick", ticks
+    yield "save and learn", saves
+    go(page, "Steer")
     yield f"slider, learned (features: {page.locator('.feature').count()})", slider_moves(page)
-    for name, place in (("Add rule", 0), ("Pin Word", 0), ("Pin Word", 3), ("Ban Word", 9)):
-        press(page, name, place)
-    yield "the same, with a cap, 2 pins and a ban", slider_moves(page)
+    press(page, "Add rule")
+    places = (("Pin", 1), ("Pin", 4), ("Ban", 10))
+    yield "pin or ban", [press(page, name, f".set li:nth-child({at})") for name, at in places]
+    yield "slider, with a cap, 2 pins and a ban", slider_moves(page)
 
 
 def main():

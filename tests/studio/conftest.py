@@ -45,7 +45,7 @@ class Studio:
 
     def picked(self):
         (shown,) = self.view["sets"]
-        return [item["row"] for item in shown["items"]]
+        return [item["row"] for item in shown]
 
     def preference(self, marks=False):
         return tomllib.loads(self.ask("export", format="toml", marks=marks).decode())

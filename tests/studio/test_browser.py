@@ -267,15 +267,6 @@ def test_from_nothing_by_pointer_and_keyboard(songs, visit):
     assert page.evaluate(paper) != light
 
 
-def test_an_edit_is_not_muted_by_the_features_own_alpha(songs, visit):
-    Path("own.toml").write_text("features.tempo = { diversity = 1, alpha = 1 }")
-    page = visit(songs.name, "--pref", "own.toml", "-k", "1")
-    press(page, "High")
-    expect(page.get_by_label("Balance of tempo")).to_have_value("0.5")
-    tempos = [float(row["tempo"]) for row in rows_of(songs)]
-    assert [tempos[row] for row in shown(page)] == [max(tempos)]
-
-
 def test_text_stays_text_everywhere(tmp_path, monkeypatch, visit):
     monkeypatch.chdir(tmp_path)
     titles = ["<script>alert(1)</script>", "=1+1", '"><img src=x onerror=alert(2)>', "@SUM(1)"]

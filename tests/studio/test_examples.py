@@ -48,6 +48,22 @@ def test_a_few_rows_keep_the_meaning_that_the_whole_column_gave_them(studio, tmp
     assert opened.sets() == [([0, 2], None)]  # found again with no id
 
 
+def test_saved_rows_hold_the_pools_numbers_in_any_unit(studio):
+    cells = {
+        "mass": "{} kg", "share": "{}%", "Part (%)": "{}", "price": "${},000.50", "fee": "€{}",
+        "Length (ms)": "{}000", "Runtime (mins)": "{}", "lap": "1:0{}",
+    }  # fmt: skip
+    rows = {name: [form.format(n) for n in range(1, 9)] for name, form in cells.items()}
+    pl.DataFrame(rows).write_csv("p.csv")
+    opened = studio("p.csv")
+    assert opened.teach([1, 4]) == opened.sets()
+    saved, pool = ddpref.read("p.examples.csv"), ddpref.read("p.csv").take([1, 4])
+    for name in cells:
+        kind = pool.kind(name)
+        assert saved.numbers(name, kind) == pytest.approx(pool.numbers(name, kind)), name
+    assert opened.picked()
+
+
 def test_every_way_of_saving_a_pool_teaches_the_same(studio, data, tmp_path):
     def suggested(pool):
         opened = studio(pool, examples=tmp_path / f"{pool.stem}.csv", k=5)

@@ -27,7 +27,7 @@ def shown(opened):
 def choices(opened, random):
     """Actions that a user could take now."""
     view, size = opened.view, opened.ask("pool")["size"]
-    on_screen = [item["row"] for one in view["sets"] for item in one["items"]]
+    on_screen = [item["row"] for one in view["sets"] for item in one]
     row = random.choice([*on_screen, *view["pins"], random.randrange(size)])
     column, (kind, setting) = random.choice(["tempo", "energy"]), random.choice(AIMS)
     yield "tick", {"rows": random.sample(view["batch"] or range(size), 3), "on": True}
@@ -36,7 +36,8 @@ def choices(opened, random):
     yield "ban", {"rows": [row], "on": True}
     yield "size", {"k": random.randint(2, 7), "sets": random.choice([1, 1, 1])}
     yield "alpha", {"alpha": random.random()}
-    yield "aim", {"kind": kind, "column": column, "setting": random.choice([setting, None])}
+    yield "add_aim", {"kind": kind, "column": column, "setting": setting}
+    yield "add_pair", {"names": ["s001", f"s0{random.randint(10, 19)}"], "affinity": 1}
     yield "add_feature", {"name": column}
     yield "rule", {"old": None, "new": random.choice(RULES)}
     yield "allow_taught", {"on": not view["repeats"]}
@@ -49,6 +50,8 @@ def choices(opened, random):
         yield random.choice(["remove_feature", "reset_feature"]), {"name": card["name"]}
     for one in view["rules"][:1]:
         yield "rule", {"old": one["rule"], "new": None}
+    for one in view["aims"][:1]:
+        yield "aim", {"kind": one["kind"], "column": one["column"], "setting": None}
     for one in view["examples"][:1]:
         yield "delete", {"key": one["key"]}
     for words in view["problem"]["remedies"] if view["problem"] else ():

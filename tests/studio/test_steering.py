@@ -134,7 +134,7 @@ def test_stand_ins_are_the_best_swaps_even_for_a_pin(studio, songs, taste):
         ("ban", {"rows": [-1], "on": True}, "-1"),
         ("add_feature", {"name": "x"}, "no column 'x'"),
         ("edit_feature", {"name": "tempo", "keys": {"diversity": 2}}, "diversity"),
-        ("aim", {"kind": "arc", "column": "tempo", "setting": [2]}, "heights"),
+        ("add_aim", {"kind": "arc", "column": "tempo", "setting": [2]}, "heights"),
         ("add_pair", {"names": ["s001", "s001"], "affinity": 1}, "two different"),
         ("add_pair", {"names": ["s001", "Nothing"], "affinity": 1}, "'Nothing'"),
     ],
@@ -144,6 +144,58 @@ def test_a_bad_action_gets_a_message_and_changes_nothing(studio, songs, taste, a
     before = opened.view
     assert words in opened.refusal(action, **body)
     assert opened.view == before
+
+
+def test_an_edit_is_not_muted_by_the_features_own_alpha(studio, songs):
+    opened = studio(songs, {"features": {"tempo": {"diversity": 1, "alpha": 1}}}, k=1)
+    opened.ask("edit_feature", name="tempo", keys={"quality": "high"})
+    assert opened.picked() == [pl.read_csv(songs)["tempo"].arg_max()]
+
+
+def test_a_wish_counts_beside_what_was_learned(studio, songs):
+    tempo = pl.read_csv(songs)["tempo"]
+    opened = studio(songs)
+    opened.teach(tempo.arg_sort()[:6].to_list(), tempo.arg_sort()[6:12].to_list())
+    before = tempo[opened.picked()].mean()
+    opened.ask("edit_feature", name="tempo", keys={"quality": "high"})
+    assert tempo[opened.picked()].mean() > before + 20
+
+
+def test_a_pair_brings_its_partner_in_or_keeps_it_out(studio, songs, taste):
+    opened, pool = studio(songs, taste), pl.read_csv(songs)
+    first = opened.picked()
+    one = first[0]
+    other = next(
+        row for row, name in enumerate(pool["artist"]) if name not in pool["artist"][first]
+    )
+    opened.ask("pin", row=one, on=True)
+    view = opened.ask("add_pair", names=[pool["title"][one], pool["id"][other]], affinity=1)
+    assert other in opened.picked()
+    assert view["pairs"][0]["names"][1] == f"{pool['title'][other]} – {pool['artist'][other]}"
+    opened.ask("add_pair", names=[pool["id"][other], pool["id"][one]], affinity=-1)
+    assert other not in opened.picked()
+    assert len(opened.view["pairs"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "column", "setting", "written"),
+    [
+        ("maximize", "tempo", 1, {"maximize": "tempo"}),
+        ("minimize", "length", 1, {"minimize": "length"}),
+        ("represent", "all", 1, {"represent": "all"}),
+        ("smooth", "tempo", 1, {"order": {"smooth": ["tempo"]}}),
+        ("space", "artist", 1, {"order": {"space": ["artist"]}}),
+        ("arc", "energy", [0, 1], {"order": {"arc": {"energy": [0, 1]}}}),
+    ],
+)
+def test_an_aim_gives_the_set_of_the_library(studio, songs, kind, column, setting, written):
+    opened = studio(songs, start := {"features": {"acousticness": {"quality": "high"}}})
+    before = opened.picked()
+    opened.ask("add_aim", kind=kind, column=column, setting=setting)
+    assert opened.preference() == {"format": 1, "alpha": 0.5} | start | written
+    assert opened.picked() == ddpref.select(start | written, songs, 10).indices != before
+    opened.ask("aim", kind=kind, column=column, setting=None)
+    assert opened.picked() == before
 
 
 def test_hand_edits_outlast_a_lesson_until_they_are_reset(studio, songs):

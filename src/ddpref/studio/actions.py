@@ -11,16 +11,18 @@ import numpy as np
 
 import ddpref
 from ddpref.errors import InputError
-from ddpref.language import fold, parse_rules
+from ddpref.language import Feature, Preference, fold, parse_rules
+from ddpref.language.amending import amended
 from ddpref.language.schema import Share, plain
 from ddpref.studio import steering
 from ddpref.studio.examples import StoredSet
 from ddpref.studio.literals import Json, for_page, from_page
-from ddpref.studio.state import Aim, Pair, Settings, Size, Step
+from ddpref.studio.state import Aim, Pair, Size, Step
 from ddpref.studio.workspace import Workspace
 from ddpref.words import counted
 
 _BATCH = 20  # as in the paper's rover study
+_WEIGHING = ("weight", "alpha", "measure", "divisor")
 _FIELDS = {"min": "The amount", "max": "The amount", "where": "The value"}  # of the rule form
 
 
@@ -38,7 +40,7 @@ class Actions:
     def start_over(self) -> None:
         """Forget all that was set by hand. Examples and ratings stay."""
         options = self._workspace.options
-        fresh = Settings(taught="given" not in options).replace(options)
+        fresh = self._state.untouched.replace(options | {"taught": "given" not in options})
         self._state.do(Step("start over", msgspec.structs.asdict(fresh)))
 
     # Teach
@@ -100,15 +102,14 @@ class Actions:
         edits = self._other_edits(name)
         if fold(name) not in map(fold, self._workspace.unedited().features):
             scaled = self._pool.kind(name) in ("number", "duration", "date")
-            edits[name] = {"quality": "high"} if scaled else {"diversity": 1}
+            edits[name] = self._heard(name, {"quality": "high"} if scaled else {"diversity": 1})
         self._steer(f"add {name}", {"features": edits})
 
     def edit_feature(self, name: str, keys: Json, gesture: str | None = None) -> None:
         """A key of the file's that is null is taken out."""
         edits = self._state.settings.features
-        self._steer(
-            f"edit {name}", {"features": edits | {name: (edits.get(name) or {}) | keys}}, gesture
-        )
+        edit = (edits.get(name) or {}) | self._heard(name, keys)
+        self._steer(f"edit {name}", {"features": edits | {name: edit}}, gesture)
 
     def remove_feature(self, name: str) -> None:
         edits = self._other_edits(name) | {name: None}
@@ -127,37 +128,33 @@ class Actions:
             raise InputError("Pairs need a column that names the items.")
         rows = self._pool.take([self._catalogue.row_named(name) for name in names])
         one, other = rows.labels(column).fill_null("")
-        self.pair(Pair(column, (one, other), affinity))
+        changes = self._with_pair(Pair(column, (one, other), affinity))
+        if column not in features:
+            # A set has k - 1 times as many pairs as items, and one pair should outweigh one item.
+            total = sum(feature.weight for feature in features.values()) or 1
+            edit = {"weight": total * max(len(self._shown()) - 1, 1), "alpha": 0.5}
+            changes["features"] = self._other_edits(column) | {column: edit}
+        self._steer(f"pair {names[0]} with {names[1]}", changes)
 
     def pair(self, pair: Pair, gesture: str | None = None) -> None:
-        one, other = pair.values
-        if fold(one) == fold(other):
-            raise InputError("A pair takes two different items.")
-        pairs = [
-            old
-            for old in self._state.settings.pairs
-            if (old.column, set(old.values)) != (pair.column, {one, other})
-        ]
         name = "pair {} with {}".format(*self._catalogue.names(pair.column, pair.values))
-        self._steer(name, {"pairs": [*pairs, pair]}, gesture)
+        self._steer(name, self._with_pair(pair), gesture)
 
-    def aim(self, kind: Aim, column: str, setting: Any) -> None:
-        """`setting` is a weight, or an arc's heights. Null takes the aim away."""
-        old = steering.aims(self._workspace.plan().preference)
-        # A total goes up or down, and `represent` takes either all the columns or some.
-        totals: tuple[Aim, ...] = ("maximize", "minimize")
-        new = {
-            one: {name: kept for name, kept in old[one].items() if name != column}
-            for one in (totals if kind in totals else (kind,))
-        }
-        if kind == "represent" and "all" in (column, *new[kind]):
-            new[kind] = {}
-        if setting is not None:
-            new[kind][column] = setting
-        changes = {"aims": self._state.settings.aims | new}
-        if setting is not None:
-            ddpref.explain(self._preference(changes).replace(features={}, rules=()), self._pool)
-        self._steer(f"{'remove' if setting is None else 'add'} an aim on {column}", changes)
+    def add_aim(self, kind: Aim, column: str, setting: Any) -> None:
+        """`setting` is a weight, of which 1 equals the heaviest feature, or an arc's heights."""
+        wanted = steering.aims(Preference()) | {kind: {column: setting}}
+        added = Preference.from_dict(steering.aims_as_written(wanted))
+        preference = self._workspace.plan().preference
+        old, new = steering.aims(preference), steering.aims(amended(preference, added))
+        changed = {one: columns for one, columns in new.items() if columns != old[one]}
+        self._steer(f"add an aim on {column}", {"aims": self._state.settings.aims | changed})
+
+    def aim(self, kind: Aim, column: str, setting: Any, gesture: str | None = None) -> None:
+        """Change an aim's setting. Null takes the aim away."""
+        columns = steering.aims(self._workspace.plan().preference)[kind] | {column: setting}
+        columns = {name: kept for name, kept in columns.items() if kept is not None}
+        name = f"{'remove' if setting is None else 'edit'} an aim on {column}"
+        self._steer(name, {"aims": self._state.settings.aims | {kind: columns}}, gesture)
 
     def rule(self, old: Json | None, new: Json | None) -> None:
         """Add a rule, remove one, or put one in the place of another."""
@@ -216,12 +213,34 @@ class Actions:
     def _steer(self, name: str, changes: Json, gesture: str | None = None) -> None:
         settings = self._state.settings
         if any(getattr(settings, key) != new for key, new in changes.items() if key != "kept"):
-            self._preference(changes)  # what the language cannot say is never stored
+            # What the language cannot say is refused, and never stored.
+            steering.edited(self._workspace.unedited(), settings.replace(changes), self._pool)
             self._state.do(Step(name, {"kept": []} | changes, gesture=gesture))
 
-    def _preference(self, changes: Json) -> ddpref.Preference:
-        settings = self._state.settings.replace(changes)
-        return steering.edited(self._workspace.unedited(), settings, self._pool)
+    def _heard(self, name: str, keys: Json) -> Json:
+        """A first wish on a new or a learned feature, with the weights that make it count."""
+        settings, preference = self._state.settings, self._workspace.plan().preference
+        old, edited = preference.features.get(name), settings.features.get(name) or {}
+        is_learned = settings.taught and self._state.examples.lesson().preference is not None
+        wishes = [key for key in ("quality", "diversity") if keys.get(key) is not None]
+        is_first = wishes and edited.keys().isdisjoint(wishes)
+        if not is_first or (old and old.alpha is None and not is_learned):
+            return keys
+        added = Preference.from_dict({"features": {name: from_page(keys)}})
+        new, old = amended(preference, added).features[name], old or Feature()
+        own = [key for key in _WEIGHING if getattr(new, key) != getattr(old, key)]
+        return keys | {key: getattr(new, key) for key in own}
+
+    def _with_pair(self, pair: Pair) -> Json:
+        both = set(map(fold, pair.values))
+        if len(both) < 2:
+            raise InputError("A pair takes two different items.")
+        others = [
+            old
+            for old in self._state.settings.pairs
+            if old.column != pair.column or set(map(fold, old.values)) != both
+        ]
+        return {"pairs": [*others, pair]}
 
     def _checked(self, rule: Json) -> Json:
         """As the file would hold it. A message names the form's field, and not the file's key."""

@@ -53,7 +53,7 @@ class Catalogue:
         return sizes | {
             "columns": columns,
             "naming": self.naming,
-            "skipped": getattr(pool, "skipped", ()),
+            "skipped": pool.skipped,
         }
 
     def facts(self, names: Iterable[str]) -> list[str]:

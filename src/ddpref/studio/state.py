@@ -24,6 +24,7 @@ from ddpref.tables import Table
 
 Size = Annotated[int, msgspec.Meta(ge=1, le=MOST_ITEMS)]
 Aim = Literal["maximize", "minimize", "represent", "smooth", "arc", "space"]
+_SIZE = 10
 _MOST_STEPS = 200  # that can be undone
 _PATIENCE = 120  # seconds to wait for another process, which may be learning
 
@@ -47,7 +48,7 @@ class Settings(msgspec.Struct, frozen=True):
     added_rules: list[Json] = []
     removed_rules: list[Json] = []
     alpha: Share | None = None
-    k: Size | None = 10  # None leaves the size to a budget
+    k: Size | None = _SIZE  # None leaves the size to a budget
     sets: Size = 1
     pins: list[str] = []
     bans: list[str] = []
@@ -76,9 +77,9 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class _File(msgspec.Struct):
     pool: str
+    settings: Settings
     format: Literal[1] = 1
     options: Json = {}  # the settings that the command line last gave
-    settings: Settings = Settings()
     undo: list[Step] = []
     redo: list[Step] = []
 
@@ -91,7 +92,8 @@ class State:
         self._path = paths.settings(self.examples.path)
         self._threads = threading.Lock()
         self._processes = FileLock(paths.lock(self.examples.path), _PATIENCE, mode=0o600)
-        self._file = _File(pool.name)
+        self.untouched = Settings(k=min(_SIZE, pool.height))
+        self._file = _File(pool.name, self.untouched)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -155,9 +157,10 @@ class State:
         return Step(step.name, changed, example, ratings, step.gesture)
 
     def _read(self) -> _File:
-        data = contents(self._path)
+        if not (data := contents(self._path)):
+            return _File(self.pool.name, self.untouched)
         try:
-            return msgspec.json.decode(data, type=_File) if data else _File(self.pool.name)
+            return msgspec.json.decode(data, type=_File)
         except msgspec.DecodeError as error:
             raise InputError(
                 f"{self._path} is damaged, or from a later ddpref ({error}). Move it away to start "
@@ -165,4 +168,5 @@ class State:
             ) from None
 
     def _write(self) -> None:
+        self._file.pool = self.pool.name
         write_private(self._path, msgspec.json.encode(self._file))

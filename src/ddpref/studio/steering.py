@@ -27,9 +27,10 @@ class Plan(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        """Whether nothing has been asked for yet."""
+        """Whether nothing says which items to pick. An order alone does not."""
         wants = self.preference
-        return not (wants.features or wants.rules or any(aims(wants).values()) or self.sets > 1)
+        goals = wants.maximize or wants.minimize or wants.represent
+        return not (wants.features or wants.rules or goals or self.sets > 1)
 
     def select(self, pool: Table) -> Sequence[Selection]:
         barred = self.bans + self.taught
@@ -39,10 +40,12 @@ class Plan(NamedTuple):
         def including(rows: list[int], k: int | None) -> Selection:
             return ddpref.select(self.preference, pool, k, include_rows=rows, exclude_rows=barred)
 
-        if held := sorted({*self.kept, *self.pins}) if self.kept else []:
+        found = including(self.pins, self.k)
+        if self.kept:
+            held = sorted({*self.kept, *self.pins})
             with suppress(InfeasibleError):  # the rest of the set has to change too
-                return [including(held, self.k or len(held))]
-        return [including(self.pins, self.k)]
+                return [found.with_rows(including(held, self.k or len(held)).indices)]
+        return [found]
 
 
 def plan(settings: Settings, lesson: Lesson, catalogue: Catalogue) -> Plan:
@@ -79,7 +82,7 @@ def edited(preference: Preference, settings: Settings, pool: Table) -> Preferenc
     data["features"] = _features(data.get("features", {}), settings, pool)
     gone = [*settings.removed_rules, *settings.added_rules]
     data["rules"] = [*without(data.get("rules", []), *gone), *settings.added_rules]
-    data |= _aims_as_written(aims(preference) | settings.aims)
+    data |= aims_as_written(aims(preference) | settings.aims)
     return _at_alpha(Preference.from_dict(from_page(data)), settings.alpha)
 
 
@@ -138,7 +141,9 @@ def aims(preference: Preference) -> dict[Aim, Json]:
     }
 
 
-def _aims_as_written(wanted: dict[Aim, Json]) -> Json:
+def aims_as_written(wanted: dict[Aim, Json]) -> Json:
+    """The inverse of `aims`, in the shape of a preference's file."""
+
     def briefly(columns: Json) -> object:
         if set(columns.values()) - {1}:
             return columns

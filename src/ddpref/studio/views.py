@@ -7,7 +7,6 @@ import ddpref
 from ddpref.errors import InputError
 from ddpref.language import Preference, fold
 from ddpref.language.schema import plain
-from ddpref.selection import Selection
 from ddpref.selection.explanation import Explanation, overview
 from ddpref.studio import editors, steering
 from ddpref.studio.examples import Example, digest
@@ -100,7 +99,7 @@ class Views:
             "aims": _aims(preference),
             "facts": facts,
             "columns": self._catalogue.facts([*facts, *self._catalogue.telling])[:_COLUMNS],
-            "sets": [self._set(one, facts) for one in found.sets],
+            "sets": [self._catalogue.items(one.indices, facts) for one in found.sets],
             "problem": problem,
             "notes": found.notes,
         }
@@ -128,27 +127,18 @@ class Views:
         )
         return wanted[: max(_FACTS, len(needed) + 2)]
 
-    def _set(self, selection: Selection, facts: list[str]) -> Json:
-        return {
-            "meters": _meters(selection),
-            "items": self._catalogue.items(selection.indices, facts),
-        }
-
-
-def _meters(selection: Selection) -> list[tuple[str, float]]:
-    """Only what was asked for: a part that nobody wants is always at its best."""
-    features, score = selection.preference.features.values(), selection.score
-    meters = [("Fit", score.value)] if features else []
-    if any(one.quality for one in features) and any(one.diversity is not None for one in features):
-        meters += [("Liked items", score.depth), ("Right variety", score.diversity_match)]
-    return meters
-
 
 def _aims(preference: Preference) -> list[Json]:
     return [
-        {"kind": kind, "column": column, "words": f"{kind} {column}", "results": []}
+        {
+            "kind": kind,
+            "column": column,
+            "setting": setting,
+            "words": f"{kind} {column}",
+            "results": [],
+        }
         for kind, columns in steering.aims(preference).items()
-        for column in columns
+        for column, setting in columns.items()
     ]
 
 

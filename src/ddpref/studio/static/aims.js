@@ -1,8 +1,8 @@
 // What is wanted of the set as a whole: totals, likeness to the pool, and the order of the picks.
 
-import { fill, form, h, option, options, quiet, select } from "./dom.js";
+import { fill, form, h, option, options, quiet, select, slider } from "./dom.js";
 import { SCALED, columns } from "./items.js";
-import { act, follow } from "./state.js";
+import { act, followWhenIdle, move } from "./state.js";
 
 const NUMBERS = ["number", "duration"];
 
@@ -24,6 +24,8 @@ export const goalsCard = () => aimsCard("Goals", "Add goal", GOALS);
 export const orderCard = () => aimsCard("Order", "Add order", ORDERS);
 
 function aimsCard(title, verb, choices) {
+  const weighed = choices === GOALS;
+  let [lines, drawn] = [[], null];
   const list = h("ul", { class: "lines" });
   const what = select(title, options(choices.map(([words]) => words)));
   const column = select(`Column of ${title.toLowerCase()}`);
@@ -38,23 +40,45 @@ function aimsCard(title, verb, choices) {
 
   function add() {
     const [, kind, setting] = choices[what.selectedIndex];
-    return act("aim", { kind, column: column.value, setting });
+    return act("add_aim", { kind, column: column.value, setting });
   }
 
-  const line = ({ kind, column, words, results }) =>
-    h(
-      "li",
-      {},
-      h("span", {}, words),
-      h("b", { class: "result" }, results.join(" · ")),
-      quiet("Remove", () => act("aim", { kind, column, setting: null }), {
-        "aria-label": `Remove ${words}`,
-      }),
-    );
+  function line({ kind, column, words }) {
+    const weigh = (setting) => move(`${kind} ${column}`, "aim", { kind, column, setting });
+    const weight = slider("Importance", weigh, {
+      name: `Importance of ${words}`,
+      max: 3,
+      step: 0.05,
+    });
+    const result = h("b", { class: "result" });
+    const remove = quiet("Remove", () => act("aim", { kind, column, setting: null }), {
+      "aria-label": `Remove ${words}`,
+    });
+    return { node: h("li", {}, h("span", {}, words), result, weight.node, remove), weight, result };
+  }
+
+  /** Lines are made again only if the aims change, so that a slider stays under the pointer. */
+  function draw(view) {
+    const aims = own(view);
+    const words = aims.map((aim) => aim.words).join();
+    if (words !== drawn) {
+      lines = aims.map(line);
+      fill(
+        list,
+        lines.map(({ node }) => node),
+      );
+    }
+    drawn = words;
+    aims.forEach(({ setting, results }, i) => {
+      lines[i].result.textContent = results.join(" · ");
+      lines[i].weight.node.hidden = !weighed || aims.length + view.features.length < 2;
+      if (weighed) lines[i].weight.set(setting);
+    });
+  }
 
   what.addEventListener("change", offerColumns);
   offerColumns();
-  follow(own, (view) => fill(list, own(view).map(line)));
+  followWhenIdle((view) => [own(view), view.features.length], draw);
   const body = h("div", {}, list, form(add, what, column, h("button", {}, verb)));
   return h("section", { class: `card titled ${title.toLowerCase()}` }, h("h2", {}, title), body);
 }

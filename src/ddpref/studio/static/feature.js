@@ -7,16 +7,10 @@ import { folded } from "./items.js";
 import { act, move } from "./state.js";
 
 export function featureCard(name, open) {
-  let settings = {};
   let editor = null;
 
-  /** The feature's own balance is set halfway if it would have all but muted the edit. */
-  const edit = (key) => (value, control) => {
-    const { alpha } = settings;
-    const muted = (key === "quality" && alpha > 0.9) || (key === "diversity" && alpha < 0.1);
-    const keys = { [key]: value, ...(muted && value != null && { alpha: 0.5 }) };
-    move(`${control ?? key} of ${name}`, "edit_feature", { name, keys });
-  };
+  const edit = (key) => (value, control) =>
+    move(`${control ?? key} of ${name}`, "edit_feature", { name, keys: { [key]: value } });
   const control = (text, key, more) =>
     slider(text, edit(key), { name: `${text} of ${name}`, ...more });
   const diversity = control("Variety", "diversity", { ends: ["alike", "varied"] });
@@ -43,7 +37,7 @@ export function featureCard(name, open) {
   );
 
   function show(view, edited) {
-    settings = view.settings;
+    const { settings } = view;
     sentence.textContent = sentence.title = view.sentence;
     share.textContent = percent(view.share);
     diversity.set(settings.diversity);

@@ -1,19 +1,7 @@
 // The selected set, with its pins, bans and swaps.
 
 import { ask } from "./api.js";
-import {
-  bar,
-  button,
-  checkbox,
-  count,
-  dialog,
-  fill,
-  h,
-  heading,
-  hint,
-  percent,
-  quiet,
-} from "./dom.js";
+import { button, checkbox, count, dialog, fill, h, heading, hint, quiet } from "./dom.js";
 import { entry, itemList } from "./items.js";
 import { poolBrowser } from "./pool.js";
 import { act, follow, state } from "./state.js";
@@ -32,8 +20,7 @@ export function setPanel() {
     const alone = state.view.count === 1;
     const one = (set, index) => [
       !alone && h("h3", {}, `Set ${index + 1}`),
-      meters(set),
-      itemList(set.items.map((item) => member(item, alone))),
+      itemList(set.map((item) => member(item, alone))),
     ];
     const missing = problem
       ? "There is no such set. The box under Rules says why, and what would help."
@@ -58,7 +45,7 @@ export function setPanel() {
 /** In a narrow window the set scrolls out of sight, and this stays. */
 export function setGlimpse(panel) {
   const node = button("", () => panel.scrollIntoView(), { class: "glimpse" });
-  const titles = ({ sets }) => sets[0]?.items.map((item) => item.title).join(" · ") ?? "None";
+  const titles = ({ sets }) => sets[0]?.map((item) => item.title).join(" · ") ?? "None";
   follow(titles, (view) => fill(node, h("span", {}, h("b", {}, "The set: "), titles(view))));
   return node;
 }
@@ -68,12 +55,6 @@ export function taughtSwitch() {
   const { taught, repeats } = state.view;
   const words = `Leave out the ${count(taught ?? 0, "item")} that you taught`;
   return taught > 0 && checkbox(words, !repeats, (on) => act("allow_taught", { on: !on }));
-}
-
-function meters({ meters }) {
-  const meter = ([name, share]) =>
-    h("div", {}, h("span", {}, name), h("b", {}, percent(share)), bar(share));
-  return meters.length > 0 && h("div", { class: "meters" }, meters.map(meter));
 }
 
 function member(item, alone) {

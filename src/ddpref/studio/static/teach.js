@@ -90,7 +90,7 @@ function suggested() {
         h("a", { href: "#steer" }, "Steer it"),
       ),
       problem && problemBox(problem),
-      sets.length > 0 && itemList(entries(sets[0].items), "small suggested"),
+      sets.length > 0 && itemList(entries(sets[0]), "small suggested"),
       taughtSwitch(),
       lessons.map(hint),
     );
