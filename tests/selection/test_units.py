@@ -153,3 +153,15 @@ def test_the_advice_for_a_learned_kind_works():
 def test_a_relaxation_is_given_in_the_columns_unit(cells, rule, advice):
     with pytest.raises(ddpref.InfeasibleError, match=advice):
         ddpref.select(HIGH, {"x": cells}, 2, rules=[rule])
+
+
+def test_a_stated_unit():
+    assert liked(["1 kg", "2 kg", "3 kg", "4 kg"], {"between": [2000, 3000]}, unit="g") == [1, 2]
+    assert liked([85, 95, 110, 168], {"between": ["1:30:00", "2 h"]}, unit="min") == [1, 2]
+
+
+def test_a_preference_that_was_stored_with_no_unit_holds_the_columns_own_numbers():
+    stored = {"kind": "number", "scale": [[0.05, 0], [0.5, 1]]}
+    assert liked(PERCENT, {"points": [[0.15, 0], [0.3, 1]]}, **stored) == [2, 3]
+    stored = {"kind": "number", "scale": [[950_000, 0], [1.2e9, 1]]}
+    assert liked(MILLIONS, {"points": [[12.1e6, 0], [34.7e6, 1]]}, **stored) == [2, 3]

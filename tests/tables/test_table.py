@@ -86,6 +86,9 @@ def test_sources_agree(source):
     picked = table.take([3, 1, 0]).take([0, 2])
     assert type(picked.native()) is (pl.DataFrame if source == "lazy" else type(given))
     assert tables.read(picked.native()).labels("id").to_list() == ["00104", "00101"]
+    marked = picked.native_with("set", np.array([2, 1]))
+    assert type(marked) is type(picked.native())
+    assert tables.read(marked).numbers("set").tolist() == [2, 1]
     records = json.loads(json.dumps(picked.records(), allow_nan=False))
     assert [records[1][name] for name in ("id", "size", "tags")] == ["00101", 1.5, ["a", "b"]]
     assert table.take([]).records() == []

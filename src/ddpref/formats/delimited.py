@@ -65,8 +65,8 @@ def _unguarded(text: pl.Series) -> pl.Series:
 def _separator(data: bytes) -> str:
     import clevercsv
 
-    head = "\n".join(data[:_HEAD_BYTES].decode(errors="ignore").splitlines()[:_HEAD_LINES])
-    dialect = clevercsv.Detector().detect(head, delimiters=list(",;\t|"))
+    lines = data[:_HEAD_BYTES].replace(b"\0", b"").decode(errors="ignore").splitlines()
+    dialect = clevercsv.Detector().detect("\n".join(lines[:_HEAD_LINES]), delimiters=list(",;\t|"))
     return str((dialect and dialect.delimiter) or ",")
 
 

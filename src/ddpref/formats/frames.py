@@ -9,7 +9,7 @@ import polars as pl
 from ddpref.errors import InputError
 from ddpref.formats import records
 from ddpref.formats.forks import check_polars
-from ddpref.formats.grid import Grid, Positions, Raw
+from ddpref.formats.grid import Array, Grid, Positions, Raw
 from ddpref.formats.series import raw_of
 
 
@@ -50,6 +50,22 @@ def pick(source: Any, rows: Positions) -> Any:
     if isinstance(source, np.ndarray) or isinstance(rows, slice):
         return source[rows]
     return source.take(rows) if hasattr(source, "take") else [source[row] for row in rows.tolist()]
+
+
+def with_column(source: Any, name: str, values: Array) -> Any:
+    """A caller's object with this column set, or None if its type has no named columns."""
+    if isinstance(source, pl.DataFrame):
+        return source.with_columns(pl.Series(name, values))
+    if isinstance(source, Mapping):
+        return {**source, name: values.tolist()}
+    if hasattr(source, "assign"):
+        return source.assign(**{name: values})
+    if hasattr(source, "append_column"):
+        others = [other for other in source.column_names if other != name]
+        return source.select(others).append_column(name, [values])
+    if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
+        return [{**row, name: value} for row, value in zip(source, values.tolist(), strict=True)]
+    return None
 
 
 def of_columns(names: Sequence[object], columns: Sequence[Any]) -> Grid:

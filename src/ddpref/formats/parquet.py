@@ -47,8 +47,8 @@ class Files(NamedTuple):
         return sum(file.height for file in self.files)
 
     def select(self, fields: Sequence[int]) -> "Files":
-        columns, types = ([every[n] for n in fields] for every in (self.columns, self.types))
-        return self._replace(columns=columns, types=types)
+        columns = [self.columns[field] for field in fields]
+        return self._replace(columns=columns, types=[self.types[field] for field in fields])
 
     def scan(self, field: int) -> pl.LazyFrame:
         return self._joined([file.scan for file in self.files]).select(self.columns[field])

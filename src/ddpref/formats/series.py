@@ -60,7 +60,7 @@ def _from_pandas(column: Any) -> Raw:
         return levels.gather(pl.Series(column.cat.codes.to_numpy()).replace(-1, None))
     if column.dtype != object and sys.modules.get("pyarrow"):  # pandas loads it if it is there
         with suppress(TypeError):  # Arrow has no sparse columns
-            return _from_polars(pl.from_pandas(column))
+            return _from_polars(pl.Series(pl.from_pandas(column)))
     return _from_objects(column.astype(object).where(column.notna(), None).tolist())
 
 

@@ -128,7 +128,7 @@ class Column:
     def view(self, make: Callable[..., T], *args: Hashable) -> T:
         """`make(column, *args)`: an array, offsets with an array, or a series, by row."""
         key = (make, *args)
-        return remember(self._memo, key, partial(self._make, key))
+        return cast(T, remember(self._memo, key, partial(self._make, key)))
 
     def _make(self, key: tuple[Any, ...]) -> Any:
         if fault := self.origin.faults.get(self.name):

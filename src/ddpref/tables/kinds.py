@@ -32,7 +32,7 @@ def of_lists(sample: pl.Series) -> Kind:
 
 def of_text(known: pl.Series) -> Kind | None:
     """The kind of text that spells numbers, dates or the like, a few typos allowed."""
-    if known.is_empty():
+    if known.is_empty() or numerals.are_lists(known):
         return None
     cells = numerals.in_ascii(known).to_frame("cell").filter(~CELL.str.contains(NO_NUMBER))
 

@@ -41,15 +41,18 @@ def find_table(sheet: Sheet, name: str, wanted: str) -> Grid:
 
 
 def _rejoined(sheet: Sheet) -> Sheet:
-    """One word above lines such as rock;pop names a column of lists, if the first line recurs.
+    """One column of lists, such as rock;pop, if that is what the separator has cut apart.
 
-    Were the word a title, that line would be a header, whose names do not turn up as cells.
+    Its header is alone on its line. Were that a title, most lines would be parted, and the first
+    of them would hold names that do not turn up again as cells.
     """
-    rows = [filled(row) for row in rows_of(sheet, 0, HEAD_ROWS) if any(row)]
-    lists = [set(row) for row in rows if len(row) > 1]
-    if sheet.separator not in (";", "|") or not lists or len(" ".join(rows[0]).split()) > 1:
+    rows = [row for row in rows_of(sheet, 0, HEAD_ROWS) if any(row)]
+    lists = [set(filled(row)) for row in rows if len(row) > 1]
+    if sheet.separator not in (";", "|") or not lists or len(rows[0]) > 1:
         return sheet
-    if not any(lists[0] & later for later in lists[1:]):
+    is_rare = (sheet.widths > 1).mean() < 0.5 and len(lists) < len(rows) / 2
+    may_be_title = " " in rows[0][0] and len({len(row) for row in rows[1:]}) == 1
+    if not is_rare and (may_be_title or not any(lists[0] & later for later in lists[1:])):
         return sheet
     whole = pl.concat_str(pl.all(), separator=sheet.separator, ignore_nulls=True)
     ones = np.ones_like(sheet.widths)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ddpref.language import Kind
+from ddpref.tables import numerals
 from ddpref.tables.cells import CELL, tidy
 from ddpref.tables.sample import TEXT, Sample
 from ddpref.tables.vocabulary import AFTER_NAME, GUEST, JOINER, PEOPLE, PLURAL
@@ -134,6 +135,8 @@ def _separator(known: pl.Series) -> str | None:
         return "[]"
     if not (present := [mark for mark in ";|," if mark in text]):
         return None
+    if numerals.are_lists(known):
+        return ","
     plain = known.str.replace_all(r"&#?\w+;|\w+://\S+", "")
     plain = _whole_names(plain) if "," in present else plain
     for mark in present:

@@ -50,6 +50,11 @@ def fits(text: pl.Expr, mark: Mark) -> pl.Expr:
     return _bare(text).str.contains(_SPELLED[mark])
 
 
+def are_lists(known: pl.Series) -> bool:
+    """Whether commas part whole numbers, as 2,3,4 shows, and mark no decimals or thousands."""
+    return known.str.contains(r",\d\d?,").any() and known.str.contains(r"^\d+(?:,\d+)*$").all()
+
+
 def is_number(text: pl.Expr) -> pl.Expr:
     return fits(text, ".") | fits(text, ",")
 

@@ -85,7 +85,8 @@ def _sections(sheet: Sheet) -> list[Section]:
 def _is_preamble(first: Section, second: Section) -> bool:
     """A title, comments, or facts such as "Serial,1234", above a table that is wider."""
     usual = median([len(filled(row)) for row in first.rows] or [0])
-    return usual < 2 or (first.stop < HEAD_ROWS and usual == 2 < len(filled(second.rows[0])))
+    are_facts = usual == 2 < len(filled(second.rows[0])) and first.stop < HEAD_ROWS
+    return usual < 2 or (are_facts and not numbers_named(first.rows[0], first.rows[1:]))
 
 
 def _later_headers(sheet: Sheet, is_break: Array) -> list[int]:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from ddpref.errors import InputError, suggest
+from ddpref.formats import frames
 from ddpref.formats.grid import Array
 from ddpref.formats.records import json_safe
 from ddpref.formats.series import raw_of
@@ -226,6 +227,11 @@ class Table:
         """The rows in the type that came in. For a file, a Polars frame."""
         given = self._store.native()
         return self.typed() if given is None else given
+
+    def native_with(self, name: str, values: Array) -> Any:
+        """`native`, with this column added. An array's rows come back as a Polars frame."""
+        given = frames.with_column(self._store.native(), name, values)
+        return self.with_columns({name: values}).typed() if given is None else given
 
     def cells(self) -> pl.DataFrame:
         """The cells as they came."""

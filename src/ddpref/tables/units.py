@@ -15,7 +15,7 @@ _MEASURED = rf"^[-+−]?(?:{CURRENCY} ?)?\d(?:[\d.,]*\d)?\s?(?:\p{{Sc}} ?)?({_WO
 _POWERS = {"k": 3, "K": 3, "M": 6, "m": 6, "mn": 6, "B": 9, "b": 9, "bn": 9, "T": 12}
 _SHORT = rf"^(\W*(?:{CURRENCY} ?)?[\d.,]*\d) ?({'|'.join(_POWERS)})(\)| ?\p{{Sc}})?$"
 _NOTHING = rf"^(?:{CURRENCY}\s*-|-\s*{CURRENCY}|(?i:free))$"
-_HEADED = re.compile(r"(.*?)([ _]*[(\[](?:in )?([^()\[\]]+)[)\]]|(?:^|[ _](?:in[ _])?)([^ _]+))")
+_HEADED = re.compile(r"(.*?)([ _]*[(\[](?:in )?([^()\[\]]+)[)\]]|(?:^|[ _](?:in[ _])?)([^\W_]+))")
 _CLOCKS = {"h:mm": "h", "hh:mm": "h", "m:ss": "s", "mm:ss": "s"}
 
 

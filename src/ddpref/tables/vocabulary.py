@@ -1,6 +1,6 @@
 """Every word that is looked for in a header or a cell, in one place."""
 
-SPACES = " \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
+SPACES = "\0 \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
 # No value in any kind of column. "None" and "?" may be categories, so only numbers lose them.
 BLANKS = (
@@ -76,7 +76,7 @@ CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "￥": "¥", "kr.": "kr"}
 
 # Units that convert: for each quantity, the spellings of a unit and its size.
-MEASURES = {
+MEASURES: dict[str, dict[str, float]] = {
     "time": {
         "ms msec milli millisecond": 0.001, "s sec second": 1, "min minute": 60, "h hr hour": 3600,
         "d day": 86_400,
