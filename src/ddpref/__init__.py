@@ -9,7 +9,7 @@ from ddpref.language import Preference, load
 if TYPE_CHECKING:
     from ddpref.evaluation import evaluate
     from ddpref.learning import learn
-    from ddpref.selection import Score, Selection, explain, rerank, score, select
+    from ddpref.selection import Score, Selection, Split, explain, rerank, score, select, split
     from ddpref.sources import read
 
 __version__ = "0.1.0"
@@ -20,6 +20,7 @@ __all__ = [
     "Preference",
     "Score",
     "Selection",
+    "Split",
     "UndecidedError",
     "evaluate",
     "explain",
@@ -29,6 +30,7 @@ __all__ = [
     "rerank",
     "score",
     "select",
+    "split",
 ]
 
 # Numba, Polars and SciPy take most of a second to import, so each waits until it is needed.

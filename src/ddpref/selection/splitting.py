@@ -1,0 +1,195 @@
+"""`split`: several sets at once, and its result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any, overload
+
+import numpy as np
+
+from ddpref.checks import as_alpha, as_seed, check_client, whole_number
+from ddpref.columns.compiled import Ints
+from ddpref.errors import InputError
+from ddpref.explanation import Explanation
+from ddpref.language import Preference
+from ddpref.search import prepared
+from ddpref.search.order import check_order
+from ddpref.search.posing import log_unknown
+from ddpref.search.splitting import Partition, deal_out, pick_sets
+from ddpref.selection import explanation
+from ddpref.selection.arguments import PreferenceLike
+from ddpref.selection.request import resolve
+from ddpref.selection.result import Selection
+from ddpref.tables import Table
+from ddpref.words import counted
+
+MOST_SETS = 10_000
+
+
+class Split(Sequence[Selection]):
+    """Selections with no row in common. In a table, the first is set 1."""
+
+    def __init__(self, partition: Partition) -> None:
+        self.partition = partition
+        # Each selection lists the others' rows, so thousands cannot all be kept.
+        self._selection = lru_cache(256)(lambda number: Selection(partition.outcome(number)))
+
+    def __repr__(self) -> str:
+        sizes = sorted({len(members) for members in self.partition.sets})
+        size = f"{sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
+        return f"<Split: {counted(len(self), 'set')} of {size}>"
+
+    def __len__(self) -> int:
+        return len(self.partition.sets)
+
+    @overload
+    def __getitem__(self, index: int) -> Selection: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Selection]: ...
+    def __getitem__(self, index: int | slice) -> Selection | list[Selection]:
+        if isinstance(index, slice):
+            return [self._selection(number) for number in range(len(self))[index]]
+        return self._selection(range(len(self))[index])
+
+    @property
+    def preference(self) -> Preference:
+        """The whole preference that was used, with anything that was learned or added."""
+        return self.partition.problem.preference
+
+    @property
+    def seed(self) -> int:
+        return self.partition.problem.seed
+
+    @cached_property
+    def labels(self) -> Ints:
+        """For each row of the pool, the number of its set from 1, or 0 if it is in none."""
+        labels = np.zeros(self.partition.problem.pool.size, np.int64)
+        for number, members in enumerate(self.partition.sets, 1):
+            labels[self.partition.found.rows.positions[members]] = number
+        return labels
+
+    @cached_property
+    def rows(self) -> Any:
+        """The sets' rows with a `set` column, in the type that came in. For a path, Polars'."""
+        return self.table.native()
+
+    @cached_property
+    def table(self) -> Table:
+        """Set after set, each in its own order."""
+        pool = self.partition.problem.pool
+        positions = np.concatenate([np.array(one.indices, np.int64) for one in self])
+        picks, added = pool.table.take(positions), {"set": self.labels[positions]}
+        picks.id = pool.ids.stated or picks.id  # so that its cells go out as they came
+        if picks.has("set"):  # the pool's own column of that name is kept under another
+            name = "set in pool"
+            while picks.has(name):
+                name = f"earlier {name}"
+            added[name] = picks.select(["set"]).cells().to_series()
+        return picks.with_columns(added)
+
+    def explain(self) -> Explanation:
+        """The preference, and the sets side by side."""
+        return explanation.of_selections(list(self))
+
+
+def split(
+    preference: PreferenceLike,
+    pool: Any,
+    sets: int,
+    k: int | None = None,
+    *,
+    alpha: float | None = None,
+    include: Any = None,
+    exclude: Any = None,
+    include_rows: Any = None,
+    exclude_rows: Any = None,
+    id_column: str | None = None,
+    rules: Any = None,
+    order: Any = None,
+    like: Any = None,
+    keep_examples: bool | None = None,
+    learning: Mapping[str, Any] | None = None,
+    copies: bool = False,
+    seed: int | None = None,
+    client: Any = None,
+) -> Split:
+    """Pick several sets with no row in common: the worst as good as it can be, and then the rest.
+
+    Arguments that are not listed here are those of `select`.
+
+    Args:
+        preference: As for `select`. With None, or with rules alone, each set represents the pool.
+        sets: How many sets to pick.
+        k: The size of each. Left out, a budget among the rules decides. With no budget either,
+            every row is dealt out, in sets whose sizes are within one.
+        include: Items that must be in one of the sets.
+        rules: Each holds in every set or, with `across`, for all the sets together.
+        copies: Allow several copies of one item. They are always allowed if every row is dealt.
+    """
+    sets, k = whole_number(sets, "sets", 1), None if k is None else whole_number(k, "k", 1)
+    alpha, seed = as_alpha(alpha), as_seed(0 if seed is None else seed)
+    check_client(client)
+    if sets > MOST_SETS:
+        raise InputError(f"Ask for at most {MOST_SETS:,} sets, not {sets:,}.")
+    preference, table, ids, held, barred = resolve(
+        Preference() if preference is None and like is None else preference,
+        pool,
+        id_column=id_column,
+        rules=rules,
+        order=order,
+        like=like,
+        keep_examples=keep_examples,
+        learning=learning,
+        include=include,
+        exclude=exclude,
+        include_rows=include_rows,
+        exclude_rows=exclude_rows,
+        copies=copies,
+        seed=seed,
+    )
+    _check_sizes(table, sets, k, len(held), len(barred))
+    preference = _with_an_aim(preference, table, ids.stated)
+    dealt = k is None and not _has_budget(preference)
+    size = -(-(table.height - len(barred)) // sets) if dealt else k
+    if preference.order:
+        check_order(table, preference, size)
+    problem = prepared(
+        preference, table, ids, k=size, alpha=alpha, client=client, keep=table is pool
+    )
+    problem = replace(problem, include=held, exclude=barred, seed=seed, copies=copies or dealt)
+    log_unknown(problem.pool)
+    return Split(deal_out(problem, sets) if dealt else pick_sets(problem, sets))
+
+
+def _check_sizes(table: Table, sets: int, k: int | None, held: int, barred: int) -> None:
+    available = table.height - barred
+    left = f" once {barred:,} are left out" if barred else ""
+    has = f"{table.name} has only {counted(available, 'row')}{left}"
+    if sets > available:
+        raise InputError(f"There are more sets than rows: you asked for {sets:,}, and {has}.")
+    if k is not None and sets * k > available:
+        raise InputError(
+            f"It takes {sets * k:,} rows to make {counted(sets, 'set')} of {k:,}, and {has}. Ask "
+            f"for fewer sets or for k = {available // sets:,}, or leave k out to deal every row."
+        )
+    if k is not None and held > sets * k:
+        raise InputError(f"{held:,} rows are included, and the sets have room for {sets * k:,}.")
+
+
+def _with_an_aim(preference: Preference, table: Table, id_column: str | None) -> Preference:
+    """With nothing else to aim at, each set represents the pool. Bare names are dealt by lot."""
+    aims = preference.features, preference.maximize, preference.minimize, preference.represent
+    if any(aims) or not set(table.feature_columns()) - {id_column}:
+        return preference
+    return preference.replace(represent="all")
+
+
+def _has_budget(preference: Preference) -> bool:
+    """Whether a budget in each set can decide its size. A lone minimum can only beside a total."""
+    totalled = preference.maximize or preference.minimize
+    budgets = [
+        rule
+        for rule in preference.rules
+        if rule.sum and not (rule.per or rule.is_wish or rule.across or any(rule.shares))
+    ]
+    return any(totalled or rule.max is not None for rule in budgets)
