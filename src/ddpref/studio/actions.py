@@ -201,8 +201,7 @@ class Actions:
     # Compare
 
     def rate(self, ticket: str, answer: float) -> None:
-        seed = self._state.settings.comparisons
-        if ratings := self._workspace.comparison.rated(seed, ticket, answer):
+        if ratings := self._workspace.comparison.rated(ticket, answer):
             self._state.do(Step("answer a pair", ratings=ratings))
 
     def compare_again(self) -> None:

@@ -9,12 +9,13 @@ import polars as pl
 import ddpref
 from ddpref.errors import InputError
 from ddpref.studio.catalogue import Catalogue
-from ddpref.studio.examples import Example, Examples, digest
-from ddpref.studio.ledger import Ledger, inserted
+from ddpref.studio.examples import Example, digest
+from ddpref.studio.ledger import inserted
 from ddpref.studio.literals import Json
+from ddpref.studio.state import RATING_COLUMNS, State
+from ddpref.studio.steering import unedited
 from ddpref.words import counted
 
-RATING_COLUMNS = ("set", "key", "rival", "rating")
 SCALE = (0, 0.5, 1, 1.5, 2)  # from "strongly prefer A" to "strongly prefer B"
 _RIVALS = {
     "selected": "the studio's pick",
@@ -36,13 +37,14 @@ class Pair(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, catalogue: Catalogue, examples: Examples, ratings: Ledger) -> None:
-        self._catalogue, self._examples, self._ratings = catalogue, examples, ratings
+    def __init__(self, catalogue: Catalogue, state: State) -> None:
+        self._catalogue, self._state = catalogue, state
+        self._examples, self._ratings = state.examples, state.ratings
         self._picked: dict[tuple[str, ...], dict[str, list[int]]] = {}
 
-    def view(self, seed: int, facts: list[str]) -> Json:
+    def view(self, facts: list[str]) -> Json:
         """The next pair that is not rated. The results would unmask them, so they come last."""
-        if not (pairs := self._pairs(seed)):
+        if not (pairs := self._pairs()):
             return {}
         asked = [pair for pair in pairs if pair.rows != pair.example.chosen]
         if not (left := [pair for pair in asked if not self._is_rated(pair)]):
@@ -52,12 +54,12 @@ class Comparison:
         progress = {"ticket": pair.ticket, "done": len(asked) - len(left), "total": len(asked)}
         return progress | {"sets": [self._catalogue.items(rows, facts) for rows in sets]}
 
-    def rated(self, seed: int, ticket: str, answer: float) -> str | None:
+    def rated(self, ticket: str, answer: float) -> str | None:
         """The ratings file with this answer in it, or None if the pair has one already.
 
         A rating above 1 says that the rival was preferred.
         """
-        pair = next((pair for pair in self._pairs(seed) if pair.ticket == ticket), None)
+        pair = next((pair for pair in self._pairs() if pair.ticket == ticket), None)
         if pair is None or answer not in SCALE:
             raise InputError("That is not an answer to a pair that is being compared.")
         if self._is_rated(pair):
@@ -68,7 +70,7 @@ class Comparison:
         new = pl.DataFrame(rows, RATING_COLUMNS, orient="row")
         return inserted(cells, new, cells.height).write_csv()
 
-    def _pairs(self, seed: int) -> list[Pair]:
+    def _pairs(self) -> list[Pair]:
         """In an order that looks random, and is the same after a reload."""
         examples = self._examples.all()
         whole = [one for one in examples if len(one.chosen) >= 2 and not one.missing.height]
@@ -80,7 +82,7 @@ class Comparison:
             for rival, rows in self._picked[key].items():
                 alike[tuple(rows)].append(rival)
             for picked, rivals in alike.items():
-                ticket = digest(seed, self._key(one), picked)
+                ticket = digest(self._state.settings.comparisons, self._key(one), picked)
                 pairs.append(Pair(ticket, one, list(picked), rivals))
         return sorted(pairs, key=lambda pair: pair.ticket)
 
@@ -96,9 +98,10 @@ class Comparison:
         free = free if len(free) >= size else np.arange(len(among))
         offered = pool if own.batch is None else pool.take(among)
         barred = np.setdiff1d(np.arange(len(among)), free)
+        preference = unedited(self._state.untouched, lesson, pool)
         picks = {
             rival: ddpref.select(
-                lesson.preference, offered, size, alpha=alpha, exclude_rows=barred
+                preference, offered, size, alpha=alpha, exclude_rows=barred
             ).indices
             for rival, alpha in (("selected", None), ("top k", 0))
         }

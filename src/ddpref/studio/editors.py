@@ -9,11 +9,10 @@ import numpy as np
 from ddpref import tables
 from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import kind_of
+from ddpref.explanation import Bars, Curve, FeatureNote
 from ddpref.language import Feature, Kind, Preference, Shape, fold
 from ddpref.language.schema import plain
 from ddpref.selection import Selection
-from ddpref.selection.explanation import FeatureNote
-from ddpref.selection.profiles import Bars, Curve
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.literals import Json, for_page
 from ddpref.studio.state import Pair

@@ -51,8 +51,7 @@ class Questions:
         return [item | {"gain": gain} for item, gain in zip(items, gains, strict=True)]
 
     def comparison(self) -> Json:
-        seed = self._workspace.state.settings.comparisons
-        return self._workspace.comparison.view(seed, self.view()["columns"])
+        return self._workspace.comparison.view(self.view()["columns"])
 
     def exports(self, marks: bool) -> Json:
         return exports.offer(self._workspace, marks)

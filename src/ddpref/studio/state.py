@@ -16,7 +16,6 @@ from filelock import FileLock
 from ddpref.errors import InputError
 from ddpref.language.schema import Share
 from ddpref.studio import paths
-from ddpref.studio.compare import RATING_COLUMNS
 from ddpref.studio.examples import MOST_ITEMS, Examples, StoredSet
 from ddpref.studio.ledger import Ledger, contents, from_csv, write_private
 from ddpref.studio.literals import Json
@@ -24,6 +23,7 @@ from ddpref.tables import Table
 
 Size = Annotated[int, msgspec.Meta(ge=1, le=MOST_ITEMS)]
 Aim = Literal["maximize", "minimize", "represent", "smooth", "arc", "space"]
+RATING_COLUMNS = ("set", "key", "rival", "rating")
 _SIZE = 10
 _MOST_STEPS = 200  # that can be undone
 _PATIENCE = 120  # seconds to wait for another process, which may be learning

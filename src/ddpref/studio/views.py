@@ -5,9 +5,10 @@ from itertools import chain
 
 import ddpref
 from ddpref.errors import InputError
+from ddpref.explanation import Explanation
 from ddpref.language import Preference, fold
 from ddpref.language.schema import plain
-from ddpref.selection.explanation import Explanation, overview
+from ddpref.selection.explanation import overview
 from ddpref.studio import editors, steering
 from ddpref.studio.examples import Example, digest
 from ddpref.studio.literals import Json, for_page

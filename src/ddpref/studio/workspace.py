@@ -29,7 +29,7 @@ class Workspace:
             ddpref.explain(preference, pool)  # a column that the pool lacks is named at the start
         self.state = State(pool, examples)
         self.examples = self.state.examples
-        self.comparison = Comparison(self.catalogue, self.examples, self.state.ratings)
+        self.comparison = Comparison(self.catalogue, self.state)
         self.options: Json = {"k": min(k, pool.height)} if k else {}
         if preference is not None:
             self.options["given"] = for_page(preference.to_dict())

@@ -107,7 +107,7 @@ export function slider(text, oninput, { name = text, min = 0, max = 1, step = 0.
     marks,
   );
   function set(value, unset = "any") {
-    input.max = Math.max(input.max, value ?? 0);
+    if (value > input.max) input.max = Math.ceil(1.5 * value);
     input.value = value ?? max / 2;
     output.textContent = value?.toFixed(2) ?? unset;
     node.classList.toggle("unset", value == null);

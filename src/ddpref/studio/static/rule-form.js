@@ -18,6 +18,8 @@ export function ruleForm() {
   const numbers = columns().filter(
     ({ kind, feature }) => feature && ["number", "duration"].includes(kind),
   );
+  const { naming } = state.pool;
+  const usual = naming.length > 1 ? { max: 1, per: naming.at(-1) } : { max: 1, where: {} };
   const bound = select("Bound", options(["At most", "At least", "Exactly", "From", "All or none"]));
   const [amount, upTo] = [input("Amount", 6), input("To amount", 6)];
   const measure = select(
@@ -28,6 +30,12 @@ export function ruleForm() {
   );
   const scope = select("Scope", options(["per", "where", "in the set"]));
   const column = select("Column", options(columns().map(({ name }) => name)));
+  column.options[
+    Math.max(
+      columns().findIndex((one) => one.feature),
+      0,
+    )
+  ].defaultSelected = true;
   const test = select("Test", options(["is", "is not", "contains"]));
   const [value, from, to] = [input("Value", 14), input("From", 8), input("To", 8)];
   const known = h("datalist", { id: "known-values" });
@@ -61,11 +69,11 @@ export function ruleForm() {
     };
   }
 
-  /** Start from this rule, or from the usual cap. */
+  /** Start from this rule, or from a usual one. */
   function edit(given) {
     edited = given;
     node.reset();
-    const start = given ?? { max: 1, per: state.pool.naming.at(-1) };
+    const start = given ?? usual;
     const { min, max, per, where, whole } = start;
     const [[name, condition] = []] = Object.entries(where ?? {});
     const key = ["sum", "mean"].find((one) => start[one]);

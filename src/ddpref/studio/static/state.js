@@ -1,6 +1,7 @@
 // The server holds the state. The page sends it actions, in order, and draws the view that returns.
 
 import { ask, waiting } from "./api.js";
+import { button, fill, h } from "./dom.js";
 
 const ONE_GESTURE = 800; // milliseconds between two moves
 const otherTabs = new BroadcastChannel("ddpref");
@@ -8,7 +9,15 @@ const followers = [];
 const queue = []; // the first is on its way
 let lastMove = {};
 
-export const state = { pool: await ask("pool"), view: await ask("view") };
+export const state = { pool: await ask("pool"), view: await ask("view").catch(rescue) };
+
+/** A state that cannot be shown would come back at every start, so there has to be a way out. */
+function rescue(fault) {
+  const back = () => ask("undo").finally(() => location.reload());
+  const box = h("p", { class: "problem" }, fault.message, " ", button("Undo the last step", back));
+  fill(document.querySelector("main"), box);
+  throw fault;
+}
 
 /** Draw now, and again whenever the part of the view that `pick` returns has changed. */
 export function follow(pick, draw, waits = false) {
