@@ -114,3 +114,48 @@ CASES = {
     "mixed kinds": mixed,
     "learned": learned,
 }
+
+
+def skewed(n, rng, width=M):
+    """Columns that are correlated, and each skewed in its own way."""
+    mixing = rng.standard_normal((4, width), np.float32) / 2
+    z = rng.standard_normal((n, 4), np.float32) @ mixing
+    z += rng.standard_normal((n, width), np.float32)
+    return np.exp(z * rng.uniform(0.1, 0.9, width).astype(np.float32))
+
+
+def stated(pool, rng):
+    """A quality of any shape, a diversity and a weight for each column."""
+    features = {}
+    for f, column in enumerate(pool[:1000].T):
+        low, middle, high = np.quantile(column, np.sort(rng.random(3))).tolist()
+        shapes = ["high", "low", {"between": [low, high]}, {"near": middle, "within": high - low}]
+        weight = rng.exponential() + 0.1
+        features[f] = {"quality": shapes[rng.integers(4)], "diversity": rng.random(), "weight": weight}
+    return ddpref.Preference.from_dict({"features": features})
+
+
+def songs(n, rng):
+    """An artist, whose songs sound alike, a year and eleven skewed numbers."""
+    artists = n // 4 + 20
+    artist = (artists * rng.random(n) ** 3).astype(int)
+    sound = skewed(artists, rng, 12)[artist] * rng.lognormal(0, 0.3, (n, 12))
+    columns = {f"sound{f}": sound[:, f] for f in range(11)}
+    names = "artist " + pl.Series(artist).cast(pl.String)
+    return pl.DataFrame({"artist": names, "year": 2024 - (8 * sound[:, 11]).astype(int), **columns})
+
+
+def playlists(pool, rng, sets=30):
+    """A history of someone who likes some values, and sets of songs that are alike in others."""
+    pool = pool[:20_000]
+    ranks = pool.drop("artist").select(pl.all().rank() / len(pool)).to_numpy()
+    liked, alike = rng.laplace(0, 1.5, 12), rng.exponential(2, 12)
+    history = []
+    for number in range(sets):
+        rows = rng.choice(len(pool), min(400, len(pool)), replace=False)
+        mood = ranks[rows[(ranks[rows] @ liked + rng.gumbel(size=len(rows))).argmax()]]
+        worth = ranks[rows] @ liked - abs(ranks[rows] - mood) @ alike + rng.gumbel(size=len(rows))
+        order = rows[np.argsort(-worth)]
+        shown = np.append(order[:10], rng.choice(order[10:], 40, replace=False))
+        history.append(pool[shown].with_columns(set=number, chosen=np.arange(50) < 10))
+    return pl.concat(history)
