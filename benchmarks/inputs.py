@@ -131,7 +131,11 @@ def stated(pool, rng):
         low, middle, high = np.quantile(column, np.sort(rng.random(3))).tolist()
         shapes = ["high", "low", {"between": [low, high]}, {"near": middle, "within": high - low}]
         weight = rng.exponential() + 0.1
-        features[f] = {"quality": shapes[rng.integers(4)], "diversity": rng.random(), "weight": weight}
+        features[f] = {
+            "quality": shapes[rng.integers(4)],
+            "diversity": rng.random(),
+            "weight": weight,
+        }
     return ddpref.Preference.from_dict({"features": features})
 
 

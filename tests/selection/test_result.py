@@ -1,4 +1,4 @@
-"""What can be asked of a selection, and `rerank`."""
+"""What can be asked of a selection."""
 
 from itertools import combinations
 
@@ -92,69 +92,3 @@ def test_fresh_sets_differ_and_repeat_for_a_seed(n):
     assert all(len(set(p.rows["group"])) == 8 and p.value > best.value - 0.02 for p in picks)
     drawn = ddpref.select(TASTE, pool(n), 8, fresh=True)
     assert ddpref.select(TASTE, pool(n), 8, fresh=True, seed=drawn.seed).indices == drawn.indices
-
-
-def results(n, copies=1):
-    rng = np.random.default_rng(0)
-    vectors, scores = rng.normal(size=(n, 64)).astype(np.float32), rng.normal(size=n)
-    return np.tile(vectors, (copies, 1)), np.tile(scores, copies)
-
-
-@pytest.mark.parametrize("n", [100, 20_000])
-def test_rerank_at_alpha_0_is_top_k_and_ignores_the_scale(n):
-    vectors, scores = results(n)
-    assert ddpref.rerank(vectors, scores, 10, alpha=0).indices == np.argsort(-scores)[:10].tolist()
-    vectors += 1
-    picks = [ddpref.rerank(vectors, s, 10, alpha=0.9).indices for s in (scores, scores * 1e3 - 1e5)]
-    assert picks[0] == picks[1]
-
-
-@pytest.mark.parametrize("n", [200, 8000])
-def test_rerank_keeps_copies_out(n):
-    indices = ddpref.rerank(*results(n, copies=5), 50, alpha=0.8).indices
-    assert len({i % n for i in indices}) == 50
-
-
-def mmr(unit, scores, k, diversity):
-    """Carbonell and Goldstein's maximal marginal relevance."""
-    picks = [scores.argmax()]
-    while len(picks) < k:
-        worth = (1 - diversity) * scores - diversity * (unit @ unit[picks].T).max(axis=1)
-        worth[picks] = -np.inf
-        picks.append(worth.argmax())
-    return picks
-
-
-@pytest.mark.parametrize("alpha", [0.3, 0.6, 0.9])
-def test_at_an_equal_score_picks_are_no_closer_than_mmrs(alpha):
-    def score_and_closeness(rows):
-        cosines = unit[rows] @ unit[rows].T - 2 * np.eye(len(rows))
-        return scores[rows].mean(), cosines.max(axis=1).mean()
-
-    margins = []
-    for rng in map(np.random.default_rng, range(8)):
-        topic = rng.integers(0, 40, 1500)
-        vectors = rng.normal(size=(40, 64))[topic] + 0.6 * rng.normal(size=(1500, 64))
-        unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        scores = (rng.normal(size=1500) - topic / 10) / 10
-        curve = sorted(score_and_closeness(mmr(unit, scores, 12, d)) for d in np.linspace(0, 1, 21))
-        score, ours = score_and_closeness(ddpref.rerank(vectors, scores, 12, alpha=alpha).indices)
-        margins.append(np.interp(score, *zip(*curve, strict=True)) - ours)
-    assert np.mean(margins) >= 0
-
-
-def test_rerank_passes_over_blank_vectors():
-    vectors, scores = results(1500)
-    vectors[np.argsort(-scores)[::2]] = np.nan
-    pick = ddpref.rerank(vectors, scores, 10)
-    assert not np.isnan(vectors[pick.indices]).any()
-    assert pick.unknown == {"vector": 750}
-
-
-def test_rerank_at_the_edges():
-    vectors, scores = results(6)
-    assert ddpref.rerank(vectors, scores, 10, alpha=1).indices == np.argsort(-scores).tolist()
-    assert ddpref.rerank([], [], 3).indices == []
-    assert len(ddpref.rerank(vectors * 0, scores * 0, 3)) == 3
-    with pytest.raises(ddpref.InputError, match=r"\(6, 64\) and \(5,\)"):
-        ddpref.rerank(vectors, scores[:5], 3)

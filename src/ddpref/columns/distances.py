@@ -204,6 +204,11 @@ def add_distances(places: Places, d: Record, row: int, sign: float, out: Floats)
         for i in range(n):
             gap = abs(place[i] - x)
             out[i] += factor * gap if gap == gap else 0.0
+    elif d.geometry == LINE and d.response != TOO_CLOSE:  # the commonest, so it has its own loop
+        steep = d.response == STEEP
+        for i in range(n):
+            gap = abs(place[i] - x)
+            out[i] += factor * saturated(gap if gap == gap else 0.0, steep)
     elif d.geometry <= CIRCLE:
         turn = 1.0 if d.geometry == CIRCLE else np.inf
         close, steep = d.response == TOO_CLOSE, d.response == STEEP

@@ -4,6 +4,7 @@ One block holds them all, so that an array's columns go to each kernel in a sing
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -134,24 +135,31 @@ class Bins:
         # Odd factors keep whole numbers off the edges of the bins, where rounding would decide.
         self.stretch = 1.9871 / np.where(upper > lower, upper - lower, 1.0)
         self.centre = middle + 0.000713 / self.stretch
-        # Each bin's middle, and a little past its two edges, for rounding.
-        squashed = (np.arange(1 - count, count, 2) + np.array([[0], [-1.04], [1.04]])) / count
-        squashed = squashed[..., None]
-        with np.errstate(divide="ignore"):
-            values = self.centre + squashed / (1 - abs(squashed)).clip(0) / self.stretch
+        self.block, self.count, self.ends = block, count, (low, high)
+        values = self._values(0.0)
         # A bin that holds a knot of the quality stands for the best one, so no peak is missed.
         f, knot = np.nonzero(np.arange(curves.knots.shape[2]) < curves.sizes[:, None])
         x, y = curves.knots[f, :, knot].T
         order = np.argsort(y, kind="stable")[np.count_nonzero(y == 0) :]
         f, x = f[order], x[order].clip(low[f[order]], high[f[order]])
         t = np.nan_to_num((x - self.centre[f]) * self.stretch[f])
-        values[0, ((t / (1 + abs(t)) + 1) * count / 2).astype(int).clip(0, count - 1), f] = x
-        middles, *edges = (
-            block.encode(Slabs([np.vstack([own, np.full(len(low), np.nan)])]))
-            for own in values.clip(low, high)
-        )
-        self.encoded = middles
-        self.best_quality = np.maximum.reduce([one.quality for one in (middles, *edges)])
+        values[((t / (1 + abs(t)) + 1) * count / 2).astype(int).clip(0, count - 1), f] = x
+        self.encoded = self._encode(values)
+
+    @cached_property
+    def best_quality(self) -> Floats:
+        """The most that any value in each bin has. Edges lie a little outside, for rounding."""
+        edges = (self._encode(self._values(side)).quality for side in (-1.04, 1.04))
+        return np.maximum(self.encoded.quality, np.maximum(*edges))
+
+    def _values(self, offset: float) -> Floats:
+        """[bin, field]: at each bin's middle, or at its edge for an offset of ±1."""
+        squashed = (np.arange(1 - self.count, self.count, 2)[:, None] + offset) / self.count
+        return self.centre + squashed / np.maximum(1 - abs(squashed), 1e-100) / self.stretch
+
+    def _encode(self, values: Floats) -> Encoded:
+        blank = np.full(values.shape[1], np.nan)
+        return self.block.encode(Slabs([np.vstack([values.clip(*self.ends), blank])]))
 
     def add(self, cells: Slabs, scores: Floats, out: Floats) -> None:
         first, table = 0, np.asarray(scores, np.float32)

@@ -24,7 +24,7 @@ REFERENCE = 4096  # rows that stand for the pool under the bell curve
 _MOST_AXES = 256  # for one column's values; rarer ones share them
 _TILE = 256  # rows compared with the reference at once
 # What the other two parts weigh, each at its mean, beside a bell curve that rises to 1.
-_BY_SQUARE, _BY_GAP = 0.3, 0.1
+_BY_SQUARE, _BY_GAP = (0.3, 3.0), 0.1
 _NEIGHBOURS = 10
 _REACH = 3.0  # in mean squared distances to the neighbours: where the bell curve ends
 _FINEST = 1e-3  # a smaller squared distance is lost in rounding
@@ -82,7 +82,9 @@ class Points(Block):
         self.variance = squares / max(size, 1) - float(self.centre @ self.centre)
         self.lines = [_MeanGap(values) for values in np.concatenate(lines).T]
         gaps = sum(line.overall for line in self.lines)
-        squared = _BY_SQUARE * len({p for p, _ in axes}) / len(self.parts) * (self.variance > 1e-9)
+        # A large share of the pool covers its clusters anyway, so its means can count for more.
+        weight = np.clip(8 * self.k / max(size, 1), *_BY_SQUARE)
+        squared = weight * len({p for p, _ in axes}) / len(self.parts) * (self.variance > 1e-9)
         gapped = _BY_GAP * numbers / len(self.parts) * (gaps > 0)
         by_square, by_gap = squared and squared / (2 * self.variance), gapped and gapped / gaps
         self.distances[0].mix = Mix(by_square, by_gap, len(self.centre), numbers)

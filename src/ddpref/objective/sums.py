@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ddpref.columns.compiled import FUSED, Floats, inner
+from ddpref.columns.compiled import Floats, inner, pasted
 from ddpref.columns.distances import DENSE, add_distances
 from ddpref.objective.state import State
 
 
-@inner(**FUSED)
+@pasted
 def shift(s: State, t: int, row: int, sign: float, sums: Floats) -> None:
     """Add `sign` times each candidate's distance to `row`, under term t, to `sums`."""
     if s.terms[t].cached:

@@ -1,6 +1,6 @@
 """A selected set, and what can be asked of it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -36,12 +36,16 @@ class StandIn(NamedTuple):
 class Selection:
     """`indices` are positions in the pool as it was given, best first or in the stated order."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
-        positions, preference = outcome.best_first(), outcome.problem.preference
-        if preference.order:
-            positions = positions[arrange(outcome.problem.pool.table.take(positions), preference)]
-        self.indices: list[int] = positions.tolist()
+    def __init__(
+        self, outcome: Outcome | Callable[[], Outcome], indices: list[int] | None = None
+    ) -> None:
+        """Where the indices are known, the outcome can wait until it is needed."""
+        self._outcome = outcome
+        self.indices = _in_order(self.outcome) if indices is None else indices
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return self._outcome() if callable(self._outcome) else self._outcome
 
     def __repr__(self) -> str:
         return f"Selection(indices={self.indices}, value={self.value:.4f})"
@@ -155,3 +159,10 @@ class Selection:
             raise InputError(f"Ask for at most {_MOST_ALTERNATIVES:,} alternatives, not {count:,}.")
         others = map(Selection, islice(alternatives(self.outcome, count), count))
         return sorted(others, key=lambda selection: -selection.value)
+
+
+def _in_order(outcome: Outcome) -> list[int]:
+    positions, preference = outcome.best_first(), outcome.problem.preference
+    if preference.order:
+        positions = positions[arrange(outcome.problem.pool.table.take(positions), preference)]
+    return list(positions.tolist())
