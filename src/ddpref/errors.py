@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any, NamedTuple
 
 
 class Error(Exception):
@@ -13,19 +14,40 @@ class InputError(Error, ValueError):
     """A table, a preference or an argument cannot be used as it is."""
 
 
+class Remedy(NamedTuple):
+    """One change that would end a conflict."""
+
+    text: str  # such as "Allow 2 per artist"
+    rule: int | None = None  # the place, among the preference's rules, of one to change
+    replacement: Any = None  # the `Rule` to put there; None drops it
+    k: int | None = None
+    rows: tuple[int, ...] = ()  # included rows to let go
+    sets: int | None = None  # for a split
+
+
 class InfeasibleError(Error):
     """No set obeys the rules.
 
     `conflict` words a smallest group of rules that cannot hold together, and `relaxations` the
-    least change to any one of them that would end the conflict.
+    least change to any one of them that would end the conflict. `rules` and `remedies` are the
+    same as data. `rows` are the included rows that take part, and `causes` plain reasons.
     """
 
     def __init__(
-        self, message: str, conflict: Sequence[str] = (), relaxations: Sequence[str] = ()
+        self,
+        message: str,
+        conflict: Sequence[str] = (),
+        relaxations: Sequence[str] = (),
+        *,
+        rules: Sequence[int] = (),
+        rows: Sequence[int] = (),
+        causes: Sequence[str] = (),
+        remedies: Sequence[Remedy] = (),
     ) -> None:
         super().__init__(message)
-        self.conflict = tuple(conflict)
-        self.relaxations = tuple(relaxations)
+        self.conflict, self.relaxations = tuple(conflict), tuple(relaxations)
+        self.rules, self.rows = tuple(rules), tuple(rows)
+        self.causes, self.remedies = tuple(causes), tuple(remedies)
 
 
 class UndecidedError(Error):

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ddpref.columns.block import Field
+from ddpref.columns.block import MOST_LEVELS, Field
 from ddpref.columns.categories import keys_of, read_keys
 from ddpref.columns.compiled import Array
 from ddpref.columns.cyclic import Cyclic
 from ddpref.columns.ids import Ids
-from ddpref.columns.kinds import ON_A_LINE, block_of
+from ddpref.columns.kinds import ON_A_LINE, block_of, field_of
 from ddpref.columns.numbers import Numbers
 from ddpref.columns.ordered import Ordered
 from ddpref.columns.stated import Stated
-from ddpref.errors import InputError
+from ddpref.errors import InputError, suggest
+from ddpref.language import Preference, Rule
 from ddpref.language.rules import without_not
 from ddpref.tables import NO_UNIT, Table
 
@@ -75,6 +76,23 @@ class Condition:
             hits = np.flatnonzero(np.isin(keys, self.keys))
             found[np.searchsorted(offsets, hits, side="right") - 1] = True
         return found
+
+
+def unmatched(rule: Rule, table: Table) -> str | None:
+    """A sentence on the first value in the rule's `where` that no row has, with its near miss."""
+    for name, test in (rule.where or {}).items():
+        field = field_of(name, Preference(), table, f'The rule "{rule}"')
+        test = without_not(test)[0]
+        if isinstance(test, dict) or field.kind not in ("category", "tags", "text"):
+            continue
+        for value in test if isinstance(test, list) else [test]:
+            condition = Condition(field, value, table, Ids(table, None))
+            if not any(condition.passes(part.load()).any() for part in table.parts([field.name])):
+                some = table.sample() if table.lazy else table
+                cells = some.tags(name).explode() if field.kind == "tags" else some.labels(name)
+                known = cells.drop_nulls().unique(maintain_order=True).head(MOST_LEVELS)
+                return f"No row's {field.name} is {value!r}. {suggest(value, known)}"
+    return None
 
 
 def _folded(texts: pl.Series) -> pl.Series:

@@ -18,6 +18,8 @@ from ddpref.columns.stated import Stated
 from ddpref.language import Preference, Rule
 from ddpref.tables import Table
 
+_HUGE = 1000  # times a total's bound or, where that is 0, times a small cost
+
 
 class RuleCells(NamedTuple):
     counts: Array | None  # which rows pass `where`; None if all do
@@ -83,7 +85,7 @@ class RuleReader:
         self.low, self.high = (
             None if bound is None else units([bound], key, gap=True)[0] for bound in bounds
         )
-        self.unit = 1.0  # a typical cost or, for a mean, a typical gap from the median
+        self.unit = 1.0  # a typical cost or, for a mean, a typical gap from its bounds
         self.groups: Floats | None = None  # every group of the pool, if each has a minimum
         used = [*(test.field for test in self.tests), *self.per, *filter(None, [self.sum])]
         self.needs = [one.name for one in used]
@@ -100,9 +102,7 @@ class RuleReader:
 
     @property
     def is_budget(self) -> bool:
-        """Whether the rule holds one plain total within bounds."""
-        rule = self.rule
-        return bool(rule.sum) and rule.shares == (None, None) and not (self.per or rule.is_wish)
+        return self.rule.is_budget
 
     def with_bounds(self, low: float | None, high: float | None) -> "RuleReader":
         """The same rule with other bounds, in the column's numbers."""
@@ -147,11 +147,22 @@ class RuleReader:
         self.groups = self.groups if self.rule.whole else survey.values
         self.unknown, self.passing = survey.unknown.tolist()
         if sample.cost is not None:
-            costs = sample.cost[np.isfinite(sample.cost)].astype(float)
-            costs = abs(costs - np.median(costs) if self.rule.mean and len(costs) else costs)
-            self.unit = float(costs.mean()) if costs.any() else 1.0
+            self.unit = self._typical(sample.cost[np.isfinite(sample.cost)].astype(float))
         if self.tests and not self.passing and not self.rule.is_wish:
             logging.getLogger("ddpref").warning('No row matches the rule "%s".', self.rule)
+
+    def _typical(self, costs: Floats) -> float:
+        """Tolerances are in this unit, so for a rule that must hold, huge costs are left out."""
+        bounds = [one for one in (self.low, self.high) if one is not None and np.isfinite(one)]
+        if self.rule.mean and bounds:
+            costs, bounds = costs - np.mean(bounds), []
+        if not (costs := abs(costs)).any():
+            return 1.0
+        if self.rule.is_wish:
+            return float(costs.mean())
+        huge = _HUGE * (max(map(abs, bounds), default=0) or np.quantile(costs[costs > 0], 0.1))
+        usual = costs[costs <= huge]
+        return float(usual.mean() if usual.any() else huge)
 
 
 def _crossed(a: Floats | Ragged, b: Floats | Ragged) -> Floats | Ragged:

@@ -1,11 +1,13 @@
 """Rules: what a set must obey or, given a weight, should."""
 
 import json
+import math
 import re
 from typing import Any
 
 from ddpref.errors import InputError, suggest
 from ddpref.language.schema import Section, Value, Weight, check_values, convert, is_number, plain
+from ddpref.words import joined
 
 Bound = int | float | str  # a count, a total or a gap; or a share of the set, such as "30%"
 _GOES_WITH = {
@@ -37,6 +39,7 @@ class Rule(Section, frozen=True):
     mean: str | None = None
     whole: bool = False
     across: bool = False
+    name: str | None = None  # stands for the rule in messages and explanations
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -51,8 +54,13 @@ class Rule(Section, frozen=True):
     def is_wish(self) -> bool:
         return self.weight is not None
 
+    @property
+    def is_budget(self) -> bool:
+        """Whether the rule holds one plain total within bounds."""
+        return bool(self.sum) and self.shares == (None, None) and not (self.per or self.is_wish)
+
     def __str__(self) -> str:
-        return self._words() + (" across all sets" if self.across else "")
+        return self.name or self._words() + (" across all sets" if self.across else "")
 
     def _words(self) -> str:
         tests = (f"{name} {_condition(test)}" for name, test in (self.where or {}).items())
@@ -60,11 +68,14 @@ class Rule(Section, frozen=True):
         if self.whole:
             return " ".join([f"all or none of each {' and '.join(self.groups)}", *where])
         if self.together:
-            return f"all or none of {', '.join(map(_spell, self.together))}"
+            return f"all or none of {_ids(self.together)}"
         if self.apart:
-            return f"at most one of {', '.join(map(_spell, self.apart))}"
+            return f"at most one of {_ids(self.apart)}"
         if self.distance:
             return f"any two items at least {_bound(self.min)} apart in {self.distance}"
+        is_quota = where and not (self.sum or self.mean or self.per)
+        if is_quota and (self.max == 0 or self.shares == (1, None)):
+            return f"{'none' if self.max == 0 else 'only items'} {where[0]}"
         low, high = _bound(self.min), _bound(self.max)
         if self.min is None or self.max is None:
             words = [f"at most {high}" if self.min is None else f"at least {low}"]
@@ -98,7 +109,7 @@ def _rule(data: Any, key: str) -> Rule:
     rule = convert(data, Rule, key)
     given = [name for name, value in data.items() if value is not False]
     for form in filter(_GOES_WITH.__contains__, given):
-        if extra := sorted(set(given) - {form, "weight", "across", *_GOES_WITH[form]}):
+        if extra := sorted(set(given) - {form, "weight", "across", "name", *_GOES_WITH[form]}):
             raise InputError(f"{key}.{extra[0]} does not go with {form}.")
     for name, test in (rule.where or {}).items():
         _check_condition(test, f"{key}.where.{name}")
@@ -173,10 +184,18 @@ def _condition(test: Any) -> str:
     test, negated = without_not(test)
     verb = "is not" if negated else "is"
     if isinstance(test, dict) and "between" in test:
-        return "{} between {} and {}".format(verb, *map(_spell, test["between"]))
+        low, high = test["between"]
+        if low == -math.inf or high == math.inf:
+            end = f"most {_spell(high)}" if low == -math.inf else f"least {_spell(low)}"
+            return f"{verb} at {end}"
+        return f"{verb} between {_spell(low)} and {_spell(high)}"
     if isinstance(test, dict):
         verb, test = "does not contain" if negated else "contains", test["contains"]
     return f"{verb} {' or '.join(map(_spell, test if isinstance(test, list) else [test]))}"
+
+
+def _ids(ids: tuple[Value, ...]) -> str:
+    return joined([_spell(one) for one in ids], most=3)
 
 
 def _spell(value: Value) -> str:

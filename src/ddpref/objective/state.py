@@ -157,7 +157,9 @@ def new_state(
 
 def new_rules(bounds: Sequence[tuple[Constraints, float, bool]], n: int, k: int) -> Rules:
     """From each term's constraints on n rows, its weight, and whether it must hold."""
-    linear = Constraints.joined([own for own, _, _ in bounds])
+    linear = Constraints.joined(
+        [own.tamed(k) if must_hold else own for own, _, must_hold in bounds]
+    )
     wished = np.array([not must_hold for _, _, must_hold in bounds])
     wishes = np.zeros(1 + np.count_nonzero(wished), WISH)
     wishes["weight"][1:] = [weight for _, weight, must_hold in bounds if not must_hold]

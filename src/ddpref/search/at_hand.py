@@ -8,6 +8,7 @@ import numpy as np
 
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Floats, Ints, draws
+from ddpref.columns.constraints import miss_of_sums
 from ddpref.errors import InputError
 from ddpref.objective import Objective, trials
 from ddpref.objective.state import State
@@ -112,6 +113,7 @@ def solve(
     else:
         _as_published(method, state, best, record)
     value, miss, lead = record.tolist()
+    miss = miss or miss_of_sums(objective.rules, rows, best)
     return Found(rows, encoded, best, value, miss, lead, _prices_of(objective, state))
 
 

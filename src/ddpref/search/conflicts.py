@@ -1,57 +1,84 @@
-"""Saying why rules cannot hold: a smallest group in conflict, and the least that would mend it."""
+"""Saying why rules cannot hold: a smallest group of them in conflict, and its plain causes."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice
+from textwrap import shorten
 
 import numpy as np
 
-from ddpref import tables
-from ddpref.columns.compiled import Ints
-from ddpref.columns.constraints import means
+from ddpref.columns.conditions import unmatched
 from ddpref.columns.rules import RuleReader
-from ddpref.errors import InfeasibleError, listing
-from ddpref.language.rules import share
+from ddpref.errors import InfeasibleError, Remedy
 from ddpref.search.feasibility import Solver
 from ddpref.search.problem import Problem
 from ddpref.search.program import Question
+from ddpref.search.remedies import relaxations, rows_in_words
+from ddpref.tables.naming import labels
 
 _MOST_GROUPS = 150  # tried in the search for a smaller conflict than the first one found
-_ROOM = 0.25  # in typical costs
+_MOST_TOLD, _MOST_WORDS = 4, 110  # a message lists this many things, of so many characters each
 
 
 def diagnosis(problem: Problem, whole: Question, proved: Question) -> InfeasibleError:
     """The error for a question that has no answer, as has been `proved` of it or of a part."""
     solver = Solver(problem, share=0.2)  # the verdict is in
-    readers = solver.rules
     core = _smallest(solver, proved)
-    conflict = [str(readers[r].rule) for r in core.rules]
+    conflict = [str(solver.rules[r].rule) for r in core.rules]
     k = whole.sizes[1] if whole.sizes[0] == whole.sizes[1] else None
-    held = f" that includes {_rows(solver, core.include)}" if len(core.include) else ""
-    rules = "; ".join(f'"{rule}"' for rule in conflict)
-    rules = f"the rule {rules}" if len(conflict) == 1 else f"these rules together: {rules}"
-    sentences = [f"No set{f' of {k}' if k else ''}{held} can obey {rules}."]
-    sentences += _arithmetic([readers[r] for r in core.rules], k) if k else []
-    found = dict(_relaxations(solver, whole, core))
-    lead = f"{'The least' if all(found.values()) else 'A small'} relaxation that would do"
+    causes = [*_arithmetic(problem, core, k), *_blanks(problem, core)]
+    sentences = [_verdict(problem, core, k, conflict), *causes[:_MOST_TOLD]]
+    found = list(relaxations(solver, whole, core))
+    lead = "The least" if all(one.least for one in found) else "A small"
+    lead += " relaxation that would do"
     if 0 < len(core.include) < len(whole.include):
         lead += f", given all {len(whole.include):,} included rows"
     if not found and (core.rules != whole.rules or len(core.include) < len(whole.include)):
-        found = dict(_relaxations(solver, core, core))
+        found = list(relaxations(solver, core, core))
         lead = "To end this conflict, though others may remain"
     if found:
-        sentences.append(f"{lead}: {'; or '.join(found)}.")
+        # Where not all can be told, a bound or a size to change says more than a rule to drop.
+        told = found if len(found) <= _MOST_TOLD else sorted(found, key=lambda one: one.drops)
+        sentences.append(f"{lead}: {_few([one.words for one in told], '; or ')}.")
     if solver.gave_up:
         sentences.append(
             "The search for a smaller conflict and for relaxations ran out of time, so it may "
             "have missed some."
         )
-    if len(solver.problem.exclude):
-        sentences.append(f"Rows left out of the pool: {len(solver.problem.exclude):,}.")
-    if k and solver.attempt(whole._replace(sizes=(1, k - 1))):
+    if len(problem.exclude):
+        sentences.append(f"Rows left out of the pool: {len(problem.exclude):,}.")
+    if whole.sets == 1 and any(k and (one.remedy.k or k) < k for one in found):
         sentences.append("With up_to (--up-to) you get the largest set that the rules allow.")
-    return InfeasibleError(" ".join(sentences), conflict, list(found))
+    return InfeasibleError(
+        " ".join(sentences),
+        conflict,
+        [one.words for one in found],
+        rules=core.rules,
+        rows=core.include.tolist(),
+        causes=causes,
+        remedies=[one.remedy for one in found],
+    )
+
+
+def _verdict(problem: Problem, core: Question, k: int | None, conflict: list[str]) -> str:
+    rules = _few([f'"{rule}"' for rule in conflict], "; ")
+    rules = f"the rule {rules}" if len(conflict) == 1 else f"these rules together: {rules}"
+    if core.dealt:
+        dealt = f"dealt into {core.sets} sets"
+        return f"The {problem.available:,} rows cannot be {dealt} that obey {rules}."
+    sets, include = ("set", "includes") if core.sets == 1 else (f"{core.sets} sets", "include")
+    held = f" that {include} {rows_in_words(problem, core.include)}" if len(core.include) else ""
+    return f"No {sets}{f' of {k}' if k else ''}{held} can obey {rules}."
+
+
+def _few(phrases: Sequence[str], joint: str) -> str:
+    told = [
+        shorten(one, _MOST_WORDS, placeholder=" …" + '"' * one.endswith('"'))
+        if len(one) > _MOST_WORDS
+        else one
+        for one in phrases[: _MOST_TOLD + (len(phrases) == _MOST_TOLD + 1)]
+    ]
+    return joint.join(told + [f"{len(phrases) - len(told):,} more"] * (len(phrases) > len(told)))
 
 
 def proved_part(solver: Solver, whole: Question) -> Question | None:
@@ -62,9 +89,9 @@ def proved_part(solver: Solver, whole: Question) -> Question | None:
     return next((part for part in parts if solver.attempt(part) is False), None)
 
 
-def check_coverage(readers: Iterable[RuleReader], k: int) -> None:
+def check_coverage(readers: Mapping[int, RuleReader], k: int) -> None:
     """A minimum for each of thousands of groups, which the search would be slow to give up on."""
-    for reader in readers:
+    for r, reader in readers.items():
         groups = 0 if reader.groups is None else len(reader.groups)
         plain = not (reader.sum or reader.rule.is_wish or any(c.kind == "tags" for c in reader.per))
         if plain and reader.low and groups > max(k, _MOST_GROUPS):
@@ -74,6 +101,9 @@ def check_coverage(readers: Iterable[RuleReader], k: int) -> None:
                 "the rule, or raise k to at least that.",
                 [rule],
                 [f'drop "{rule}"'],
+                rules=[r],
+                causes=[f"The minimums add up to {needed}."],
+                remedies=[Remedy(f'Drop "{rule}"', r)],
             )
 
 
@@ -97,102 +127,38 @@ def _smallest(solver: Solver, whole: Question) -> Question:
     return core
 
 
-def _rows(solver: Solver, rows: Ints) -> str:
-    where = f"row{'s' * (len(rows) > 1)} {listing(rows.tolist())}"
-    if (column := solver.problem.pool.ids.column) is None:
-        return where
-    return f"{listing(solver.problem.pool.table.take(rows).labels(column))} ({where})"
-
-
-def _arithmetic(readers: list[RuleReader], k: int) -> Iterator[str]:
+def _arithmetic(problem: Problem, core: Question, k: int | None) -> Iterator[str]:
     """The causes that a person could have worked out."""
-    counted = [reader for reader in readers if not (reader.sum or reader.block)]
+    readers = [problem.objective.rules[r] for r in core.rules]
+    yield from filter(None, (unmatched(reader.rule, problem.pool.table) for reader in readers))
+    if k is None:
+        return
     minimums = 0
-    for reader in counted:
-        least = math.ceil(reader.low or (share(reader.rule.min) or 0) * k - 1e-9)
-        minimums += least * (1 if reader.groups is None else len(reader.groups))
-        if not reader.per and reader.tests and reader.passing < least:
+    for reader in (reader for reader in readers if not (reader.sum or reader.block)):
+        rule, (lowest, highest) = reader.rule, reader.rule.shares
+        size, times = (k * core.sets, 1) if rule.across else (k, core.sets)
+        least = math.ceil(reader.low or (lowest or 0) * size - 1e-9)
+        minimums += least * (1 if reader.groups is None else len(reader.groups)) * (not rule.across)
+        if not reader.per and reader.tests and reader.passing < least * times:
             yield f"Rows of the pool that match: {reader.passing}."
-        low, high = reader.rule.min, reader.rule.max
-        if (lowest := share(low)) and (highest := share(high)) and highest * k < least - 1e-9:
+        if lowest and highest and highest * size < least - 1e-9:
             yield (
-                f"{low} of {k} is {lowest * k:g}, which is not a whole number."
+                f"{rule.min} of {size} is {lowest * size:g}, which is not a whole number."
                 if lowest == highest
-                else f"No whole number lies between {low} and {high} of {k}."
+                else f"No whole number lies between {rule.min} and {rule.max} of {size}."
             )
     if minimums > k:
         yield f"The minimums add up to {minimums}."
-    for reader in readers:
-        if reader.sum and reader.unknown:
-            yield f"Rows barred by an unknown {reader.sum.name}: {reader.unknown:,}."
 
 
-def _relaxations(solver: Solver, question: Question, core: Question) -> Iterator[tuple[str, bool]]:
-    """Single changes that would each give `question` an answer, and if each is surely least."""
+def _blanks(problem: Problem, core: Question) -> Iterator[str]:
+    """A row whose cost is unknown cannot be picked."""
+    held = problem.pool.rows(core.include)
     for r in core.rules:
-        rule = solver.rules[r].rule
-        if not (changes := list(_loosened(solver, question, r))):
-            rest = tuple(other for other in question.rules if other != r)
-            changes = [("drop", True)] if solver.attempt(question._replace(rules=rest)) else []
-        yield from ((f'{change} "{rule}"', least) for change, least in changes)
-    if len(core.include) and (answer := solver.attempt(question._replace(spare=True))):
-        dropped = np.setdiff1d(question.include, answer.positions)
-        yield f"do not include {_rows(solver, dropped)}", True
-    if question.sizes[0] == question.sizes[1]:
-        k, most = question.sizes[1], solver.problem.pool.size
-        for sizes, grow in (((k + 1, min(4 * k + 1000, most)), -1), ((1, k - 1), 1)):
-            if answer := solver.attempt(question._replace(sizes=sizes, grow=grow)):
-                yield f"k = {len(answer.positions)}", True
-
-
-def _loosened(solver: Solver, question: Question, r: int) -> Iterator[tuple[str, bool]]:
-    reader = solver.rules[r]
-    rule, k = reader.rule, question.sizes[1]
-    if rule.distance:
-        yield from ((change, True) for change in _closer(solver, question, r))
-        return
-    sums = [other for other in question.rules if solver.rules[other].sum]
-    for side, key, sign in (("low", "min", -1), ("high", "max", 1)):
-        stated, bound = getattr(rule, key), getattr(reader, side)
-        if stated is None or (reader.sum and (bound is None or side not in question.sides)):
-            continue
-        loosened = question._replace(loosen=(r, side))
-        # A lone sum that must pass one bound is clear of the other, and far easier without it.
-        answer = solver.attempt(loosened._replace(sides=(side,))) if sums == [r] else None
-        if answer := answer if answer and answer.slack > 1e-9 else solver.attempt(loosened):
-            needed = ((share(stated) or 0) * k if bound is None else bound) + sign * answer.slack
-            if rule.mean:
-                picks = solver.problem.pool.rows(answer.positions)
-                needed = sign * max(sign * means(picks.rules[r]), default=0.0)
-                answer = answer._replace(least=answer.least and not (rule.per or rule.where))
-            elif reader.sum and not answer.least:  # a set this hard to find may not be found again
-                roomy = needed + sign * _ROOM * reader.unit
-                needed = max(roomy, 0) if needed >= 0 else roomy
-            yield f"{key} = {_outward(needed, sign, reader, answer.least)} in", answer.least
-
-
-def _closer(solver: Solver, question: Question, r: int) -> Iterator[str]:
-    """The greatest least distance that can hold, by halving, to about three figures."""
-    reader = solver.rules[r]
-    assert reader.block is not None and reader.low
-    problem, low, high = solver.problem, 0.0, 1.0
-    for _ in range(12):
-        middle = (low + high) / 2
-        closer = problem.objective.with_rule(r, reader.with_bounds(reader.low * middle, None))
-        holds = solver.on(replace(problem, objective=closer)).attempt(question)
-        low, high = (middle, high) if holds else (low, middle)
-    if low and reader.block.fields[0].kind not in ("date", "category", "boolean"):
-        least = reader.low / reader.written
-        digits = 2 - math.floor(math.log10(high * least))
-        yield f"min = {math.floor(low * least * 10**digits) / 10**digits:g} in"
-
-
-def _outward(value: float, sign: int, reader: RuleReader, exact: bool) -> object:
-    """Rounded away from the bound that failed, so that the figure given does hold."""
-    timed = reader.sum is not None and reader.sum.kind == "duration"
-    value = value if timed else value / reader.written
-    figures = 6 if exact else 4
-    digits = figures - 1 - math.floor(math.log10(abs(value) or 1))
-    digits = 0 if timed or not reader.sum else digits
-    rounded = sign * math.ceil(sign * value * 10**digits - 1e-6) / 10**digits + 0.0
-    return tables.spell(rounded, "duration") if timed else f"{rounded:.12g}"
+        reader = problem.objective.rules[r]
+        if reader.sum and reader.unknown:
+            counted = held.rules[r].entries(len(held.positions))[0]
+            rows = held.positions[counted[~np.isfinite(held.rules[r].cost[counted])]]
+            for name in labels(problem.pool.table, rows.tolist()):
+                yield f"{name} must be in the set, and its {reader.sum.name} is blank."
+            yield f"Rows barred by an unknown {reader.sum.name}: {reader.unknown:,}."

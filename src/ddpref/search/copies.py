@@ -4,7 +4,7 @@ import numpy as np
 
 from ddpref.columns.compiled import Array, Ints
 from ddpref.search.problem import Found, Problem
-from ddpref.tables.items import item_keys
+from ddpref.tables.items import item_keys, with_copies
 
 
 def has_copies(problem: Problem, picks: Ints) -> bool:
@@ -15,12 +15,19 @@ def has_copies(problem: Problem, picks: Ints) -> bool:
     return bool((_repeats(problem, picks, np.argsort(~held, kind="stable")) & ~held).any())
 
 
-def spare_copies(problem: Problem, found: Found) -> Ints:
-    """All but one copy of each item among the rows: an included one, a pick, or else the best."""
+def spare_copies(problem: Problem, found: Found, *, whole_pool: bool = False) -> Ints:
+    """All but one copy of each item among the rows: an included one, a pick, or else the best.
+
+    `whole_pool` adds the copies that lie outside the rows, which takes a pass over the titles.
+    """
     positions = found.rows.positions
     held, picked = np.isin(positions, problem.include), np.isin(positions, found.positions)
     worth = problem.objective.worth(found.rows, found.encoded, len(found.members))
-    return positions[_repeats(problem, positions, np.lexsort((-worth, ~picked, ~held))) & ~held]
+    spare = _repeats(problem, positions, np.lexsort((-worth, ~picked, ~held))) & ~held
+    if not whole_pool:
+        return positions[spare]
+    every = with_copies(problem.pool.table, positions, problem.pool.ids.stated)
+    return np.setdiff1d(every, positions[~spare])
 
 
 def _repeats(problem: Problem, positions: Ints, order: Ints) -> Array:

@@ -12,7 +12,7 @@ from ddpref.objective.totals import Total
 from ddpref.search import budget
 from ddpref.search.conflicts import check_coverage, diagnosis, proved_part
 from ddpref.search.copies import has_copies, spare_copies
-from ddpref.search.feasibility import Solver
+from ddpref.search.feasibility import Answer, Solver
 from ddpref.search.outcome import Outcome
 from ddpref.search.problem import Found, Problem
 from ddpref.search.program import TOO_CLOSE, Question
@@ -31,7 +31,9 @@ def find(problem: Problem) -> Outcome:
             )
     outcome = _obeying(problem)
     while has_copies(outcome.problem, outcome.found.positions):
-        copies = np.union1d(outcome.copies, spare_copies(outcome.problem, outcome.found))
+        # If copies come again, the pool is full of them, as a log of plays is.
+        spare = spare_copies(outcome.problem, outcome.found, whole_pool=len(outcome.copies) > 0)
+        copies = np.union1d(outcome.copies, spare)
         fewer = replace(problem, exclude=np.union1d(problem.exclude, copies), shortlist=None)
         if problem.k and problem.k > fewer.available and not problem.up_to:
             every_other = fewer.nth_open(np.arange(fewer.available))
@@ -58,19 +60,19 @@ def _obeying(problem: Problem) -> Outcome:
     if problem.k is None:
         return _by_budget(problem)
     k = problem.k
-    check_coverage(problem.objective.rules.values(), k)
+    check_coverage(problem.objective.rules, k)
     found = search(problem, k)
     if found.miss == 0:
         return Outcome(problem, found)
     # The search proves nothing. HiGHS finds a set to start from, or proves that there is none.
-    question = _question(problem, k, k)
+    question = question_of(problem, k, k)
     if len(found.rows.positions) < problem.available:
         with suppress(UndecidedError):
             if answer := Solver(problem, share=0.1).answer(question, found.rows):
                 return Outcome(problem, _from(problem, answer.positions))
     if problem.up_to:
         question = question._replace(sizes=(0, k), grow=1)
-    return Outcome(problem, _from(problem, _witness(problem, question)))
+    return Outcome(problem, _from(problem, witness(problem, question).positions))
 
 
 def _by_budget(problem: Problem) -> Outcome:
@@ -80,38 +82,40 @@ def _by_budget(problem: Problem) -> Outcome:
         problem = budget.nearly_full(stated)
     found = budget.best_size(problem, search(problem, budget.typical_size(problem)))
     if found.miss > 0:
-        question = _question(problem, *budget.sizes(problem))
+        question = question_of(problem, *budget.sizes(problem))
         if lone_max:  # as full as the pool and the other rules allow
             low = problem.objective.rules[r].low or 0.0
             if (fullest := Solver(problem).answer(question._replace(loosen=(r, "low")))) is None:
                 problem = stated
             elif fullest.slack > 0:
                 problem = budget.nearly_full(stated, low - fullest.slack)
-        found = budget.best_size(problem, _from(problem, _witness(problem, question)))
+        found = budget.best_size(problem, _from(problem, witness(problem, question).positions))
     return Outcome(problem, found)
 
 
-def _from(problem: Problem, witness: Ints) -> Found:
+def _from(problem: Problem, start: Ints) -> Found:
     """The best set that the search finds, given one that obeys the rules."""
-    found = search(problem, len(witness)) if problem.method != "auto" else None
+    found = search(problem, len(start)) if problem.method != "auto" else None
     if found is None or found.miss > 0:
-        found = search(problem, len(witness), witness)
+        found = search(problem, len(start), start)
+    if found.miss > 0:  # rounding misled the search
+        found = search(replace(problem, include=start), len(start), start)
     if found.miss > 0:
         raise UndecidedError(TOO_CLOSE)
     return found
 
 
-def _question(problem: Problem, least: int, most: int) -> Question:
+def question_of(problem: Problem, least: int, most: int) -> Question:
     rules = tuple(r for r, reader in problem.objective.rules.items() if not reader.rule.is_wish)
     return Question(rules, (least, most), problem.include)
 
 
-def _witness(problem: Problem, question: Question) -> Ints:
+def witness(problem: Problem, question: Question) -> Answer:
     """A set that obeys the rules. If there is none, raises the reason."""
     whole = proved = question._replace(grow=0)
     try:
         if answer := Solver(problem).answer(question):
-            return answer.positions
+            return answer
     except UndecidedError:
         if (part := proved_part(Solver(problem, share=0.2), whole)) is None:
             raise

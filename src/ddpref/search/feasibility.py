@@ -21,13 +21,12 @@ from ddpref.search.spacing import Spacing
 SECONDS = 60.0  # to reach a verdict
 _MOST_ROWS = 200_000  # that differ as far as the rules can tell
 _MOST_APART = 20_000  # the same under a least distance, which compares them in pairs
-_SHORTLIST = 200  # rows that are tried first
-_NEAR = 0.25  # in typical costs: a slack this near the least is not worth a long search
 
 
 class Answer(NamedTuple):
     positions: Ints
-    slack: float  # the change that `loosen` needed, in the rule's own units
+    sets: Ints  # the set that each is in
+    slack: float = 0.0  # the change that `loosen` needed, in the rule's own units
     least: bool = True  # whether no smaller change would do
 
 
@@ -65,56 +64,40 @@ class Solver:
                 if len(rows.positions) > 2 * _MOST_ROWS:
                     rows = _within_limit(thin(rows), 8 * _MOST_ROWS)
         rows = thin(rows)
-        if len(spaced) == len(question.rules) == 1 and not len(question.include):
+        if len(spaced) == len(question.rules) == question.sets == 1 and not (
+            len(question.include) or question.dealt
+        ):
             size = question.sizes[question.grow >= 0]
             if (widest := Spacing(objective, rows, spaced[0]).widest(size)) is not None:
                 enough = len(widest) >= question.sizes[0]
-                return Answer(rows.positions[widest], 0.0) if enough else None
+                return Answer(rows.positions[widest], widest * 0) if enough else None
         signatures = _signatures(objective, rows, question)
         _, firsts, kind, counts = np.unique(signatures, True, True, True)
         kinds = _within_limit(rows.take(firsts), _MOST_APART if spaced else _MOST_ROWS)
-        if spaced:
-            found = self._spaced(question, kinds, counts, spaced)
-        else:
-            found = self._shortlist_first(question, kinds, counts)
-        if found is None:
+        program = Program(readers, kinds, counts, question)
+        spacings = [Spacing(objective, kinds, r) for r in spaced]
+        if (found := solve_spaced(program, spacings, self.deadline)) is None:
             return None
         unit = readers[question.loosen[0]].unit if question.loosen else 1.0
-        picked = rows.positions[_ranks(kind) < found.taken[kind]]
-        return Answer(picked, found.slack * unit, found.least)
+        sets = (_ranks(kind) >= found.taken.cumsum(axis=0)[:, kind]).sum(axis=0)
+        picked = sets < question.sets
+        return Answer(rows.positions[picked], sets[picked], found.slack * unit, found.proved)
 
-    def _spaced(
-        self, question: Question, kinds: Rows, counts: Ints, rules: list[int]
-    ) -> Solution | None:
-        """Pairs that are too close are too many to list, so they are barred as they turn up."""
-        spacings = [Spacing(self.problem.objective, kinds, r) for r in rules]
-        for spacing in spacings:
-            counts[spacing.known] = 1
-        program = Program(self.rules, kinds, counts, question)
-        for spacing in spacings:
-            program.at_most_one(spacing.cover())
-        while found := program.solve(self.deadline):
-            picked = np.flatnonzero(found.taken)
-            if not (clashes := [group for one in spacings for group in one.clashes(picked)]):
-                break
-            program.at_most_one(clashes)
-        return found
 
-    def _shortlist_first(self, question: Question, kinds: Rows, counts: Ints) -> Solution | None:
-        """Several sums over thousands of rows are slow, and a few rows mostly reach the bound."""
-        readers = self.rules
-        program = Program(readers, kinds, counts, question)
-        if (relaxed := program.relaxed(self.deadline, _SHORTLIST)) is None:
-            return None
-        bound, few = relaxed
-        if found := Program(readers, kinds.take(few), counts[few], question).briefly(self.deadline):
-            summed = question.loosen and readers[question.loosen[0]].sum
-            gap = found.cost - (bound if question.loosen else np.ceil(bound - 1e-6))
-            least = bool(gap < 1e-7) or (found.least and len(few) == len(counts))
-            if least or (summed and gap < _NEAR):
-                taken = np.bincount(few, found.taken, len(counts)).astype(np.int64)
-                return found._replace(taken=taken, least=least)
-        return program.solve(self.deadline)
+def solve_spaced(program: Program, spacings: list[Spacing], deadline: float) -> Solution | None:
+    """Pairs that are too close are too many to list, so they are barred as they turn up."""
+    for spacing in spacings:
+        program.at_most_one(spacing.cover(), spacing.across)
+    while found := program.solve(deadline):
+        clashed = False
+        for spacing in spacings:
+            for taken in found.taken.sum(axis=0, keepdims=True) if spacing.across else found.taken:
+                clashes = spacing.clashes(np.flatnonzero(taken))
+                program.at_most_one(clashes, spacing.across)
+                clashed |= bool(clashes)
+        if not clashed:
+            break
+    return found
 
 
 def _within_limit(rows: Rows, limit: int) -> Rows:
@@ -158,6 +141,8 @@ def _representatives(
 ) -> Rows:
     """No set needs more than its size of equal rows. Under one bound, the best-priced will do."""
     rows = rows.take(np.flatnonzero(~np.isin(rows.positions, exclude))) if len(exclude) else rows
+    if question.dealt:
+        return rows
     summed = [r for r in question.rules if objective.rules[r].sum]
     blind, order = -1, draws(rows.positions, seed)
     if len(summed) == 1:
@@ -168,7 +153,7 @@ def _representatives(
             blind, sign = summed[0], -1 if sides == ["low"] else 1
             order = np.nan_to_num(rows.rules[blind].cost) * sign
     ranks = _ranks(_signatures(objective, rows, question, blind), order)
-    return rows.take(np.flatnonzero(ranks < max(question.sizes[1], 1)))
+    return rows.take(np.flatnonzero(ranks < max(question.sizes[1], 1) * question.sets))
 
 
 def _ranks(groups: Array, order: Array | None = None) -> Ints:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +13,26 @@ from ddpref.columns.rules import RuleReader
 from ddpref.errors import UndecidedError
 from ddpref.search.waiting import patiently
 
+TOLERANCE = 1e-7  # in the objective, whose coefficients are about 1
 _MARGIN = 1e-8  # in typical costs; wider than the solver's own tolerance
-_FEW_NODES = 50
+_LARGEST = 1e8  # coefficient that the solver can set beside 1
+_SHORTLIST, _FEW_NODES = 200, 50  # for the first try
+_ALL_NODES = 2**31 - 1
+NEAR = 0.25  # in typical costs: a slack this near the least is not worth a long search
 TOO_CLOSE = "The only sets found miss a bound by a rounding error. Widen the bound a little."
 OUT_OF_TIME = (
     "The solver ran out of time before it found a set that obeys the rules, or proved that there "
     "is none. Loosen a rule, or give it a weight to make it a wish."
 )
+_OPTIONS = {
+    "threads": 1,
+    "mip_rel_gap": 0.0,
+    "mip_abs_gap": TOLERANCE,
+    "mip_feasibility_tolerance": 1e-9,
+    "large_matrix_value": np.inf,
+    "infinite_cost": np.inf,
+    "infinite_bound": np.inf,
+}
 
 
 class Question(NamedTuple):
@@ -33,134 +45,299 @@ class Question(NamedTuple):
     loosen: tuple[int, str] | None = None  # seeks the least change to this rule's "low" or "high"
     sides: tuple[str, ...] = ("low", "high")  # of the sums, which bounds count
     spare: bool = False  # seeks the set with the most of `include`, rather than with all
+    sets: int = 1  # asks for several such sets, with no row in common and `include` among them
+    dealt: bool = False  # every row must be in one of the sets
 
 
 class Solution(NamedTuple):
-    taken: Ints  # how many rows of each kind
-    slack: float
-    cost: float  # what the question seeks to lower
-    least: bool  # whether no other has a lower cost
+    taken: Ints  # [set, kind]: how many rows
+    slack: float  # how far the loosened bound must move, in typical costs or items
+    proved: bool  # whether no other is better
+    gap: float  # to the best that could be had if rows could be cut
+
+
+class Relaxation(NamedTuple):
+    """The optimum if rows could be cut."""
+
+    values: Floats
+    reduced_costs: Floats
+    duals: Floats
 
 
 class Program:
-    """The variables are how many rows of each kind are picked, the set's size, and a slack."""
+    """Rows that the rules cannot tell apart are one kind. `counts` has the size of each kind.
+
+    Each set has a variable for how many of each kind it takes, or for a whole group of kinds that
+    go together. Then come each set's size, and a slack. Every constraint is a lower bound.
+    """
 
     def __init__(
-        self, readers: Mapping[int, RuleReader], kinds: Rows, counts: Ints, question: Question
+        self,
+        readers: Mapping[int, RuleReader],
+        kinds: Rows,
+        counts: Ints,
+        question: Question,
+        gains: Floats | None = None,
     ) -> None:
-        import highspy  # rather than SciPy's copy, which prints to standard output
-
-        n = self.n = len(counts)
+        """With `gains`, one for each kind, it seeks the highest total of them."""
+        self.readers, self.question, sets = readers, question, question.sets
         self.linear = constraints_of({r: readers[r] for r in question.rules}, kinds)
-        self.question = question
-        self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-        self.highs.silent()
-        self.highs.HandleUserInterrupt = True
-        # Presolve is quadratic in the length of a constraint, and overruns the time limit.
-        self.highs.setOptionValue("presolve", "on" if n < 2000 else "off")
-        self.highs.setOptionValue("mip_rel_gap", 1e-6)
-        self.highs.setOptionValue("mip_feasibility_tolerance", 1e-9)
-        included = np.isin(kinds.positions, question.include)
-        lower = np.append(included & (not question.spare), [question.sizes[0], 0.0])
-        upper = np.append(counts, [question.sizes[1], np.inf if question.loosen else 0.0])
-        self.highs.addVars(n + 2, lower.astype(float), upper.astype(float))
-        self.highs.changeColsIntegrality(n + 1, np.arange(n + 1), np.ones(n + 1, np.uint8))
-        costs = np.append(-1.0 * question.spare * included, [-question.grow, 1.0])
-        self.highs.changeColsCost(n + 2, np.arange(n + 2), costs)
-        self.highs.addRow(0, 0, n + 1, np.arange(n + 1), np.append(np.ones(n), -1))
-        self._add_rules(0.0)
+        rule = self.linear.bounds["rule"]
+        self.across = np.isin(rule, [r for r in question.rules if readers[r].rule.across])
+        self.variable = self.linear.linked(len(counts), among=~self.across)
+        n = self.n = int(self.variable.max(initial=-1)) + 1
+        most = np.full(n, np.inf)
+        np.minimum.at(most, self.variable, counts)
+        included = np.bincount(self.variable, np.isin(kinds.positions, question.include), n)
+        least = most.copy() if question.dealt else 1.0 * (included > 0) * (not question.spare)
+        most[self.variable[self.linear.barred()]] = 0
 
-    def at_most_one(self, groups: Sequence[Ints]) -> None:
+        def laid_out(each: Array, size: float, slack: float) -> Floats:
+            return np.concatenate([np.tile(each, sets), np.full(sets, size), [slack]], dtype=float)
+
+        self.lower = laid_out(least * (sets == 1), question.sizes[0], 0)
+        self.upper = laid_out(most, question.sizes[1], np.inf if question.loosen else 0)
+        worth = included * question.spare if gains is None else np.bincount(self.variable, gains, n)
+        self.costs = laid_out(-worth, -question.grow, question.loosen is not None)
+        self.is_counted = gains is None and not question.loosen  # the objective is a whole number
+        self.entries: list[tuple[Ints, Ints, Floats]] = []
+        self.limits = np.empty(0)
+        every = np.arange(len(counts))
+        for sign in (1.0, -1.0):  # the set's size is the count of its rows
+            self._at_least(np.zeros(1), every * 0, every, np.full(len(every), sign), size=-sign)
+        self.sides = self._add_rules(0.0)
+        if sets > 1:
+            first = np.unique(self.variable, return_index=True)[1]
+            for sign, limits in ((-1.0, -most), (1.0, np.where(least > 0, least, -np.inf))):
+                self._at_least(limits, np.arange(n), first, np.full(n, sign), across=True)
+
+    def at_most_one(self, groups: Sequence[Ints], across: bool = False) -> None:
+        """From each group of kinds."""
         if groups:
             which = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-            self._at_least(
-                which, np.concatenate(groups), -np.ones(len(which)), -np.ones(len(groups))
-            )
+            ones = -np.ones(len(groups)), which, np.concatenate(groups), -np.ones(len(which))
+            self._at_least(*ones, across=across)
 
-    def relaxed(self, deadline: float, more: int) -> tuple[float, Ints] | None:
-        """If rows could be split: the least cost, and the kinds picked with `more` next best."""
-        self.highs.setOptionValue("solve_relaxation", True)
-        status = self._run(deadline)
-        self.highs.setOptionValue("solve_relaxation", False)
-        if status == "kInfeasible":
+    def relaxed(self, deadline: float) -> Relaxation | None:
+        """None proves that there is no answer."""
+        if (self.lower > self.upper).any():
+            return None
+        highs = self._highs(np.ones(len(self.costs), bool), self.lower)
+        highs.setOptionValue("presolve", "off")
+        if (status := _run(highs, deadline)) == "kInfeasible":
             return None
         if status != "kOptimal":
-            raise UndecidedError(OUT_OF_TIME)
-        solution, cost = self.highs.getSolution(), self.highs.getObjectiveValue()
-        unused = np.array(solution.col_value[: self.n]) < 1e-9
-        order = np.lexsort((np.round(solution.col_dual[: self.n], 9), unused))
-        self.highs.clearSolver()  # or HiGHS would first try to complete this answer
-        return cost, order[: np.count_nonzero(~unused) + more]
+            raise UndecidedError(OUT_OF_TIME if status == "kTimeLimit" else TOO_CLOSE)
+        found = highs.getSolution()
+        return Relaxation(*map(np.array, (found.col_value, found.col_dual, found.row_dual)))
 
-    def solve(self, deadline: float, *, exact: bool = True) -> Solution | None:
-        """None if there is proved to be none. A slack that works will do, if time runs out."""
-        status = self._run(deadline)
-        if status == "kInfeasible" and exact:
-            return None
-        if status == "kInfeasible":
+    def prices(self, relaxed: Relaxation) -> tuple[float, Floats]:
+        """For one set: what a place in it is worth, and a unit of each of `linear`'s totals."""
+        prices = np.zeros(len(self.linear.bounds))
+        for sign, constraints, first in self.sides:
+            prices[constraints] += sign * relaxed.duals[first : first + len(constraints)]
+        return float(relaxed.duals[0] - relaxed.duals[1]), prices
+
+    def solve(
+        self, deadline: float, start: Ints | None = None, nodes: int = _ALL_NODES
+    ) -> Solution | None:
+        """None proves that there is no answer. `start` is one that is known, as [set, kind]."""
+        found = self._solve(deadline, start, nodes)
+        if found is None or not self._oversteps(found.taken):
+            return found
+        self._add_rules(_MARGIN)  # the solver is blind to so small an excess
+        if (found := self._solve(deadline, None, nodes)) is None or self._oversteps(found.taken):
             raise UndecidedError(TOO_CLOSE)
-        solution, least = self.highs.getSolution(), status == "kOptimal"
-        if not (least or (self.question.loosen and solution.value_valid)):
+        return found._replace(proved=False)
+
+    def _solve(self, deadline: float, start: Ints | None, nodes: int) -> Solution | None:
+        """The relaxation shortlists the variables: first the likeliest, then all that could help.
+
+        To move a variable from its relaxed value costs at least its reduced cost. So once an
+        answer is known, any variable that is dearer than that answer's gap stays where it is.
+        """
+        if (relaxed := self.relaxed(deadline)) is None:
+            return None
+        best, gap, proved = None if start is None else self._values(start), np.inf, False
+        for brief in (True, False):
+            if best is not None:
+                gap = self.costs @ (best - relaxed.values)
+                if proved := bool(gap < (1 - 1e-6 if self.is_counted else TOLERANCE)):
+                    break
+                if (
+                    gap < NEAR
+                    and self.question.loosen
+                    and self.readers[self.question.loosen[0]].sum
+                ):
+                    break
+            could_help = (abs(relaxed.reduced_costs) <= gap + TOLERANCE) & (self.lower < self.upper)
+            free = could_help & self._likeliest(relaxed, best) if brief else could_help
+            is_all = bool((free == could_help).all())
+            effort = (
+                nodes if is_all and not self.question.loosen else _FEW_NODES if brief else nodes
+            )
+            best, settled = self._branch(free, relaxed.values.round(), best, deadline, effort)
+            if is_all and (settled or effort == nodes):
+                proved = settled
+                break
+        if best is None and proved:
+            return None
+        if best is None:
             raise UndecidedError(OUT_OF_TIME)
-        values = np.array(solution.col_value)
-        taken = values[: self.n].round().astype(np.int64)
-        if exact and not self.question.loosen and self._oversteps(taken):
-            self._add_rules(_MARGIN)
-            return self.solve(deadline, exact=False)
-        return Solution(taken, float(values[-1]), self.highs.getObjectiveValue(), least)
+        taken = best[: self.n * self.question.sets].reshape(self.question.sets, -1)
+        taken = taken.round().astype(np.int64)[:, self.variable]
+        slack = self._slack(taken)
+        proved &= slack < _LARGEST / 2  # or it rests on a coefficient that was cut
+        return Solution(taken, slack, proved, float(self.costs @ (best - relaxed.values)))
 
-    def briefly(self, deadline: float) -> Solution | None:
-        """A short try, counted in nodes so that it repeats. None proves nothing."""
-        self.highs.setOptionValue("mip_max_nodes", _FEW_NODES)
-        with suppress(UndecidedError):
-            return self.solve(deadline)
-        return None
+    def _likeliest(self, relaxed: Relaxation, best: Floats | None) -> Array:
+        sets = self.question.sets
+        used = (relaxed.values > 1e-9) | (False if best is None else best > 0)
+        used = used[: self.n * sets].reshape(sets, -1).any(axis=0)
+        cost = relaxed.reduced_costs[: self.n * sets].reshape(sets, -1).min(axis=0).round(9)
+        others = np.flatnonzero(~used & (self.upper[: self.n] > 0))
+        used[others[np.argsort(cost[others], kind="stable")[:_SHORTLIST]]] = True
+        return np.append(np.tile(used, sets), np.ones(sets + 1, bool))
 
-    def _run(self, deadline: float) -> str:
-        highs, began = self.highs, time.monotonic()
-        if (left := deadline - began) <= 0:
-            raise UndecidedError(OUT_OF_TIME)
-        highs.setOptionValue("time_limit", left)
-        try:
-            patiently(highs.run, "Checking the rules", lambda: (time.monotonic() - began) / left)
-        except BaseException:
-            highs.cancelSolve()
-            raise
-        return str(highs.getModelStatus().name)
+    def _branch(
+        self, free: Array, fixed: Floats, best: Floats | None, deadline: float, nodes: int
+    ) -> tuple[Floats | None, bool]:
+        """The best values with only some variables free, and whether the solver got to the end."""
+        free = free | (np.arange(len(free)) == len(free) - 1)  # the slack is no whole number
+        highs, count = self._highs(free, fixed), np.count_nonzero(free) - 1
+        highs.changeColsIntegrality(count, np.arange(count), np.ones(count, np.uint8))
+        highs.setOptionValue("mip_max_nodes", nodes)
+        # Presolve is quadratic in the length of a constraint, and overruns the time limit.
+        highs.setOptionValue("presolve", "on" if count < 2000 else "off")
+        if best is not None:
+            highs.setSolution(count + 1, np.arange(count + 1, dtype=np.int32), best[free])
+        status = _run(highs, deadline)
+        if highs.getInfo().primal_solution_status == 2:  # feasible
+            found = fixed.copy()
+            found[free] = highs.getSolution().col_value
+            found[:-1] = found[:-1].round()
+            if best is None or self.costs @ (found - best) < -TOLERANCE:
+                best = found
+        return best, status in ("kOptimal", "kInfeasible")
 
-    def _sides(self) -> list[tuple[str, int, Floats]]:
-        """Each side as sign * total >= limit."""
-        bounds, sides = self.linear.bounds, []
-        for side, sign in (("low", 1), ("high", -1)):
-            counts = ~bounds["summed"] | (side in self.question.sides)
-            sides.append((side, sign, np.where(counts, sign * bounds[side], -np.inf)))
+    def _highs(self, free: Array, fixed: Floats) -> Any:
+        import highspy  # rather than SciPy's copy, which prints to standard output
+
+        highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+        highs.silent()
+        highs.HandleUserInterrupt = True
+        for option in _OPTIONS.items():
+            highs.setOptionValue(*option)
+        constraint, variable, value = map(np.concatenate, zip(*self.entries, strict=True))
+        count, kept = len(self.limits), free[variable]
+        limits = self.limits - np.bincount(constraint, value * fixed[variable] * ~kept, count)
+        columns = np.cumsum(free) - 1
+        highs.addVars(columns[-1] + 1, self.lower[free], self.upper[free])
+        highs.changeColsCost(columns[-1] + 1, columns[free], self.costs[free])
+        starts = constraint[kept].searchsorted(np.arange(count))
+        matrix = np.count_nonzero(kept), starts, columns[variable[kept]], value[kept]
+        highs.addRows(count, limits, np.full(count, np.inf), *matrix)
+        return highs
+
+    def _values(self, taken: Ints) -> Floats:
+        values = np.zeros((len(taken), self.n))
+        values[:, self.variable] = taken
+        return np.concatenate([values.ravel(), taken.sum(axis=1), [0.0]])
+
+    def _counted(self, side: str) -> Array:
+        """The constraints whose bound on this side the question asks about."""
+        return np.asarray(~self.linear.bounds["summed"] | (side in self.question.sides))
+
+    def _loosened(self, side: str) -> Array:
+        bounds, (rule, loosened) = self.linear.bounds, self.question.loosen or (-1, "")
+        return np.asarray(~bounds["firm"] & (bounds["rule"] == rule) & (side == loosened))
+
+    def _add_rules(self, margin: float) -> list[tuple[int, Ints, int]]:
+        """Gives each side's sign, those of `linear`'s constraints that have it, and their start."""
+        row, constraint, stated, bounds = self.linear
+        tamed = self.linear.tamed(self.question.sizes[1] * self.question.sets).coefficient
+        loose = self._loosened("low") | self._loosened("high")
+        coefficient = np.where(loose[constraint], stated.clip(-_LARGEST, _LARGEST), tamed)
+        sides = []
+        for across in (False, True):
+            own = (self.across == across) & (across | ~bounds["firm"])  # the rest are in `variable`
+            for side, sign in (("low", 1), ("high", -1)):
+                limits = sign * bounds[side] + margin * bounds["summed"]
+                limits[~(own & self._counted(side))] = -np.inf
+                sides.append((sign, np.flatnonzero(np.isfinite(limits)), len(self.limits)))
+                size, slack = -sign * bounds[f"{side}_share"], self._loosened(side)
+                self._at_least(limits, constraint, row, sign * coefficient, size, slack, across)
         return sides
 
-    def _add_rules(self, margin: float) -> None:
-        row, constraint, coefficient, bounds = self.linear
-        every, (rule, loosened) = np.arange(len(bounds)), self.question.loosen or (-1, "")
-        for side, sign, limit in self._sides():
-            loose = ~bounds["firm"] & (bounds["rule"] == rule) & (side == loosened)
-            self._at_least(
-                np.concatenate([constraint, every, every]),
-                np.concatenate([row, every * 0 + self.n, every * 0 + self.n + 1]),
-                np.concatenate([sign * coefficient, -sign * bounds[f"{side}_share"], loose]),
-                limit + margin * bounds["summed"],
-            )
+    def _at_least(
+        self,
+        limits: Floats,
+        constraint: Ints,
+        kind: Ints,
+        value: Floats,
+        size: Floats | float = 0.0,
+        slack: Array | float = 0.0,
+        across: bool = False,
+    ) -> None:
+        """Add the constraints whose limit is finite, for each set or `across` them all.
 
-    def _at_least(self, constraint: Ints, variable: Ints, value: Array, limit: Floats) -> None:
-        order = np.argsort(constraint, kind="stable")
-        order = order[(value[order] != 0) & np.isfinite(limit)[constraint[order]]]
-        wanted = np.flatnonzero(np.isfinite(limit))
-        starts = constraint[order].searchsorted(wanted)
-        matrix = (len(order), starts, variable[order], value[order])
-        self.highs.addRows(len(wanted), limit[wanted], np.full(len(wanted), np.inf), *matrix)
+        `size` and `slack` are the coefficients of those two variables.
+        """
+        wanted = np.isfinite(limits)
+        if not wanted.any():
+            return
+        sets, width, every = self.question.sets, len(self.costs), np.arange(len(limits))
+        count, number = np.count_nonzero(wanted), np.cumsum(wanted) - 1
+        cells, values = [], []
+        for s in range(sets):
+            for which, variable, coefficient in (
+                (constraint, s * self.n + self.variable[kind], value),
+                (every, sets * self.n + s, size + every * 0.0),
+                (every, width - 1, slack * (1.0 + every * 0) * (s == 0 or not across)),
+            ):
+                cell = (number[which] + (0 if across else s * count)) * width + variable
+                cells.append(cell[wanted[which]])
+                values.append(coefficient[wanted[which]])
+        distinct, which = np.unique(np.concatenate(cells), return_inverse=True)
+        summed = np.bincount(which, np.concatenate(values))
+        rows, columns = np.divmod(distinct[summed != 0], width)
+        self.entries.append((rows + len(self.limits), columns, summed[summed != 0]))
+        self.limits = np.append(self.limits, np.tile(limits[wanted], 1 if across else sets))
+
+    def _excesses(self, taken: Ints, side: str) -> Floats:
+        """[set, constraint], from the costs as they are. The last set is all of them together."""
+        every = np.vstack([taken, taken.sum(axis=0)])
+        applies = np.vstack([np.tile(~self.across, (len(taken), 1)), self.across])
+        return np.array([self.linear.excess(side, one.sum(), one) for one in every]) * applies
 
     def _oversteps(self, taken: Ints) -> bool:
-        """Whether a sum is past its bound by less than the solver can see."""
-        row, constraint, coefficient, bounds = self.linear
-        load = np.bincount(constraint, coefficient * taken[row], len(bounds))
         return any(
-            (bounds["summed"] & (sign * load < limit - 1e-11 * (1 + abs(limit)))).any()
-            for _, sign, limit in self._sides()
+            self._excesses(taken, side)[:, self._counted(side) & ~self._loosened(side)].any()
+            for side in ("low", "high")
         )
+
+    def _slack(self, taken: Ints) -> float:
+        if not self.question.loosen:
+            return 0.0
+        rule, side = self.question.loosen
+        excesses = self._excesses(taken, side)
+        if self.readers[rule].rule.mean:  # its bound moves by the excess for each row
+            row, constraint, _, bounds = self.linear
+            every = np.vstack([taken, taken.sum(axis=0)])
+            excesses /= np.maximum(
+                [np.bincount(constraint, one[row], len(bounds)) for one in every], 1
+            )
+        return float(excesses[:, self._loosened(side)].max(initial=0))
+
+
+def _run(highs: Any, deadline: float) -> str:
+    began = time.monotonic()
+    if (left := deadline - began) <= 0:
+        return "kTimeLimit"
+    highs.setOptionValue("time_limit", left)
+    try:
+        patiently(highs.run, "Solving the rules", lambda: (time.monotonic() - began) / left)
+    except BaseException:
+        highs.cancelSolve()
+        raise
+    return str(highs.getModelStatus().name)

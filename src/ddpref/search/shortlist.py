@@ -63,19 +63,29 @@ class Shortlister:
     """The job that a pass runs on each chunk."""
 
     def __init__(
-        self, problem: Problem, scorer: Scorer, k: int, count: int, seed: int, crowded: bool
+        self,
+        problem: Problem,
+        scorer: Scorer,
+        k: int,
+        count: int,
+        seed: int,
+        crowded: bool,
+        high: float = -np.inf,
     ) -> None:
-        """It lists the best `count` rows and, if those are `crowded` by equals, as many others."""
+        """It lists the best `count` rows and, if those are `crowded` by equals, as many others.
+
+        Only rows that score `high` or more can stand for the values of a strong feature.
+        """
         objective, sample = problem.objective, problem.pool.sample
         self.rules, self.exclude, self.scorer = objective.rules, problem.exclude, scorer
         self.k, self.count, self.seed, self.crowded = k, count, seed, crowded
         costs = {r: sample.rules[r].cost for r in self.rules}
         self.cost_edges = {r: _edges(cost) for r, cost in costs.items() if cost is not None}
-        self.features: list[tuple[tuple[int, ...], Floats | None]] = []
-        for path, geometry in _strong(objective):
+        self.features: list[tuple[tuple[int, ...], Floats | None, float]] = []
+        for path, geometry, apart in _strong(objective):
             if geometry < Geometry.DENSE and (values := _values(sample, path)) is not None:
                 edges = None if geometry == Geometry.EQUAL else _edges(values, max(32, 4 * k))
-                self.features.append((path, edges))
+                self.features.append((path, edges, -np.inf if apart else high))
 
     def merged(self, pieces: Iterable[Shortlist]) -> Shortlist:
         """The pool's shortlist, from its chunks'. They are merged as they come, to save memory."""
@@ -107,14 +117,16 @@ class Shortlister:
             elif not reader.rule.is_wish and reader.sum and reader.unknown:
                 score[~np.isfinite(cells.cost) & (cells.counts is None or cells.counts)] = -np.inf
         lists = [Winners(positions, score, None, 0, self.count)]
-        for rows, buckets, each, most in self._strata(chunk):
+        for rows, buckets, each, most in self._strata(chunk, score):
             lists.append(Winners(positions[rows], score[rows], buckets, each, most))
         if self.crowded:
             lists.append(Winners(positions, score, score, 1, self.count))
         lists = [winners.trimmed(self.seed) for winners in lists]
         return Shortlist(chunk.take(_positions(lists) - start), lists)
 
-    def _strata(self, chunk: Rows) -> Iterator[tuple[Ints | slice, Floats | None, int, int]]:
+    def _strata(
+        self, chunk: Rows, score: Floats
+    ) -> Iterator[tuple[Ints | slice, Floats | None, int, int]]:
         k, every, size = self.k, slice(None), len(chunk.positions)
         for r, reader in self.rules.items():
             cells = chunk.rules[r]
@@ -140,24 +152,31 @@ class Shortlister:
             )
         for r, levels in self.cost_edges.items():
             yield every, _steps(chunk.rules[r].cost, levels), k // 4 + 4, 8 * k + 128
-        for path, edges in self.features:
-            values = _values(chunk, path)
+        for path, edges, least in self.features:
+            values, high = _values(chunk, path), np.flatnonzero(score >= least)
             assert values is not None
-            yield every, values if edges is None else _steps(values, edges), 2, 8 * k + 64
+            yield (
+                high,
+                values[high] if edges is None else _steps(values[high], edges),
+                2,
+                8 * k + 64,
+            )
 
 
-def _strong(objective: Objective) -> Iterator[tuple[tuple[int, ...], int]]:
-    """The columns across whose values the set may well have to spread, and their geometry."""
+def _strong(objective: Objective) -> Iterator[tuple[tuple[int, ...], int, bool]]:
+    """The columns across whose values the set may spread, their geometry, and whether it must."""
     terms, encoder = objective.pairs.terms, objective.encoder
     strong = terms["weight"] > _STRONG * terms["weight"].sum()
-    for place in terms["place"][strong | (terms["form"] == int(Form.PENALTY))].tolist():
+    for place, form in terms[["place", "form"]][
+        strong | (terms["form"] == int(Form.PENALTY))
+    ].tolist():
         b, f = encoder.owners[place]
         if isinstance(block := encoder.blocks[b], Points):
             yield from (
-                ((b, p, 0), part.distances[0].geometry) for p, part in enumerate(block.parts)
+                ((b, p, 0), part.distances[0].geometry, False) for p, part in enumerate(block.parts)
             )
         else:
-            yield (b, f), encoder.distances[place].geometry
+            yield (b, f), encoder.distances[place].geometry, form == Form.PENALTY
 
 
 def _values(rows: Rows, path: tuple[int, ...]) -> Array | None:

@@ -17,6 +17,7 @@ class Spacing:
         assert reader.block is not None
         field = objective.encoder.field(reader.block.fields[0], kinds)
         self.encoded, self.too_close = field.encoded, too_close(reader)
+        self.across = reader.rule.across
         self.known = field.known & (self.too_close.reach > 0)
         self.order = np.argsort(field.place, kind="stable")
 
@@ -41,7 +42,7 @@ class Spacing:
             if left[row]:
                 groups.append(self._group([row], left))
                 left[groups[-1]] = False
-        return [group for group in groups if len(group) > 1]
+        return groups
 
     def clashes(self, picked: Ints) -> list[Ints]:
         pairs = ((a, b) for a in picked for b in picked[self._near(a)[picked]][:1] if a < b)
