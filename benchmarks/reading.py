@@ -9,13 +9,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from inputs import USUAL, M
-from timing import alone
+from timing import alone, median_ms
 
 import ddpref
 
 
-def picks(path):
-    return ddpref.select(USUAL, path, 50).rows
+def picks(source):
+    return ddpref.select(USUAL, source, 50).rows
+
+
+def read_alone(path):
+    pl.read_csv(path)
 
 
 def main():
@@ -25,6 +29,7 @@ def main():
     spellings = {
         "plain": (frame, {}),
         "NA among the numbers": (blanks, {"null_value": "NA"}),
+        "every cell quoted": (frame, {"quote_style": "always", "line_terminator": "\r\n"}),
         "decimal commas": (frame, {"separator": ";", "decimal_comma": True}),
     }
     with tempfile.TemporaryDirectory() as folder:
@@ -36,10 +41,9 @@ def main():
                 print(f"polars.read_csv: {plain:.2f} s, {peak:.2f} GB")
             seconds, peak, _ = alone(picks, path)
             print(f"file to picks, {name}: {seconds:.2f} s ({seconds / plain:.1f}x), {peak:.2f} GB")
-
-
-def read_alone(path):
-    pl.read_csv(path)
+        sources = {"read once": ddpref.read(path), "Polars": frame, "pandas": frame.to_pandas()}
+    for name, source in sources.items():
+        print(f"table to picks, {name}: {median_ms(lambda source=source: picks(source)):.0f} ms")
 
 
 if __name__ == "__main__":

@@ -150,7 +150,8 @@ class Stated:
         """Refuse hours among cells such as 1:45, if they make more sense as hours and minutes."""
         typical, cells = self._typical(), self._cells()
         whole = cells.mean() * self.table.height if len(cells) else 0
-        if typical and seconds >= 30 * typical and (typical < _SHORT_CLOCK or seconds > 2 * whole):
+        is_hours = typical and seconds >= max(3600, 30 * typical)
+        if is_hours and (typical < _SHORT_CLOCK or seconds > 2 * whole):
             hours, minutes = (
                 "{:.0f}:{:02.0f}".format(*divmod(seconds / size, 60)) for size in (60, 1)
             )

@@ -4,7 +4,7 @@ import io
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,14 +27,14 @@ class File(NamedTuple):
     start: int
     height: int
     stamp: tuple[int, int]
-    scan: pl.LazyFrame
+    partition: dict[str, pl.DataType] | None  # the columns of folders named like zip=01234
 
 
 class Files(NamedTuple):
     """Files end to end, under the types that hold all of their cells."""
 
     files: list[File]
-    stored: pl.Schema
+    shared: pl.Schema | None  # if the files differ in their columns or types
     columns: list[pl.Expr]
     types: list[pl.DataType]  # of `columns`
 
@@ -51,7 +51,7 @@ class Files(NamedTuple):
         return self._replace(columns=columns, types=[self.types[field] for field in fields])
 
     def scan(self, field: int) -> pl.LazyFrame:
-        return self._joined([file.scan for file in self.files]).select(self.columns[field])
+        return self._scan().select(self.columns[field])
 
     def between(self, start: int, stop: int) -> "Files":
         """Only the files that hold these rows."""
@@ -60,15 +60,13 @@ class Files(NamedTuple):
         return self._replace(files=self.files[first : max(last, first + 1)])
 
     def read(self, start: int, stop: int) -> pl.DataFrame:
-        frames = []
-        for file in self.between(start, stop).files:
-            first, last = max(start - file.start, 0), min(stop - file.start, file.height)
-            with _readable(file.path):
+        near = self.between(start, stop)
+        with _readable(near.files[0].path):
+            for file in near.files:
                 if _stamp(file.path) != file.stamp:
                     raise InputError(f"{file.path} changed while it was being read. Run again.")
-                rows = self._joined([file.scan.slice(first, last - first)])
-                frames.append(rows.select(self.columns).collect())
-        return pl.concat(frames)
+            rows = near._scan().slice(start - near.files[0].start, stop - start)
+            return rows.select(self.columns).collect()
 
     def take(self, rows: Array) -> Grid:
         """These rows. Narrow columns are fetched several at once, which saves trips."""
@@ -92,10 +90,11 @@ class Files(NamedTuple):
             starts += range(starts[-1] + step, file.start + file.height, step)
         return starts
 
-    def _joined(self, scans: list[pl.LazyFrame]) -> pl.LazyFrame:
-        if all(scan.collect_schema() == self.stored for scan in scans):
-            return pl.concat(scans)
-        return pl.concat([pl.LazyFrame(schema=self.stored), *scans], how="diagonal_relaxed")
+    def _scan(self) -> pl.LazyFrame:
+        if self.shared is None:
+            return _scan(self.files)
+        scans = [_scan([file]) for file in self.files]
+        return pl.concat([pl.LazyFrame(schema=self.shared), *scans], how="diagonal_relaxed")
 
     def _gather(self, rows: Array) -> pl.DataFrame:
         """Rows that lie close together are read as one run, and the rest are never read."""
@@ -131,20 +130,24 @@ def files_at(path: Path) -> list[Path]:
 
 
 def read_files(paths: list[Path], root: Path) -> Grid | Files:
-    files, start = [], 0
+    files, schemas, start = [], {}, 0
     for path in paths:
-        stamp = _stamp(path)
+        file = File(path.absolute(), start, 0, _stamp(path), None)
         with _readable(path):
-            scan = _scan(path.absolute(), partitioned="=" in str(path.relative_to(root).parent))
-            height = scan.select(pl.len()).collect().item()
-        files.append(File(path.resolve(), start, height, stamp, scan))
-        start += height
+            schema = _scan([file]).collect_schema()
+            file = file._replace(height=_scan([file]).select(pl.len()).collect().item())
+            if "=" in str(path.relative_to(root).parent):
+                file, schema = _partitioned(file, schema)
+        files.append(file)
+        schemas[str(schema)] = pl.LazyFrame(schema=schema)
+        start += file.height
     with _readable(root):
-        whole = pl.concat([file.scan for file in files], how="diagonal_relaxed")
-        stored = whole.collect_schema()
-        columns = [_column(whole, name, dtype) for name, dtype in stored.items()]
-        types = whole.select(columns).collect_schema().dtypes()
-    table = Files([file for file in files if file.height] or files[:1], stored, columns, types)
+        stored = pl.concat(schemas.values(), how="diagonal_relaxed").collect_schema()
+        filled = [file for file in files if file.height] or files[:1]
+        table = Files(filled, stored if len(schemas) > 1 else None, [], [])
+        columns = [_column(table, name, dtype) for name, dtype in stored.items()]
+        types = pl.LazyFrame(schema=stored).select(columns).collect_schema().dtypes()
+    table = table._replace(columns=columns, types=types)
     size = sum(file.stamp[0] for file in files)
     if start and (size > SMALL_BYTES or start * len(columns) > SMALL_CELLS):
         return table
@@ -165,20 +168,25 @@ def dumps(frame: pl.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def _scan(path: Path, partitioned: bool) -> pl.LazyFrame:
-    """Folders named like zip=01234 add a column, which stays text like any other cell."""
-    scan = partial(pl.scan_parquet, path, glob=False)
-    own = scan(hive_partitioning=False)
-    if not partitioned:
-        return own
-    types = dict.fromkeys(scan(hive_partitioning=True).collect_schema(), pl.String())
-    return scan(hive_partitioning=True, hive_schema=types | own.collect_schema())
+def _scan(alike: list[File]) -> pl.LazyFrame:
+    paths, hive = [file.path for file in alike], alike[0].partition
+    return pl.scan_parquet(paths, glob=False, hive_partitioning=bool(hive), hive_schema=hive)
 
 
-def _column(whole: pl.LazyFrame, name: str, dtype: pl.DataType) -> pl.Expr:
+def _partitioned(file: File, own: pl.Schema) -> tuple[File, pl.Schema]:
+    """The file with the columns that its folders add. They stay text, like any other cell."""
+    found = pl.scan_parquet(file.path, glob=False, hive_partitioning=True).collect_schema()
+    types = {name: own.get(name, pl.String()) for name in found}
+    return file._replace(partition=types), pl.Schema(types)
+
+
+def _column(files: Files, name: str, dtype: pl.DataType) -> pl.Expr:
     cell = pl.selectors.by_name(name).as_expr()
-    head = whole.select(cell).drop_nulls().head(100)
-    converted = arrow.plain(cell, dtype, lambda: head.collect().to_series())
+
+    def head() -> pl.Series:
+        return files._replace(columns=[cell]).scan(0).drop_nulls().head(100).collect().to_series()
+
+    converted = arrow.plain(cell, dtype, head)
     return (cell if converted is None else converted).alias(name)
 
 

@@ -107,6 +107,8 @@ def _from_lists(rows: list[list[Any] | None]) -> pl.Series:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) is float:
+        return value if value == value else None
     if isinstance(value, np.datetime64 | np.timedelta64):
         return value.astype(f"{value.dtype.kind}8[us]").item()
     if isinstance(value, np.float32):

@@ -39,14 +39,11 @@ class Part(NamedTuple):
 
 @lru_cache(64)
 def _positions(names: tuple[str, ...]) -> dict[str, int]:
-    """Each column by its name, by its folded name, and by that without a unit; -1 if two match."""
-    positions: dict[str, int] = {}
-    for spell in (lambda name: fold(split_header(name)[0]), fold, str):
-        spelled: dict[str, int] = {}
-        for index, name in enumerate(map(spell, names)):
-            spelled[name] = -1 if name in spelled else index
-        positions |= spelled
-    return positions
+    """Each column by its name and by its folded name; -1 if two then look alike."""
+    folded: dict[str, int] = {}
+    for index, name in enumerate(names):
+        folded[fold(name)] = -1 if fold(name) in folded else index
+    return folded | {name: index for index, name in enumerate(names)}
 
 
 @dataclass(eq=False, repr=False)
@@ -85,6 +82,9 @@ class Table:
         index = self._positions.get(name)
         if index is None:
             index = self._positions.get(fold(str(name)))
+        if index is None:  # "length" finds "Length (ms)"
+            stems = tuple(split_header(column)[0] for column in self.columns)
+            index = _positions(stems).get(fold(str(name)))
         if index is None and not self.has(f"{name} (2)"):
             hint = suggest(name, self.columns)
             raise InputError(f"There is no column {name!r} in {self.name}. {hint}")

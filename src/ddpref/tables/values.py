@@ -102,12 +102,15 @@ def _amount(text: str, unit: Unit, decimal: Mark) -> float:
 
 
 def spell(number: float, kind: Kind, unit: Unit = NO_UNIT) -> object:
-    """A column's number as a preference would write it: the inverse of `numbers_of`."""
+    """A column's number as a preference would write it: the inverse of `numbers_of`.
+
+    With `unit` it is spelled out, as a rule needs, since a rule has no `unit` of its own.
+    """
     number = float(number)
     if not math.isfinite(number):
         return number
     if kind == "duration":
-        return clock(number)
+        return clock(number, hours=unit.is_hourly)
     if kind == "date":
         return text_of(_EPOCH + dt.timedelta(seconds=min(max(number, _CALENDAR[0]), _CALENDAR[1])))
     if unit.word == "%":  # in a rule, "5%" is a share of the set
