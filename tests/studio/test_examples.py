@@ -227,6 +227,17 @@ def test_files_that_excel_saved_again_are_the_same_work(studio, songs):
         assert row["released"] == pool[row["id"]]["released"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("\n", "\r"), ("\n2,", "\n  \n2,"), ("\n2,", "\n2.0,"), (",", "\t")]
+)
+def test_an_examples_file_saved_another_way_is_read_and_added_to(studio, songs, old, new):
+    taught = studio(songs).teach([0, 1], [2, 3])
+    path = Path("songs.examples.csv")
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+    opened = studio(songs)
+    assert taught + opened.teach([5, 6]) == opened.sets()
+
+
 def test_released_examples_and_ratings_open_whole(studio, tmp_path):
     folder = shutil.copytree(RELEASED, tmp_path / "released")
     shutil.copy(RELEASED.parents[1] / "language" / "released" / "songs.csv", folder)

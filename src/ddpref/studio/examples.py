@@ -83,7 +83,9 @@ class Examples:
         if batch is not None and len(chosen) == len(batch):
             raise InputError("Leave out at least one item of the batch, or it shows no choice.")
         cells = self._ledger.read()
-        last = cells[self.set_column].cast(pl.Int64, strict=False).max()
+        last = (
+            cells[self.set_column].cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).max()
+        )
         label = str(last + 1 if isinstance(last, int) else 1)
         rows = self.pool.take(shown)
         rows.id = self.pool.id_column()  # a few rows could be taken to have another

@@ -31,16 +31,17 @@ class Ledger:
     def _parsed(self, data: bytes) -> pl.DataFrame:
         if not data:
             return self._cells.select(self._columns).clear()
-        with suppress(pl.exceptions.PolarsError):
-            if set(self._columns) <= set((cells := from_csv(data)).columns):
-                return cells
-        # Saved by a spreadsheet. Its numbers and dates are respelled as the next rows' will be.
         table = tables.read(self.path)
         if not all(map(table.has, self._columns)):
             raise UnrelatedFileError(
                 f"The studio adds only to a table with the columns {listing(self._columns)}, and "
                 f"{self.path} is not one. Name another file with --examples."
             )
+        with suppress(pl.exceptions.PolarsError):
+            cells = from_csv(data)
+            if cells.height == table.height and set(self._columns) <= set(cells.columns):
+                return cells  # plain CSV, whose cells can stay as they are
+        # Saved some other way. Its numbers and dates are respelled as the next rows' will be.
         return as_cells(table).rename({table.find(name): name for name in self._columns})
 
     def write(self, cells: pl.DataFrame) -> None:
