@@ -18,6 +18,10 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
 def amount(change: float) -> str:
     """The size of a change in V."""
     return f"{abs(change):.4f}" if abs(change) >= 1e-4 else "under 0.0001"

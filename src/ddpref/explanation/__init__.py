@@ -1,7 +1,38 @@
-"""A preference or a set explained, as plain data that the terminal, report and page all show."""
+"""A preference or a set explained, as plain data that the terminal, report and page all show.
 
-from ddpref.explanation.building import Explanation, FeatureNote, RuleNote
-from ddpref.explanation.profiles import Bars, Curve
-from ddpref.explanation.reasons import WhyNot
+`notes` says what an explanation holds, and `building` puts it together from the other modules.
+"""
 
-__all__ = ["Bars", "Curve", "Explanation", "FeatureNote", "RuleNote", "WhyNot"]
+from ddpref.explanation.amounts import total_text
+from ddpref.explanation.notes import (
+    Aim,
+    Bar,
+    Bars,
+    Baseline,
+    Course,
+    Curve,
+    Distribution,
+    Explanation,
+    FeatureNote,
+    Item,
+    Lead,
+    RuleNote,
+    WhyNot,
+)
+
+__all__ = [
+    "Aim",
+    "Bar",
+    "Bars",
+    "Baseline",
+    "Course",
+    "Curve",
+    "Distribution",
+    "Explanation",
+    "FeatureNote",
+    "Item",
+    "Lead",
+    "RuleNote",
+    "WhyNot",
+    "total_text",
+]

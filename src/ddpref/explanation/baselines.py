@@ -1,90 +1,75 @@
-"""A selection beside other sets: top k, random ones, and the best without each rule."""
+"""A set beside others: the top k, and random ones."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
-from ddpref.columns import Pool, Rows
+from ddpref.columns import Rows
 from ddpref.columns.compiled import Ints
-from ddpref.explanation.reasons import TIE, broken
-from ddpref.objective import Objective
-from ddpref.objective.rules import RuleTerm
-from ddpref.objective.score import Score, score_of
-from ddpref.search import Outcome, Problem, find
+from ddpref.explanation.notes import Baseline, Lead
+from ddpref.explanation.swaps import TIE
+from ddpref.objective import Objective, Score, score_of
+from ddpref.search import Outcome, Problem
+from ddpref.search.problem import Found
+from ddpref.search.working_set import search
 
-RANDOM_SETS = 30
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """Sets of the same size, with the same rows included and excluded, picked with no rules."""
-
-    name: str  # "top k" (by depth alone) or "random"
-    value: float  # the mean V
-    low: float
-    high: float
-    sets: int
-    obeying: int  # how many of them obey every rule
+_RANDOM_SETS = 30
+_MOST_PAIRS = 3e7  # in all the random sets. Large ones hardly differ, so few will do.
+_PARTS = {  # by kind of term; any other goes by its name
+    "total": "total {}",
+    "diversity": "variety in {}",
+    "affinity": "going together",
+    "representation": "being like the pool",
+}
 
 
-def baselines(outcome: Outcome) -> list[Baseline]:
-    k, pool = len(outcome.found.members), outcome.problem.pool
-    if not k:
-        return []
-    found = []
+def top_k(outcome: Outcome) -> Found | None:
+    """The best items, each judged by itself and under no rule."""
     problem = outcome.problem
-    if deep := [t for t in problem.objective.terms if t.kind in ("depth", "total") and t.weight]:
-        alone = Objective(deep, pool.encoder, problem.preference.alphas_by_name(0))
-        top = find(replace(problem, objective=alone, k=k, method="auto", fresh=False))
-        found.append(_summary("top k", [_rescored(outcome, top)]))
-    scores = [
-        score_of(outcome.problem.objective, pool, rows)
-        for rows in _random(pool, outcome.problem, k)
-    ]
-    return [*found, _summary("random", scores)]
+    deep = [t for t in problem.objective.terms if t.kind in ("depth", "total") and t.weight]
+    if not any(term.field and term.field.constant is None for term in deep):
+        return None
+    alone = Objective(deep, problem.pool.encoder, problem.preference.alphas_by_name(0))
+    plain = replace(problem, objective=alone, method="auto", fresh=False, shortlist=None)
+    return search(plain, len(outcome.picks.positions))
 
 
-def rule_costs(outcome: Outcome) -> list[tuple[bool | None, float | None]]:
-    """For each rule that must hold: whether it binds, and how much V it costs."""
-    rules = outcome.problem.preference.rules
-    return [(None, None) if rule.is_wish else _cost(outcome, r) for r, rule in enumerate(rules)]
-
-
-def _cost(outcome: Outcome, r: int) -> tuple[bool, float | None]:
-    rules, sized = outcome.problem.preference.rules, outcome.problem.k is not None
-    if not sized and rules[r].sum and rules[r].max is not None and not rules[r].per:
-        return True, None  # the budget decides the size, and sets of other sizes do not compare
+def compared(outcome: Outcome, top: Found | None) -> tuple[list[Baseline], list[Lead]]:
+    """The baselines, and the parts of V in which the set differs from the random ones."""
     problem = outcome.problem
-    rest = (t for t in problem.objective.terms if not (isinstance(t, RuleTerm) and t.number == r))
-    without = replace(problem, objective=problem.objective.with_terms(rest), shortlist=None)
-    free = find(replace(without, k=len(outcome.found.members) if sized else None))
-    score = _rescored(outcome, free)
-    gain = score.value - outcome.score.value
-    return (True, gain) if gain > TIE and score.rules[r].miss else (False, 0.0)
+
+    def scored(rows: Rows) -> Score:
+        return score_of(problem.objective, problem.pool, rows)
+
+    random = list(map(scored, _random(problem, len(outcome.picks.positions))))
+    found = [_summary("top k", [scored(top.rows.take(top.members))])] if top else []
+    gains: dict[str, float] = defaultdict(float)
+    for own, *others in zip(*(score.terms for score in (outcome.score, *random)), strict=True):
+        gain = own.weight * (own.score - sum(one.score for one in others) / len(others))
+        gains[_PARTS.get(own.kind, "{}").format(own.name)] += gain
+    leads = [Lead(part, gain) for part, gain in gains.items() if abs(gain) > TIE]
+    return [*found, _summary("random", random)], sorted(leads, key=lambda lead: -lead.gain)
 
 
-def _rescored(outcome: Outcome, other: Outcome) -> Score:
-    rows = outcome.problem.pool.rows(other.found.positions)
-    return score_of(outcome.problem.objective, outcome.problem.pool, rows)
-
-
-def _random(pool: Pool, request: Problem, k: int) -> list[Rows]:
+def _random(problem: Problem, k: int) -> list[Rows]:
     """Drawn from the pool's sample where that is large enough, to spare a pass over the pool."""
-    rng, taken = np.random.default_rng(request.seed), np.union1d(request.include, request.exclude)
-    source = pool.sample
-    free: Ints = np.setdiff1d(source.positions, taken)
-    if len(free) < min(2 * k, pool.size - len(taken)):
-        steps = rng.choice(
-            pool.size - len(taken), min(2 * k, pool.size - len(taken)), replace=False
-        )
-        free = steps + np.searchsorted(taken - np.arange(len(taken)), steps, "right")
-        source = pool.rows(free)
-    source = Rows.union([source, pool.rows(request.include)]) if len(request.include) else source
-    draws = (rng.choice(free, k - len(request.include), replace=False) for _ in range(RANDOM_SETS))
-    return [source.only(np.union1d(drawn, request.include)) for drawn in draws]
+    pool, held, rng = problem.pool, problem.include, np.random.default_rng(problem.seed)
+    others = replace(problem, exclude=np.union1d(held, problem.exclude))
+    source = others.open(pool.sample)
+    if len(source.positions) < (enough := min(2 * k, others.available)):
+        source = pool.rows(others.nth_open(rng.choice(others.available, enough, replace=False)))
+    free: Ints = source.positions
+    source = Rows.union([source, pool.rows(held)]) if len(held) else source
+    count = int(np.clip(_MOST_PAIRS // k**2, 1, _RANDOM_SETS))
+    draws = (rng.choice(free, k - len(held), replace=False) for _ in range(count))
+    return [source.only(np.union1d(drawn, held)) for drawn in draws]
 
 
-def _summary(name: str, scores: list[Score]) -> Baseline:
+def _summary(name: Literal["top k", "random"], scores: list[Score]) -> Baseline:
     values = [score.value for score in scores]
-    obeying = sum(not broken(score) for score in scores)
+    obeying = sum(
+        not any(rule.miss and rule.from_wish is None for rule in score.rules) for score in scores
+    )
     return Baseline(name, sum(values) / len(values), min(values), max(values), len(scores), obeying)

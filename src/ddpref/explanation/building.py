@@ -1,197 +1,231 @@
-"""A preference or a selection explained, as one plain structure that every face renders."""
+"""Putting an explanation together. Each step adds to the last: a preference, a pool, a set."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ddpref.columns import Rows
+from ddpref.columns import Field, Rows
 from ddpref.columns.compiled import Ints
-from ddpref.explanation import reasons
-from ddpref.explanation.baselines import Baseline, baselines, rule_costs
-from ddpref.explanation.profiles import Curve, Profile, profile_alone, profiles
-from ddpref.explanation.reasons import Reason, WhyNot
+from ddpref.columns.kinds import field_of
+from ddpref.explanation import aims, baselines, reasons, rule_notes
+from ddpref.explanation.distributions import distributions
+from ddpref.explanation.effects import Part, influences
+from ddpref.explanation.notes import Curve, Distribution, Explanation, FeatureNote, Item
+from ddpref.explanation.profiles import item_names, names_items, profile_alone, profiles
 from ddpref.explanation.sentences import named_values, sentence, spelling
-from ddpref.language import Feature, Kind, Preference, Shape
-from ddpref.objective.score import FeatureScore, score_of
+from ddpref.explanation.swaps import Swaps
+from ddpref.language import Feature, Preference, Shape, weighted
+from ddpref.objective import Score
 from ddpref.search import Outcome, Problem, prepared
 from ddpref.tables import Table
 from ddpref.tables.naming import naming_columns, texts
+from ddpref.words import counted, joined
 
-_FEW = 4  # features that any table of picks has room for
-
-
-@dataclass(frozen=True)
-class FeatureNote:
-    name: str
-    kind: Kind | None  # None where only a pool could tell
-    sentence: str
-    share: float  # of all the weight, and so the most that the feature can add to V
-    alpha: float
-    wanted: float | None  # diversity
-    measure: str
-    profile: Profile
-    unknown: int = 0  # cells of the pool
-    score: FeatureScore | None = None  # in a selection: the diversity achieved, and its parts of V
-
-
-@dataclass(frozen=True)
-class RuleNote:
-    rule: str
-    share: float | None  # of all the weight; None for a rule that must hold
-    met: bool | None = None
-    from_wish: float | None = None  # its part of V
-    binds: bool | None = None  # whether a better set would be picked without it
-    cost: float | None = None  # how much higher that set's V is
-
-
-@dataclass(frozen=True)
-class Item:
-    row: int
-    cells: dict[str, str]  # the naming columns, then those of the features and the rules
-    why: Reason | None = None
-
-
-@dataclass(frozen=True, repr=False)
-class Explanation:
-    """`value` is the sum of the features' `from_depth` and `from_diversity`, and of `from_wish`."""
-
-    features: list[FeatureNote]  # most important first
-    rules: list[RuleNote]
-    pool: str | None = None
-    pool_size: int | None = None
-    value: float | None = None  # None for a preference alone
-    naming: list[str] = field(default_factory=list)  # the columns by which people know a row
-    items: list[Item] = field(default_factory=list)
-    why_not: list[WhyNot] = field(default_factory=list)
-    baselines: list[Baseline] = field(default_factory=list)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The same, in types that JSON can hold."""
-        return asdict(self)
+_MOST_SETS = 100  # of a split that are explained
+_MOST_SCORED = 2000  # items in a set of a split; a score looks at every pair
+_FEATURE_PARTS = ("depth", "diversity", "affinity")
 
 
 def of_preference(preference: Preference, table: Table | None, alpha: float | None) -> Explanation:
     if table is not None:
         problem = prepared(preference, table, alpha=alpha)
-        return _over(problem, problem.pool.sample.take(np.empty(0, np.int64)))
-    features = preference.features.items()
-    drawn = {name: profile_alone(name, feature) for name, feature in features}
-    return _of_preference(
-        preference,
-        {n: _kind_alone(f) for n, f in features},
-        drawn,
-        preference.alphas_by_name(alpha),
-    )
+        return _in_a_pool(problem, problem.pool.sample.take(np.empty(0, np.int64)))
+    told = _stated(preference, preference.alphas_by_name(alpha))
+    features = [
+        replace(note, profile=profile_alone(note.name, preference.features[note.name]))
+        for note in told.features
+    ]
+    return replace(told, features=features)
 
 
 def overview(outcome: Outcome, order: list[int]) -> Explanation:
-    """The part of a selection's explanation that takes no search: no reasons and no baselines."""
-    pool, score, found = outcome.problem.pool, outcome.score, outcome.found
-    whole = _over(outcome.problem, found.rows.take(found.members))
-    features = [replace(one, score=score.features[one.name]) for one in whole.features]
+    """What takes no search to tell. `order` holds the picks' positions."""
+    problem = outcome.problem
+    picks = problem.pool.table.take(order)
+    shown = distributions(aims.represented(problem.objective), problem.pool.table, [picks])
+    told = _in_a_set(_in_a_pool(problem, outcome.picks), outcome, order, shown, 0, outcome.score)
+    return replace(told, distributions=shown, remarks=[*_remarks([outcome]), *told.remarks])
+
+
+def of_set(outcome: Outcome, order: list[int], asked: Ints) -> Explanation:
+    """The overview, with why items are in and the `asked` not, the rules' costs, and baselines."""
+    problem = outcome.problem
+    told = replace(overview(outcome, order), why_not=reasons.why_not(outcome, asked))
+    if not order:
+        return told
+    top = baselines.top_k(outcome)
+    # The search kept to rows that the rules allow. The top k brings in those that they bar.
+    rows = [outcome.found.rows, problem.pool.sample, *([top.rows] if top else [])]
+    swaps = Swaps.of(outcome, problem.open(Rows.union(rows)), np.array(order))
+    whys = reasons.why(outcome, np.array(order), swaps)
+    told = replace(told, items=[replace(i, why=w) for i, w in zip(told.items, whys, strict=True)])
+    if problem.objective.is_indifferent:
+        return told
+    others, leads = baselines.compared(outcome, top)
+    rules = rule_notes.with_costs(told.rules, outcome, swaps)
+    return replace(told, rules=rules, baselines=others, leads=leads)
+
+
+def of_row(outcome: Outcome, row: int) -> str:
+    """Why one row is in the set, or why it is not."""
+    problem, asked = outcome.problem, np.array([row])
+    if row not in outcome.picks.positions:
+        return reasons.why_not(outcome, asked)[0].sentence
+    others = problem.open(Rows.union([outcome.found.rows, problem.pool.sample]))
+    return reasons.why(outcome, asked, Swaps.of(outcome, others, asked))[0].sentence
+
+
+def of_sets(outcomes: Sequence[Outcome], orders: Sequence[list[int]]) -> Explanation:
+    """Several sets from one pool, side by side."""
+    problem, table = outcomes[0].problem, outcomes[0].problem.pool.table
+    picks = Rows.union([outcome.picks for outcome in outcomes])
+    remarks, small = list(_remarks(outcomes)), max(map(len, orders)) <= _MOST_SCORED
+    if len(outcomes) > _MOST_SETS:
+        remarks.append(f"These are the first {_MOST_SETS} of {len(outcomes):,} sets.")
+        outcomes, orders = outcomes[:_MOST_SETS], orders[:_MOST_SETS]
+    told = _in_a_pool(problem, picks)
+    shown = distributions(_compared(problem, told), table, [table.take(one) for one in orders])
+    bare = replace(told, features=[replace(f, profile=None) for f in told.features], remarks=[])
+    sets = [
+        _in_a_set(bare, outcome, order, shown, at, outcome.score if small else None)
+        for at, (outcome, order) in enumerate(zip(outcomes, orders, strict=True))
+    ]
     rules = [
-        replace(note, met=not one.miss, from_wish=one.from_wish)
-        for note, one in zip(whole.rules, score.rules, strict=True)
+        replace(note, result=rule_notes.result(reader, r, picks, table))
+        if reader.rule.across and not reader.rule.distance
+        else note
+        for r, (note, reader) in enumerate(zip(told.rules, problem.pool.encoder.rules, strict=True))
     ]
-    naming = naming_columns(pool.table)
-    columns = {name: texts(pool.table.take(order), name) for name in shown_columns(outcome)}
-    items = [
-        Item(row, {name: cells[at] for name, cells in columns.items()})
-        for at, row in enumerate(order)
+    remarks += told.remarks
+    return replace(told, rules=rules, sets=sets, distributions=shown, remarks=remarks)
+
+
+def _compared(problem: Problem, told: Explanation) -> list[Field]:
+    """The columns in which the sets of a split are compared."""
+    table = problem.pool.table
+    names = [name for name in told.columns if not names_items(table, name)]
+    return aims.represented(problem.objective) or [
+        field_of(name, problem.preference, table, name) for name in names if name not in told.naming
     ]
+
+
+def _stated(preference: Preference, alphas: Mapping[str, float]) -> Explanation:
+    weights = [feature.weight for feature in preference.features.values()]
+    weights += [rule.weight or 0.0 for rule in preference.rules]
+    weights += [*weighted(preference.maximize).values(), *weighted(preference.minimize).values()]
+    all_weight = sum(weights) + max(weighted(preference.represent).values(), default=0) or 1.0
+    features = []
+    for name, feature in preference.features.items():
+        values = named_values(feature)
+        kind = feature.stated_kind or (spelling(values) if values else None)
+        items = {} if name == preference.id_column else None
+        features.append(
+            FeatureNote(
+                name=name,
+                kind=kind,
+                sentence=sentence(name, feature, kind, alphas[name], items=items),
+                weight=feature.weight,
+                share=feature.weight / all_weight,
+                influence=None,
+                alpha=alphas[name],
+                wanted=feature.diversity,
+                measure=feature.measure,
+                profile=None,
+            )
+        )
+    features.sort(key=lambda note: -_asking(preference.features[note.name], note.alpha))
+    rules = [rule_notes.stated(rule, all_weight) for rule in preference.rules]
+    return Explanation(features, rules, list(aims.stated(preference)))
+
+
+def _asking(feature: Feature, alpha: float) -> float:
+    """The weight of the parts that are not constant."""
+    deep = isinstance(feature.quality, str | Shape)
+    paired = feature.diversity is not None or bool(feature.affinity)
+    return feature.weight * ((1 - alpha) * deep + alpha * paired)
+
+
+def _in_a_pool(problem: Problem, picks: Rows) -> Explanation:
+    pool, table, objective = problem.pool, problem.pool.table, problem.objective
+    told = _stated(problem.preference, objective.alphas)
+    moves, drawn = influences(problem, len(picks.positions)), profiles(problem, picks)
+    fields, features = objective.features, []
+    for note in told.features:
+        field, profile = fields[note.name], drawn[note.name]
+        # A curve is described in its column's numbers, and other shapes as they were written.
+        feature = field.feature if field.shape.points else problem.preference.features[note.name]
+        kind = None if field.shape.joint else field.kind
+        seen = profile.seen if isinstance(profile, Curve) else None
+        words = sentence(note.name, feature, kind, note.alpha, seen, item_names(table, field))
+        features.append(
+            replace(
+                note,
+                kind=kind,
+                sentence=words,
+                influence=_influence(note.name, moves),
+                profile=profile,
+                unknown=pool.unknown.get(field.name, 0),
+            )
+        )
+    features.sort(key=lambda note: -_influence(note.name, moves))
+    skipped = [file for file, _ in table.skipped]
+    unread = f"Skipped {counted(len(skipped), 'file')} that could not be read"
     return replace(
-        whole, features=features, rules=rules, value=score.value, naming=naming, items=items
+        told,
+        features=features,
+        aims=[aims.in_a_pool(aim, objective, table, moves) for aim in told.aims],
+        pool=table.name,
+        pool_size=pool.size,
+        naming=naming_columns(table),
+        columns=shown_columns(problem, moves),
+        remarks=[f"{unread}: {joined(skipped, most=20)}."] if skipped else [],
     )
 
 
-def of_set(outcome: Outcome, order: list[int], why_not: Ints) -> Explanation:
-    """The overview, with why items are in and others not, the rules that bind, and baselines."""
-    asked = reasons.why_not(outcome, why_not)
-    whole = overview(outcome, order)
-    by_row = dict(zip(sorted(order), reasons.why(outcome), strict=True))
-    items = [(item, by_row[item.row]) for item in whole.items]
-    rules = zip(whole.rules, rule_costs(outcome), strict=True)
-    return replace(
-        whole,
-        items=[replace(item, why=why) for item, why in items],
-        rules=[replace(note, binds=binds, cost=cost) for note, (binds, cost) in rules],
-        why_not=asked,
-        baselines=baselines(outcome),
-    )
+def _influence(name: str, moves: Mapping[Part, float]) -> float:
+    return sum(moves.get(Part(kind, name), 0.0) for kind in _FEATURE_PARTS)
 
 
-def shown_columns(outcome: Outcome) -> list[str]:
-    """The columns worth a person's look: those that name a row, features, and rules'."""
-    pool, preference = outcome.problem.pool, outcome.problem.preference
-    used: list[str] = []
-    for name in _most_telling(outcome):
+def shown_columns(problem: Problem, moves: Mapping[Part, float]) -> list[str]:
+    """Those that name a row; the order's, the totals' and the rules'; then the most influential."""
+    preference, table, rules = problem.preference, problem.pool.table, problem.pool.encoder.rules
+    used = [*preference.order.columns, *weighted(preference.maximize)]
+    used += weighted(preference.minimize)
+    used += [name for reader in rules if not reader.rule.is_wish for name in reader.needs]
+    for name in sorted(preference.features, key=lambda name: -_influence(name, moves)):
         feature = preference.features[name]
         joint = feature.quality.joint if isinstance(feature.quality, Shape) else ()
         parts = [part for product in joint for part in product] or feature.of or [name]
         used += parts if feature.weight else []
-    used += [name for reader in pool.encoder.rules for name in reader.needs]
-    table = pool.table
+    used += [field.name for field in aims.represented(problem.objective)]
+    used += [name for reader in rules for name in reader.needs]
     columns = [table.find(n) for n in used if table.has(n) and table.kind(n) != "vector"]
     return list(dict.fromkeys([*naming_columns(table), *columns]))
 
 
-def _most_telling(outcome: Outcome) -> list[str]:
-    """Of many features, first those in which the set is deepest beside typical rows of the pool."""
-    pool, own = outcome.problem.pool, outcome.score.features
-    if len(own) <= _FEW:
-        return _by_importance(outcome.problem.preference)
-    size = len(pool.sample.positions)
-    rows = pool.sample.take(np.arange(0, size, size // reasons.TYPICAL + 1))
-    typical = score_of(outcome.problem.objective, pool, rows).features
-    return sorted(own, key=lambda name: typical[name].from_depth - own[name].from_depth)
-
-
-def _over(problem: Problem, picks: Rows) -> Explanation:
-    pool, columns = problem.pool, problem.objective.features
-    kinds = {n: None if c.shape.joint else c.kind for n, c in columns.items()}
-    curves = {n: c.feature for n, c in columns.items() if c.shape.points}  # in the column's numbers
-    preference = problem.preference.replace(features=problem.preference.features | curves)
-    whole = _of_preference(preference, kinds, profiles(problem, picks), problem.objective.alphas)
-    features = [
-        replace(one, unknown=pool.unknown.get(columns[one.name].name, 0)) for one in whole.features
-    ]
-    return replace(whole, features=features, pool=pool.table.name, pool_size=pool.size)
-
-
-def _of_preference(
-    preference: Preference,
-    kinds: dict[str, Kind | None],
-    drawn: dict[str, Profile],
-    alphas: Mapping[str, float],
+def _in_a_set(
+    told: Explanation, outcome: Outcome, order: list[int], shown: list[Distribution], at: int, score: Score | None
 ) -> Explanation:
-    weights = [feature.weight for feature in preference.features.values()]
-    total = sum(weights) + sum(rule.weight or 0 for rule in preference.rules) or 1
-    notes = []
-    for name in _by_importance(preference):
-        feature, kind, own = preference.features[name], kinds[name], alphas[name]
-        seen = profile.seen if isinstance(profile := drawn[name], Curve) else None
-        words, share = sentence(name, feature, kind, own, seen), feature.weight / total
-        notes.append(
-            FeatureNote(name, kind, words, share, own, feature.diversity, feature.measure, profile)
-        )
-    rules = [
-        RuleNote(str(rule), None if rule.weight is None else rule.weight / total)
-        for rule in preference.rules
-    ]
-    return Explanation(notes, rules)
+    """The set is number `at` in the distributions that are `shown`."""
+    picks = outcome.problem.pool.table.take(order)
+    cells = {name: texts(picks, name) for name in told.columns}
+    return replace(
+        told,
+        features=[replace(note, score=score and score.features[note.name]) for note in told.features],
+        rules=rule_notes.with_results(told.rules, outcome, score),
+        aims=[aims.in_a_set(aim, outcome, shown, at, score) for aim in told.aims],
+        value=score and score.value,
+        items=[Item(row, {n: own[i] for n, own in cells.items()}) for i, row in enumerate(order)],
+        courses=list(aims.courses(picks, outcome.problem.preference)),
+    )
 
 
-def _by_importance(preference: Preference) -> list[str]:
-    def importance(name: str) -> float:
-        feature = preference.features[name]
-        asks = isinstance(feature.quality, str | Shape) or feature.diversity is not None
-        return feature.weight * asks
-
-    return sorted(preference.features, key=importance, reverse=True)
-
-
-def _kind_alone(feature: Feature) -> Kind | None:
-    values = named_values(feature)
-    return feature.stated_kind or (spelling(values) if values else None)
+def _remarks(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    problem = outcomes[0].problem
+    if problem.objective.is_indifferent:
+        yield f"Only rules were given, so the picks were drawn at random, with seed {problem.seed}."
+    elif all(outcome.found.proved for outcome in outcomes):
+        yield "It is proved that no other choice is better."
+    if copies := len({row for outcome in outcomes for row in outcome.copies.tolist()}):
+        yield f"A set holds each item once, which ruled out {counted(copies, 'duplicate row')}."

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,44 +15,14 @@ from ddpref.columns.numbers import Numbers
 from ddpref.columns.rarity import Rarity
 from ddpref.columns.rows import Cells, Ragged, Slabs
 from ddpref.errors import InputError
-from ddpref.explanation.sentences import Seen, named_values, spelling
+from ddpref.explanation.notes import Bar, Bars, Curve, Profile, Seen
+from ddpref.explanation.sentences import mentioned, named_values, spelling
 from ddpref.language import Feature, Kind, Preference, Shape
 from ddpref.search import Problem, prepared
+from ddpref.tables.naming import labels, naming_columns
 
-_STEPS, _BINS, _BARS = 96, 24, 12
-
-
-@dataclass(frozen=True)
-class Curve:
-    """For values on a scale. For text, vectors and joint features, the scale is the quality."""
-
-    unit: Kind  # of x: "number", or seconds for "duration" and, since 1970, "date"
-    x: list[float]
-    quality: list[float]  # at each x; empty if no quality is asked for, or x is the quality
-    edges: list[float]  # of the pool's histogram
-    pool: list[float]  # the share of the pool between each two edges
-    picks: list[tuple[float, float]]  # x and quality, for the picks whose value is known
-    seen: Seen | None = None
-    of_quality: bool = False
-
-
-@dataclass(frozen=True)
-class Bar:
-    label: str
-    quality: float | None
-    pool: float | None  # the share of the pool that has this value
-    picks: int
-
-
-@dataclass(frozen=True)
-class Bars:
-    """For named values: every level, or the categories and tags that matter most."""
-
-    bars: list[Bar]
-    more: int = 0  # how many further values there are in the pool's sample
-
-
-Profile = Curve | Bars | None
+_STEPS, _TAIL_STEPS = 96, 8  # of a curve: across its window, and in each tail beyond
+_BINS, _BARS = 24, 12
 
 
 def profiles(problem: Problem, picks: Rows) -> dict[str, Profile]:
@@ -73,10 +43,32 @@ def profiles(problem: Problem, picks: Rows) -> dict[str, Profile]:
         elif isinstance(block, Numbers):
             found += _curves(block, sample.joined(), picked.joined())
         elif field.kind in ("category", "boolean", "tags") and not field.shape.joint:
-            found.append(_values(block, sample, picked, _names(pool, field, picks)))
+            bars = _values(block, sample, picked, _names(pool, field, picks))
+            items = item_names(pool.table, field, [bar.label for bar in bars.bars]) or {}
+            found.append(replace(bars, bars=[replace(b, item=items.get(b.label)) for b in bars.bars]))
         else:
             found.append(_of_quality(block, sample, picked))
     return {name: found[pool.encoder.place[field]] for name, field in features.items()}
+
+
+def names_items(table: tables.Table, name: str) -> bool:
+    """Whether a column's values stand for the items themselves, as ids and titles do."""
+    return name in (table.id_column(), *naming_columns(table)[:1])
+
+
+def item_names(
+    table: tables.Table, field: Field, ids: list[str] | None = None
+) -> dict[str, str] | None:
+    """The names of items with these ids, or with those that the feature's sentence mentions.
+
+    None unless the feature is about the items themselves.
+    """
+    if field.kind != "category" or not names_items(table, field.name):
+        return None
+    ids = mentioned(field.feature) if ids is None else ids
+    found = zip(ids, table.locate(field.name, ids), strict=True)
+    rows = {one: int(own[0]) for one, own in found if len(own)}
+    return dict(zip(rows, labels(table, list(rows.values())), strict=True))
 
 
 def profile_alone(name: str, feature: Feature) -> Profile:
@@ -107,11 +99,15 @@ def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
     """One call encodes the grids of all the block's features."""
     stated = [_stated(block, field) for field in block.fields]
     size = _STEPS + max(map(len, stated))
-    grids = np.empty((size, len(stated)))
+    grids, windows = np.empty((size + 2 * _TAIL_STEPS, len(stated))), []
     for f, (field, marks) in enumerate(zip(block.fields, stated, strict=True)):
         low, high = _window(field, sample[:, f], picked[:, f], marks)
-        grid = np.concatenate([np.linspace(low, high, size - len(marks)), marks.clip(low, high)])
-        grids[:, f] = np.sort(grid)
+        least, most = min(low, block.low[f]), max(high, block.high[f])
+        least, most = (low, high) if field.feature.period else (least, most)
+        tails = np.linspace([least, high], [low, most], _TAIL_STEPS).ravel()
+        inside = np.linspace(low, high, size - len(marks))
+        grids[:, f] = np.sort(np.concatenate([inside, tails, marks.clip(least, most)]))
+        windows.append((float(low), float(high)))
     on_grids, of_picks = (block.encode(Slabs([x])).quality for x in (grids, picked))
     curves: list[Profile] = []
     for f, field in enumerate(block.fields):
@@ -119,11 +115,12 @@ def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
         if period := field.feature.period:
             values, marks = (np.where(np.isfinite(x), x, np.nan) % period for x in (values, marks))
         unit = getattr(block, "spelled_as", field.kind)
-        quality = on_grids[f].tolist() if field.constant is None else []
+        x, distinct = np.unique(grids[:, f], return_index=True)
+        quality = on_grids[f][distinct].tolist() if field.constant is None else []
         seen = _seen(values[np.isfinite(values)], unit)
-        shares = _histogram(values, grids[0, f], grids[-1, f], bool(seen and seen.whole))
+        shares = _histogram(values, *windows[f], bool(seen and seen.whole))
         curves.append(
-            Curve(unit, grids[:, f].tolist(), quality, *shares, _dots(marks, of_picks[f]), seen)
+            Curve(unit, x.tolist(), quality, windows[f], *shares, _dots(marks, of_picks[f]), seen)
         )
     return curves
 
@@ -187,7 +184,7 @@ def _of_quality(block: Block, sample: Cells, picked: Cells) -> Profile:
     edges = np.linspace(0, 1, _BINS + 1)
     shares = np.histogram(pool.clip(0, 1), edges)[0] / max(len(pool), 1)
     return Curve(
-        "number", [0, 1], [], edges.tolist(), shares.tolist(), _dots(picks, picks), of_quality=True
+        "number", [0, 1], [], (0, 1), edges.tolist(), shares.tolist(), _dots(picks, picks), of_quality=True
     )
 
 
@@ -241,8 +238,8 @@ def _names(pool: Pool, field: Field, picks: Rows) -> dict[float, str]:
     def named(rows: tables.Table) -> dict[float, str]:
         tagged = field.kind == "tags"
         cells = rows.tags(field.name, split=True) if tagged else rows.labels(field.name)
-        labels = (cells.explode(empty_as_null=True) if tagged else cells).drop_nulls()
-        return _by_key(field, labels.unique(maintain_order=True).to_list())
+        known = (cells.explode(empty_as_null=True) if tagged else cells).drop_nulls()
+        return _by_key(field, known.unique(maintain_order=True).to_list())
 
     sample = table.cached("sample rows", lambda: table.take(positions))
     in_sample = table.cached(("sample names", field.name, field.kind), lambda: named(sample))
@@ -250,6 +247,6 @@ def _names(pool: Pool, field: Field, picks: Rows) -> dict[float, str]:
     return _by_key(field, list(field.shape.values or ())) | in_set | in_sample
 
 
-def _by_key(field: Field, labels: list[str]) -> dict[float, str]:
-    pairs = zip(keys_of(field, list(labels)).tolist(), labels, strict=True)
+def _by_key(field: Field, values: list[str]) -> dict[float, str]:
+    pairs = zip(keys_of(field, list(values)).tolist(), values, strict=True)
     return {key: label for key, label in pairs if key == key}

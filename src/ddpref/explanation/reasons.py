@@ -1,249 +1,180 @@
 """Why each item of a set is in it, and why another is not."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
 from ddpref.columns import Rows
-from ddpref.columns.compiled import Ints
-from ddpref.columns.constraints import constraints_of
-from ddpref.columns.distances import stacked
-from ddpref.objective import trials
-from ddpref.objective.score import Score, score_of
-from ddpref.objective.state import new_state
+from ddpref.columns.compiled import Array, Floats, Ints
+from ddpref.explanation.effects import Part, effects
+from ddpref.explanation.notes import Reason, Swap, WhyNot
+from ddpref.explanation.phrases import Phrases, largest
+from ddpref.explanation.rule_notes import is_quota, named
+from ddpref.explanation.swaps import TIE, Swaps
 from ddpref.search import Outcome
 from ddpref.tables.naming import labels
-from ddpref.words import amount, capital, joined
+from ddpref.words import amount, capital
 
-TIE = 1e-9  # values closer than this are the same
-TYPICAL = 128  # rows of the pool that a pick is compared with
-_CELLS = 1 << 22  # of trials held at once
-
-
-@dataclass(frozen=True)
-class Swap:
-    """The other item of an exchange."""
-
-    row: int
-    label: str
-    value: float  # V after the exchange
+_TYPICAL = 128  # rows of the pool that a pick is compared with
+_GROUP = 256  # in a larger set, a pick's diversity is judged among so many of the picks
 
 
-@dataclass(frozen=True)
-class Reason:
-    label: str
-    sentence: str
-    stand_in: Swap | None  # the best within the rules, among the rows that the search looked at
-
-
-@dataclass(frozen=True)
-class WhyNot:
-    row: int
-    label: str
-    sentence: str
-    instead_of: Swap | None = None  # the pick whose place it would take at the least loss
-
-
-def why(outcome: Outcome) -> list[Reason]:
-    """A reason for each pick, in the selection's order."""
-    picks = outcome.picks.positions.tolist()
-    if not picks:
-        return []
-    swaps = list(_stand_ins(outcome))
-    rows = [*picks, *(swap[0] for swap, _ in swaps if swap)]
-    names = dict(zip(rows, labels(outcome.problem.pool.table, rows), strict=True))
+def why(outcome: Outcome, asked: Ints, swaps: Swaps) -> list[Reason]:
+    """A reason for the picks at these positions. Those that leave in `swaps` get a stand-in."""
+    problem, positions = outcome.problem, swaps.rows.positions
+    strengths, pinned = dict(_strengths(outcome)), set(problem.include.tolist())
+    value = np.where(swaps.copy_of < 0, swaps.value, -np.inf)
+    allowed = np.where(swaps.count_against() == 0, value, -np.inf)
+    like_for_like = np.where(_quotas_missed(swaps) == 0, value, -np.inf)
+    stand_ins = allowed.round(12).argmax(axis=1)
+    place_of = {row: place for place, row in enumerate(positions[swaps.leaving].tolist())}
+    rows = [*asked.tolist(), *positions[stand_ins].tolist()]
+    names = dict(zip(rows, labels(problem.pool.table, rows), strict=True))
+    quotas, outside = list(filter(is_quota, swaps.against)), np.isfinite(swaps.value[0])
     found = []
-    for row, strengths, (swap, needs) in zip(picks, _strengths(outcome), swaps, strict=True):
-        clauses = ["was asked for"] if row in outcome.problem.include else []
-        clauses += strengths
-        if quotas := _counted_toward(outcome, row):
-            clauses.append(f"is needed for {joined([f'“{rule}”' for rule in quotas])}")
-        if needs := [rule for rule in needs if rule not in quotas]:
-            clauses.append(f"a better row in its place would break {_rules(needs)}")
-        text = "; ".join(clauses) or "is no better than a typical row here"
-        stand_in = swap and Swap(swap[0], names[swap[0]], swap[1])
-        found.append(Reason(names[row], capital(text) + ".", stand_in))
+    for row in asked.tolist():
+        clauses, stand_in = ["pinned"] * (row in pinned) + strengths[row], None
+        if (place := place_of.get(row)) is not None:
+            if (best := float(allowed[place, stand_ins[place]])) > -np.inf:
+                other = int(positions[stand_ins[place]])
+                stand_in = Swap(other, names[other], best)
+            needed = [t for t in quotas if _mostly(swaps.against[t][place, outside])]
+            barred = int(like_for_like[place].argmax())
+            is_better = like_for_like[place, barred] > max(outcome.score.value, best) + TIE
+            if is_better and row not in pinned:
+                rules = named(swaps.broken(place, barred), outcome)
+                clauses.append(f"a better item in its place would break {rules}")
+            elif needed and not strengths[row]:
+                clauses.append(f"needed for {named(needed, outcome)}")
+        sentence = capital("; ".join(clauses) or _unremarkable(outcome)) + "."
+        found.append(Reason(names[row], sentence, stand_in))
     return found
 
 
-def _stand_ins(outcome: Outcome) -> Iterator[tuple[tuple[int, float] | None, list[str]]]:
-    """For each pick: the best row within the rules, and the rules that only this pick upholds."""
-    rows = Rows.union(
-        [
-            outcome.found.rows,
-            outcome.problem.open(outcome.problem.pool.sample),
-        ]
-    )
-    members = rows.positions.searchsorted(outcome.picks.positions.tolist())
-    state = outcome.problem.objective.state(rows, len(members))
-    for leaving in _batches(members, 2 * len(rows.positions)):
-        tried = trials(state, members, leaving)
-        for own, value, miss in zip(leaving, tried.value, tried.miss, strict=True):
-            value[own] = -np.inf
-            allowed = np.where(miss > 0, -np.inf, value)
-            best = int(allowed.round(12).argmax())
-            swap = (int(rows.positions[best]), float(allowed[best]))
-            needs = []
-            if value.max() > max(outcome.score.value, allowed[best]) + TIE:
-                needs = _upheld(outcome, rows, members[members != own], int(value.argmax()))
-            yield swap if swap[1] > -np.inf else None, needs
+def _mostly(flags: Array) -> bool:
+    return 2 * int(flags.sum()) > len(flags)
 
 
-def _upheld(outcome: Outcome, rows: Rows, others: Ints, better: int) -> list[str]:
-    """The rules that would break if the `better` row completed the set."""
-    return broken(_score(outcome, rows, np.append(others, better)))
+def _quotas_missed(swaps: Swaps) -> Array:
+    return swaps.count_against(list(filter(is_quota, swaps.musts)))
 
 
-def _counted_toward(outcome: Outcome, row: int) -> list[str]:
-    """The quotas and coverage, wished for or not, that would fall short without this pick."""
-    rules, found = outcome.problem.preference.rules, outcome.found
-    quotas = [r for r, rule in enumerate(rules) if rule.min and (rule.where or rule.per)]
-    if not quotas:
-        return []
-    rest, now = found.rows.take(found.members[found.positions != row]), outcome.score.rules
-    readers, k = outcome.problem.objective.rules, len(rest.positions)
-    return [
-        now[r].rule for r in quotas if constraints_of({r: readers[r]}, rest).miss(k) > now[r].miss
-    ]
+def _unremarkable(outcome: Outcome) -> str:
+    objective = outcome.problem.objective
+    if objective.is_indifferent:
+        return "drawn at random"
+    if any(term.kind == "representation" for term in objective.terms):
+        return "helps the set to be like the pool"
+    return "fills a place, and stands out in nothing"
 
 
-def _strengths(outcome: Outcome) -> Iterator[list[str]]:
-    """The parts of V in which each pick does most better than typical rows would in its place."""
-    goal, pool, found = (
-        outcome.problem.objective,
-        outcome.problem.pool,
-        outcome.found,
-    )
-    picks = found.rows.take(found.members)
-    picks = picks.take(np.argsort(picks.positions))
-    picks = picks.take(picks.positions.searchsorted(outcome.picks.positions.tolist()))
-    others = np.flatnonzero(~np.isin(pool.sample.positions, picks.positions))
-    rows = Rows.concat([picks, pool.sample.take(others[:: len(others) // TYPICAL + 1])])
-    k, n = len(picks.positions), len(rows.positions)
-    typical = slice(k if n > k else 0, n)
-    encoded = goal.encoder.encode(rows)
-    depth = {}
-    for term in (term for term in goal.terms if term.by_quality or term in goal.item_terms):
-        own = goal.item_scores(term, rows, encoded, k)
-        depth[term.name] = goal.weights[term] * (own - own[typical].mean()) / k
-    varied = np.array([term.kind == "diversity" for term in goal.paired], bool)
-    pairs, names = goal.pairs.only(varied), [t.name for t in goal.paired if t.kind == "diversity"]
-    # Diversity is compared with known cells only: merely being known is no reason to be picked.
-    places = stacked([one.place for one in encoded], n)[pairs.terms["place"]]
-    known = ~np.isnan(places) & (np.arange(n) >= k)
-    peers = known / known.sum(axis=1, keepdims=True).clip(1)
-    state = new_state(pairs, encoded, np.zeros(n), k)
-    for leaving in _batches(np.arange(k), (2 + 3 * len(names)) * n):
-        tried = trials(state, np.arange(k), leaving, terms=True)
-        for at, match, diversity in zip(leaving, tried.score, tried.low, strict=True):
-            gain = pairs.terms["weight"] * (match[:, at] - (match * peers).sum(axis=1))
-            gain *= peers.any(axis=1)
-            wider = diversity[:, at] > (diversity * peers).sum(axis=1)
-            verbs = np.where(wider, "adds variety in", "is like the others in")
-            deep = [(own[at], "does well on", name) for name, own in depth.items()]
-            # Alike only by being as good as the rest
-            gain[~wider & (np.array([depth[name][at] for name in names]) > gain / 4)] = 0
-            yield _phrases([*deep, *zip(gain, verbs, names, strict=True)])
+def _strengths(outcome: Outcome) -> Iterator[tuple[int, list[str]]]:
+    """Each pick's position, and the parts in which it most beats typical rows in its place."""
+    problem, sample, k = outcome.problem, outcome.problem.pool.sample, len(outcome.picks.positions)
+    others = np.flatnonzero(~np.isin(sample.positions, outcome.picks.positions))
+    typical, groups = sample.take(others[:: len(others) // _TYPICAL + 1]), -(-k // _GROUP)
+    for group in range(groups):
+        picks = outcome.picks.take(np.arange(group, k, groups))
+        members, phrases = np.arange(len(picks.positions)), Phrases(problem, picks)
+        found = effects(problem.objective, Rows.concat([picks, typical]), members, members, k)
+        wider, leads = {}, {}
+        for part, gains in found.gains.items():
+            if part in found.diversity:  # being known is no reason, so blanks are left out
+                gains = np.where(np.isnan(found.diversity[part]), np.nan, gains)
+                wider[part] = _lead(found.diversity[part]) > 0
+            if part.kind != "representation":  # which is the whole set's doing
+                leads[part] = _lead(gains)
+        for part in wider:
+            # A pick that is good in a feature is like the other good ones for that reason alone.
+            depth = leads.get(Part("depth", part.name), 0.0)
+            leads[part][~wider[part] & (depth > leads[part] / 4)] = 0
+        for at, row in enumerate(picks.positions.tolist()):
+            parts = largest({part: lead[at] for part, lead in leads.items()})
+            said = (phrases.strength(part, at, part in wider and wider[part][at]) for part in parts)
+            yield row, list(filter(None, said))
+
+
+def _lead(figures: Floats) -> Floats:
+    """Each member's own figure, less the mean of the rows that follow the members, if any do."""
+    size, n = figures.shape
+    own = figures.diagonal()
+    others = figures[:, size:] if n > size else own[None]
+    known = np.count_nonzero(~np.isnan(others), axis=1)
+    return np.nan_to_num(np.where(known, own - np.nansum(others, axis=1) / known.clip(1), 0.0))
 
 
 def why_not(outcome: Outcome, asked: Ints) -> list[WhyNot]:
-    pool = outcome.problem.pool
-    if not len(asked):
+    problem = outcome.problem
+    rows = list(dict.fromkeys(asked.tolist()))
+    if not rows:
         return []
-    every = list(dict.fromkeys([*asked.tolist(), *outcome.picks.positions.tolist()]))
-    rows = pool.rows(np.array(every))
-    names = dict(zip(every, labels(pool.table, every), strict=True))
-    return [_why_not(outcome, rows, row, names) for row in dict.fromkeys(asked.tolist())]
+    worst_first = outcome.best_first()[::-1]
+    free = worst_first[~np.isin(worst_first, problem.include)]
+    swaps = Swaps.of(outcome, problem.pool.rows(asked), free) if len(free) else None
+    found = []
+    for row, label in zip(rows, labels(problem.pool.table, rows), strict=True):
+        sentence, instead_of = "The set has no place that is free to change.", None
+        if row in worst_first:
+            sentence = "It is in the set."
+        elif row in problem.exclude and row not in outcome.copies:
+            sentence = "It was excluded."
+        elif swaps:
+            sentence, instead_of = _tried(outcome, swaps, int(swaps.rows.positions.searchsorted(row)))
+        found.append(WhyNot(row, label, sentence, instead_of))
+    return found
 
 
-def _why_not(outcome: Outcome, rows: Rows, row: int, names: dict[int, str]) -> WhyNot:
-    request = outcome.problem
-    free = np.setdiff1d(outcome.picks.positions.tolist(), request.include)
-    if row in outcome.picks.positions.tolist():
-        return WhyNot(row, names[row], "It is in the set.")
-    if row in request.exclude:
-        return WhyNot(row, names[row], "It was excluded.")
-    if not len(free):
-        return WhyNot(row, names[row], "The set has no place that is free to change.")
-    rows = rows.only(np.sort([*outcome.picks.positions.tolist(), row]))
-    members, leaving = (
-        rows.positions.searchsorted(at) for at in (outcome.picks.positions.tolist(), free)
-    )
-    (new,) = rows.positions.searchsorted([row])
-    tried = trials(outcome.problem.objective.state(rows, len(members)), members, leaving)
-    value, allowed = tried.value[:, new], tried.miss[:, new] == 0
+def _tried(outcome: Outcome, swaps: Swaps, row: int) -> tuple[str, Swap | None]:
+    """What comes of the row in each pick's place. Places that a quota reserves come last."""
+    table, positions = outcome.problem.pool.table, swaps.rows.positions
+    if swaps.copy_of[row] >= 0:
+        (label,) = labels(table, [positions[swaps.copy_of[row]]])
+        return f"It is a copy of {label}, and a set holds each item once.", None
+    value, broken = swaps.value[:, row], swaps.count_against()[:, row]
 
-    def exchanged(at: np.intp) -> tuple[Swap, Score]:
-        score = _score(outcome, rows, np.where(members == leaving[at], new, members))
-        return Swap(int(free[at]), names[free[at]], score.value), score
+    def swap(place: int) -> Swap:
+        leaving = int(positions[swaps.leaving[place]])
+        return Swap(leaving, labels(table, [leaving])[0], float(value[place]))
 
-    swap, score = exchanged(value.argmax())
-    if not allowed.any():
-        text = f"No single swap lets it in. In the place of {swap.label}, it would break "
-        text += f"{_rules(broken(score))}."
-        return WhyNot(row, names[row], text)
-    text = ""
-    if broken(score) and score.value > outcome.score.value + TIE:
-        text = f"In the place of {swap.label} it would raise V, but break {_rules(broken(score))}. "
-    swap, score = exchanged(np.where(allowed, value, -np.inf).argmax())
-    return WhyNot(row, names[row], text + _outcome(outcome, swap, score), swap)
+    best = int(np.lexsort((-value.round(12), _quotas_missed(swaps)[:, row]))[0])
+    barred = ""
+    if broken[best] and value[best] > outcome.score.value + TIE:
+        rules = named(swaps.broken(best, row), outcome)
+        barred = f"In the place of {swap(best).label} it would raise the score, but break {rules}."
+    if broken.all():
+        best = int(np.lexsort((-value.round(12), broken))[0])
+        rules = named(swaps.broken(best, row), outcome)
+        barred = barred or f"In the place of {swap(best).label} it would break {rules}."
+        return f"No single swap lets it in. {barred}", None
+    best = int(np.where(broken, -np.inf, value).round(12).argmax())
+    return f"{barred} {_allowed(outcome, swaps, best, row, swap(best))}".strip(), swap(best)
 
 
-def _outcome(outcome: Outcome, swap: Swap, after: Score) -> str:
-    change = after.value - outcome.score.value
+def _allowed(outcome: Outcome, swaps: Swaps, place: int, row: int, swap: Swap) -> str:
+    """What comes of a swap that the rules allow."""
+    change = swap.value - outcome.score.value
+    if outcome.problem.objective.is_indifferent:
+        return f"It could take the place of {swap.label}, but was not drawn."
     if abs(change) <= TIE:
         return f"It is just as good as {swap.label}, which won the tie."
     if change > 0:
         cause = "A fresh set gives up" if outcome.problem.fresh else "The search missed"
-        return (
-            f"In the place of {swap.label} it would raise V by {amount(change)}. {cause} that gain."
-        )
-    causes = "; ".join(_phrases(_losses(outcome.score, after))) or "it does a little worse"
-    return f"At best, in the place of {swap.label}, it lowers V by {amount(change)}: {causes}."
+        gain = f"it would raise the score by {amount(change)}"
+        return f"In the place of {swap.label} {gain}. {cause} that gain."
+    causes = "; ".join(_losses(outcome, swaps, place, row)) or "it does a little worse"
+    return f"At best, in the place of {swap.label}, it lowers the score by {amount(change)}: {causes}."
 
 
-def _losses(before: Score, after: Score) -> Iterator[tuple[float, str, str]]:
-    for name, now in before.features.items():
-        then = after.features[name]
-        yield now.from_depth - then.from_depth, "it does worse on", name
-        way = "the set would stray further from the wanted diversity in"
-        yield now.from_diversity - then.from_diversity, way, name
-    for was, wish in zip(before.rules, after.rules, strict=True):
-        yield (
-            (was.from_wish or 0) - (wish.from_wish or 0),
-            "it goes against the wish",
-            f"“{wish.rule}”",
-        )
-
-
-def _phrases(parts: Iterable[tuple[float, str, str]]) -> list[str]:
-    """The largest few of (size, verb, object), with each verb said once."""
-    largest = sorted(parts, key=lambda part: -part[0])[:3]
-    groups: dict[str, list[str]] = {}
-    for size, verb, name in largest:
-        if size > max(TIE, largest[0][0] / 4):
-            groups.setdefault(verb, []).append(name)
-    return [f"{verb} {joined(names)}" for verb, names in groups.items()]
-
-
-def _score(outcome: Outcome, rows: Rows, members: Ints) -> Score:
-    return score_of(
-        outcome.problem.objective,
-        outcome.problem.pool,
-        rows.take(np.sort(members)),
-    )
-
-
-def broken(score: Score) -> list[str]:
-    return [rule.rule for rule in score.rules if rule.miss and rule.from_wish is None]
-
-
-def _rules(rules: list[str]) -> str:
-    """Alternatives and budgets that decide the size add bounds that no stated rule shows."""
-    quoted = joined([f"“{rule}”" for rule in rules])
-    return f"the rule{'s' * (len(rules) > 1)} {quoted}" if rules else "a bound on the set"
-
-
-def _batches(members: Ints, cells_each: int) -> list[Ints]:
-    return np.array_split(members, min(len(members), len(members) * cells_each // _CELLS + 1))
+def _losses(outcome: Outcome, swaps: Swaps, place: int, row: int) -> Iterator[str]:
+    problem, leaving, k = outcome.problem, swaps.leaving[place], len(swaps.members)
+    for term, against in swaps.against.items():
+        if against[place, row]:
+            yield f"it goes against the wish “{term.name}”"
+    found = effects(problem.objective, swaps.rows, swaps.members, np.array([leaving]), k)
+    phrases = Phrases(problem, swaps.rows.take(np.array([row, leaving])))
+    for part in largest({part: one[0, leaving] - one[0, row] for part, one in found.gains.items()}):
+        diversity = found.diversity.get(part, found.gains[part])[0]
+        if np.isnan(diversity[row]):
+            yield f"its {part.name} is blank"
+        else:
+            yield phrases.weakness(part, 0, 1, diversity[row] > diversity[leaving])

@@ -1,9 +1,9 @@
 """A feature of a preference, in one sentence."""
 
+import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,15 @@ import numpy as np
 from ddpref import tables
 from ddpref.columns.compiled import Floats
 from ddpref.errors import InputError
+from ddpref.explanation.notes import Seen
 from ddpref.language import Feature, Kind, Quality, Shape
 from ddpref.tables.naming import rounded
-from ddpref.words import capital, joined
+from ddpref.words import capital, counted, joined, shortened
 
 Ranges = list[tuple[float, float]]
 
 _SLIGHT = 0.02  # an alpha, or a rise in quality, that is too small to speak of
+_NAMED = 3  # values or pairs in a sentence
 _GOOD = 0.75  # a value is preferred from this share of the way between the worst and the best
 _ON_A_SCALE = ("number", "duration", "date", "ordered", "cyclic", "rarity")
 _ENDS = {
@@ -37,30 +39,72 @@ _VARIETY = (
 _EVENNESS = ((0.8, "spaces {} evenly"), (0.5, "spaces {} fairly evenly"), (0.0, "bunches {} up"))
 
 
-@dataclass(frozen=True)
-class Seen:
-    """The values of a column in a pool's sample."""
-
-    unit: Kind
-    low: float
-    high: float
-    whole: bool  # whether all are whole numbers
-
-
 def sentence(
-    name: str, feature: Feature, kind: Kind | None, alpha: float, seen: Seen | None
+    name: str,
+    feature: Feature,
+    kind: Kind | None,
+    alpha: float,
+    seen: Seen | None = None,
+    items: Mapping[str, str] | None = None,
 ) -> str:
-    """What the feature asks for at its trade-off `alpha`. `kind` is None if no pool has told it."""
+    """What the feature asks for at its trade-off `alpha`. `kind` is None if no pool has told it.
+
+    `items` is given if the column's values stand for the items, and holds any names for them.
+    """
     clauses = []
     if feature.weight and alpha < 1 and feature.quality is not None:
-        clauses = _liking(name, feature.quality, feature, kind, seen)
+        if items is not None and isinstance(feature.quality, Shape) and feature.quality.values:
+            clauses = _favourites(feature.quality, items)
+        else:
+            clauses = _liking(name, feature.quality, feature, kind, seen)
     if feature.weight and alpha > _SLIGHT and feature.diversity is not None:
         subject = "it" if clauses and kind != "rarity" else name
         clauses.append(_variety(feature, kind).format(subject))
+    if feature.weight and alpha > 0 and feature.affinity:
+        clauses += _pairing(feature, items or {})
     if not clauses:
         idle = not feature.weight or (feature.quality is None and feature.diversity is None)
         clauses = [f"ignores {name}" if idle else f"asks little or nothing of {name}"]
     return capital("; ".join(clauses)) + "."
+
+
+def liked(name: str, feature: Feature, kind: Kind) -> str:
+    """What a feature prefers, such as "note close to “rain”"."""
+    return _wish(name, feature.quality or 1.0, feature, None if kind == "category" else kind, None)
+
+
+def mentioned(feature: Feature) -> list[str]:
+    """The values of a category that the feature's sentence may name."""
+    best, worst = ranked(feature.quality) if isinstance(feature.quality, Shape) else ([], [])
+    paired = [value for _, *pair in _strongest_pairs(feature) for value in pair]
+    return [*best[: _NAMED + 1], *worst[: _NAMED + 1], *paired]
+
+
+def _favourites(shape: Shape, items: Mapping[str, str]) -> list[str]:
+    best, worst = ([items.get(one, one) for one in values] for values in ranked(shape))
+    if best:
+        return [f"has favourite items, above all {quoted(best[:_NAMED])}"]
+    return [f"avoids {quoted(worst)}"] if worst else []
+
+
+def _pairing(feature: Feature, items: Mapping[str, str]) -> list[str]:
+    clauses = []
+    for verb, link, sign in (("pairs", "with", 1), ("keeps apart", "and", -1)):
+        pairs = [
+            f" {link} ".join(quoted([items.get(value, value)]) for value in pair)
+            for affinity, *pair in _strongest_pairs(feature)
+            if affinity * sign > 0
+        ]
+        clauses += [f"{verb} {', '.join(pairs)}"] if pairs else []
+    if clauses and (more := sum(map(len, (feature.affinity or {}).values())) - _NAMED) > 0:
+        clauses[-1] += f", and knows {counted(more, 'more pair')}"
+    return clauses
+
+
+def _strongest_pairs(feature: Feature) -> list[tuple[float, str, str]]:
+    listed = (feature.affinity or {}).items()
+    pairs = ((x, one, other) for one, partners in listed for other, x in partners.items())
+    return heapq.nlargest(_NAMED, pairs, key=lambda pair: abs(pair[0]))
 
 
 def named_values(feature: Feature) -> list[Any]:
@@ -105,12 +149,12 @@ def _liking(
     name: str, quality: Quality, feature: Feature, kind: Kind | None, seen: Seen | None
 ) -> list[str]:
     if isinstance(quality, Shape) and quality.values is not None:
-        liked, avoided = _ranked(quality)
+        best, avoided = ranked(quality)
         if kind == "boolean" or set(map(str.lower, quality.values)) <= {"true", "false"}:
-            said = [f"prefers {name} to be {value}" for value in liked[:1]]
+            said = [f"prefers {name} to be {value}" for value in best[:1]]
             return said or [f"prefers {name} not to be {value}" for value in avoided[:1]]
-        verbs, noun = (("prefers", liked), ("avoids", avoided)), "words like " * (kind == "text")
-        parts = [f"{verb} {noun}{_quoted(values)}" for verb, values in verbs if values]
+        verbs, noun = (("prefers", best), ("avoids", avoided)), "words like " * (kind == "text")
+        parts = [f"{verb} {noun}{quoted(values)}" for verb, values in verbs if values]
         return [", and ".join([f"{parts[0]} in {name}", *parts[1:]])] if parts else []
     wish = _wish(name, quality, feature, kind, seen)
     return [f"prefers {wish}"] if wish else []
@@ -132,11 +176,11 @@ def _wish(
     if quality.joint:
         return ", or else ".join(filter(None, map(_together, quality.joint)))
     if quality.values is not None:
-        liked, avoided = _ranked(quality)
-        negated = f"{name} not {_quoted(avoided, 'or')}" if avoided else ""
-        return f"{name} {_quoted(liked, 'or')}" if liked else negated
+        best, avoided = ranked(quality)
+        negated = f"{name} not {quoted(avoided, 'or')}" if avoided else ""
+        return f"{name} {quoted(best, 'or')}" if best else negated
     if quality.query or quality.like:
-        return f"{name} close to {_targets(quality)}"
+        return f"{name} {_resembling(quality)}"
     if quality.near is not None:
         return f"{name} near {_spelled(quality.near)}"
     if quality.between:
@@ -152,23 +196,21 @@ def _together(product: dict[str, Quality]) -> str:
     return " together with ".join(filter(None, wishes))
 
 
-def _ranked(shape: Shape) -> tuple[list[str], list[str]]:
+def ranked(shape: Shape) -> tuple[list[str], list[str]]:
     """The values that are clearly better than the rest, best first; and the clearly worse."""
     values, rest = shape.values or {}, shape.otherwise or 0.0
     order = sorted(values, key=lambda value: -values[value])
     every = [*values.values(), rest]
     margin = max((max(every) - min(every)) / 4, _SLIGHT)
-    liked = [value for value in order if values[value] >= rest + margin]
-    return liked, [value for value in reversed(order) if values[value] <= rest - margin]
+    best = [value for value in order if values[value] >= rest + margin]
+    return best, [value for value in reversed(order) if values[value] <= rest - margin]
 
 
-def _targets(shape: Shape) -> str:
-    if shape.query:
-        return _quoted([shape.query]) if isinstance(shape.query, str) else "the query"
-    like = shape.like or ()
-    if len(like) <= 3 and all(isinstance(one, str) for one in like):
-        return _quoted(list(map(str, like)), "or")
-    return "an example's" if len(like) == 1 else f"that of one of {len(like):,} examples"
+def _resembling(shape: Shape) -> str:
+    targets = [shape.query] if shape.query else shape.like or ()
+    if len(targets) <= _NAMED and all(isinstance(one, str) for one in targets):
+        return f"close to {quoted(list(map(str, targets)), 'or')}"
+    return "like your examples"
 
 
 def _peaks(shape: Shape, feature: Feature, kind: Kind | None, seen: Seen | None) -> str:
@@ -183,7 +225,7 @@ def _peaks(shape: Shape, feature: Feature, kind: Kind | None, seen: Seen | None)
         steps = [keys.index(key) if key in keys else 0 for key in tables.keys_of(values).tolist()]
         period = len(levels) if feature.stated_kind == "cyclic" else None
         good = np.interp(range(len(levels)), steps, ys, period=period) >= bar
-        return "to be " + _quoted([str(levels[at]) for at in np.flatnonzero(good)], "or")
+        return "to be " + quoted([str(levels[at]) for at in np.flatnonzero(good)], "or")
     kind = kind if kind in ("duration", "date") else spelling(values)
     if spelling(values) == "category":
         return f"near {_spelled(values[ys.argmax()])}"
@@ -242,8 +284,8 @@ def _span(low: str | None, high: str | None, *, dated: bool) -> str:
     return f"at {low}" if low == high else f"from {low} to {high}"
 
 
-def _quoted(values: Sequence[str], last: str = "and") -> str:
-    return joined([f"“{v if len(v) <= 60 else v[:59] + '…'}”" for v in values], last, 3).strip()
+def quoted(values: Sequence[str], last: str = "and") -> str:
+    return joined([f"“{shortened(value, 60)}”" for value in values], last, _NAMED)
 
 
 def _spelled(value: Any) -> str:

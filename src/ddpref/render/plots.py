@@ -6,20 +6,18 @@ from collections import Counter
 from collections.abc import Iterable
 from importlib.resources import files
 
+import numpy as np
 from markupsafe import Markup
 
-from ddpref.explanation.building import FeatureNote
-from ddpref.explanation.profiles import Bar, Bars, Curve
-from ddpref.render import words
+from ddpref.explanation import Bar, Bars, Course, Curve, Distribution, FeatureNote
+from ddpref.render import captions
 from ddpref.tables.naming import date_of, rounded
+from ddpref.words import shortened
 
 WIDTH, HEIGHT = 320, 128
-LEFT, RIGHT, TOP, BOTTOM = (
-    20,
-    308,
-    8,
-    106,
-)  # of a curve's area: quality 1 is at TOP, and 0 at BOTTOM
+# A curve's area: quality 1 is at TOP, and 0 at BOTTOM.
+LEFT, RIGHT, TOP, BOTTOM = 20, 308, 8, 106
+_BAR_START, _BAR_LENGTH, _BAR_LABEL = 118, 140, 19  # the last in characters
 _ROW = 17
 _YEAR, _DAY = 31_557_600, 86_400
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
@@ -36,7 +34,7 @@ def quality(feature: FeatureNote) -> Markup:
     if isinstance(profile, Bars) and profile.bars:
         rows = [_bar(bar, at, profile) for at, bar in enumerate(profile.bars)]
         if profile.more:
-            rows.append(_text(f"and {profile.more:,} more", 112, _ROW * len(rows) + 12, "end"))
+            rows.append(_text(f"and {profile.more:,} more", _BAR_START - 6, _ROW * len(rows) + 12, "end"))
         return _svg(feature.sentence, _ROW * len(rows) + 2, rows)
     return (
         _svg(feature.sentence, HEIGHT, _curve(profile)) if isinstance(profile, Curve) else Markup()
@@ -56,18 +54,48 @@ def diversity(feature: FeatureNote) -> Markup:
     ]
     if feature.score:
         marks.append(_tag("circle", "pick", cx=_along(feature.score.diversity), cy=9, r=4))
-    marks.append(_text(words.wanted(feature), (LEFT + RIGHT) / 2, 28, "middle", "label"))
-    return _svg(f"Diversity: {words.wanted(feature)}", 32, marks)
+    marks.append(_text(captions.wanted(feature), (LEFT + RIGHT) / 2, 28, "middle", "label"))
+    return _svg(f"Variety: {captions.wanted(feature)}", 32, marks)
+
+
+def distribution(shown: Distribution) -> Markup:
+    """The pool's share of each value as a wide bar, and the set's as a narrow one within it."""
+    (own,) = shown.sets
+    scale, marks = _BAR_LENGTH / (max(*shown.pool, *own, 0) or 1), []
+    for at, (label, pool, picked) in enumerate(zip(shown.labels, shown.pool, own, strict=True)):
+        top = _ROW * at + 2
+        marks += [
+            _text(shortened(label, _BAR_LABEL), _BAR_START - 6, top + 10, "end", "label"),
+            _tag("rect", "pool", x=_BAR_START, y=top, width=pool * scale, height=13),
+            _tag("rect", "share", x=_BAR_START, y=top + 4, width=picked * scale, height=5),
+            _text(captions.share(pool), WIDTH - 30, top + 10, "end"),
+            _text(captions.share(picked), WIDTH, top + 10, "end", "share"),
+        ]
+    return _svg(f"{shown.name} in the set and in the pool", _ROW * len(own) + 2, marks)
+
+
+def course(shown: Course) -> Markup:
+    """A column's values from the first pick to the last, on the arc that was asked for."""
+    count, left = len(shown.heights), 8 + 6 * max(len(shown.lowest), len(shown.highest))
+    xs = np.linspace(left + 4, RIGHT, count)
+    known = [(x, h) for x, h in zip(xs, shown.heights, strict=True) if h is not None]
+    marks = [
+        _text(shown.highest, left - 6, TOP + 4, "end"),
+        _text(shown.lowest, left - 6, BOTTOM + 4, "end"),
+        _text("first", left, BOTTOM + 18, "start"),
+        _text("last", RIGHT, BOTTOM + 18, "end"),
+        _line("curve", zip(xs, shown.wanted, strict=False)),
+        _line("steps", known),
+        *(_tag("circle", "pick", cx=x, cy=_up(h), r=3.6) for x, h in known if count <= 60),
+    ]
+    return _svg(f"{shown.name}, from the first pick to the last", HEIGHT, marks)
 
 
 def _curve(curve: Curve) -> list[Markup]:
-    low, high = min(curve.x[:1] + curve.edges[:1]), max(curve.x[-1:] + curve.edges[-1:])
+    low, high = min([curve.window[0], *curve.edges]), max([curve.window[1], *curve.edges])
 
     def x(value: float) -> float:
         return _along((value - low) / (high - low or 1))
-
-    def y(share: float) -> float:
-        return BOTTOM - share * (BOTTOM - TOP)
 
     marks, tallest = [], max(curve.pool, default=0)
     for start, end, share in zip(curve.edges, curve.edges[1:], curve.pool, strict=False):
@@ -87,15 +115,13 @@ def _curve(curve: Curve) -> list[Markup]:
         )
         marks.append(_text(label, x(value), BOTTOM + 16, anchor))
     if curve.quality:
-        points = " ".join(
-            f"{x(a):.1f},{y(b):.1f}" for a, b in zip(curve.x, curve.quality, strict=True)
-        )
-        marks += [_text(str(end), LEFT - 8, y(end) + 4, "end") for end in (0, 1)]
-        marks.append(_tag("polyline", "curve", points=points))
+        points = zip(curve.x, curve.quality, strict=True)
+        marks += [_text(str(end), LEFT - 8, _up(end) + 4, "end") for end in (0, 1)]
+        marks.append(_line("curve", [(x(a), b) for a, b in points if low <= a <= high]))
     elif curve.of_quality:
-        marks.append(_text("quality", RIGHT, TOP + 6, "end"))
+        marks.append(_text("how much it is liked", RIGHT, TOP + 6, "end"))
     spots = Counter(
-        (x(value), y(share) if curve.quality else BOTTOM) for value, share in curve.picks
+        (x(value), _up(share) if curve.quality else BOTTOM) for value, share in curve.picks
     )
     for (across, down), count in spots.most_common():  # a dot's area counts equal picks
         marks.append(_tag("circle", "pick", cx=across, cy=down, r=min(3.6 * count**0.5, 9)))
@@ -129,9 +155,9 @@ def _round_step(rough: float) -> float:
 
 def _bar(bar: Bar, at: int, every: Bars) -> Markup:
     """The pool's share as a bar, the quality as a line across it, and a dot a pick."""
-    top, start, length = _ROW * at + 2, 118, 140
-    label = bar.label if len(bar.label) <= 19 else f"{bar.label[:18].rstrip()}…"
-    marks = [_text(label, start - 6, top + 10, "end", "label")]
+    top, start, length = _ROW * at + 2, _BAR_START, _BAR_LENGTH
+    label = bar.item or bar.label
+    marks = [_text(shortened(label, _BAR_LABEL), start - 6, top + 10, "end", "label")]
     if bar.pool:
         share = bar.pool / max(one.pool or 0 for one in every.bars)
         marks.append(_tag("rect", "pool", x=start, y=top, width=max(share * length, 1), height=13))
@@ -143,14 +169,23 @@ def _bar(bar: Bar, at: int, every: Bars) -> Markup:
         marks.append(_tag("circle", "pick", cx=first + 8.5 * pick, cy=top + 6.5, r=3.6))
     if bar.picks > 6:
         marks.append(_text(f"× {bar.picks:,}", first + 7, top + 10, "start", "label"))
-    facts = [] if bar.quality is None else [f"quality {bar.quality:.2f}"]
+    facts = [] if bar.quality is None else [f"liked {bar.quality:.2f}"]
     facts += [] if bar.pool is None else [f"{bar.pool:.1%} of the pool"]
-    title = f"{bar.label}: {', '.join(facts)}"
+    title = f"{label}: {', '.join(facts)}"
     return Markup("<g><title>{}</title>{}</g>").format(title, Markup().join(marks))
 
 
 def _along(share: float) -> float:
     return LEFT + share * (RIGHT - LEFT)
+
+
+def _up(share: float) -> float:
+    return BOTTOM - share * (BOTTOM - TOP)
+
+
+def _line(role: str, points: Iterable[tuple[float, float]]) -> Markup:
+    """Through points whose heights run from 0 to 1."""
+    return _tag("polyline", role, points=" ".join(f"{x:.1f},{_up(y):.1f}" for x, y in points))
 
 
 def _svg(description: str, height: float, marks: Iterable[Markup]) -> Markup:

@@ -9,8 +9,8 @@ import jinja2
 
 from ddpref import media
 from ddpref.errors import InputError
-from ddpref.explanation.building import Explanation
-from ddpref.render import plots, words
+from ddpref.explanation import Explanation, Item
+from ddpref.render import captions, plots
 from ddpref.render.terminal import numeric
 from ddpref.tables import Table
 from ddpref.words import capital
@@ -23,7 +23,7 @@ def page(explanation: Explanation, pool: Table | None = None) -> str:
     """The report. If `pool` holds images, the picks appear as thumbnails."""
     if pool is None or not media.has_images(pool):
         return _rendered("page.html", explanation, {})
-    items = explanation.items[:_MOST_THUMBNAILS]
+    items = _listed(explanation)[:_MOST_THUMBNAILS]
     stand_ins = {item.why.stand_in.row for item in items if item.why and item.why.stand_in}
     sizes = dict.fromkeys(stand_ins, 96) | {item.row: 400 for item in items}
     thumbnails = {row: _thumbnail(pool, row, size) for row, size in sizes.items()}
@@ -35,17 +35,23 @@ def fragment(explanation: Explanation) -> str:
 
 
 def _rendered(template: str, explanation: Explanation, thumbnails: dict[int, str]) -> str:
-    columns = _columns(explanation)
-    flush = [c for c in columns if numeric(item.cells[c] for item in explanation.items)]
+    items = _listed(explanation)
+    columns = _columns(explanation, items)
+    flush = [name for name in columns if numeric(item.cells[name] for item in items)]
     context: dict[str, Any] = {"columns": columns, "numeric": flush, "thumbnails": thumbnails}
     return _templates().get_template(template).render(e=explanation, **context)
 
 
-def _columns(explanation: Explanation) -> list[str]:
+def _listed(explanation: Explanation) -> list[Item]:
+    sets = explanation.sets or [explanation]
+    return [item for one in sets for item in captions.listed(one, len(sets))]
+
+
+def _columns(explanation: Explanation, items: list[Item]) -> list[str]:
     """The naming columns, and those of the others that fit. Long text wraps."""
     columns, room = [], _LINE
-    for name in explanation.items[0].cells if explanation.items else ():
-        longest = max(len(name), *(len(item.cells[name]) for item in explanation.items))
+    for name in explanation.columns if items else ():
+        longest = max(len(name), *(len(item.cells[name]) for item in items))
         if (size := min(longest, 32) + 2) <= room or name in explanation.naming:
             columns.append(name)
             room -= size
@@ -61,7 +67,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.globals |= {"plots": plots, "words": words, "capital": capital}
+    templates.globals |= {"plots": plots, "captions": captions, "capital": capital}
     return templates
 
 

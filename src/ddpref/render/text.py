@@ -1,7 +1,7 @@
 """An explanation for a terminal."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from rich.console import RenderableType
@@ -9,17 +9,15 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ddpref.explanation.building import Explanation, FeatureNote
-from ddpref.explanation.profiles import Bars, Curve
-from ddpref.explanation.reasons import WhyNot
-from ddpref.render import words
+from ddpref.explanation import Aim, Bars, Course, Curve, Explanation, FeatureNote, WhyNot
+from ddpref.render import captions
 from ddpref.render.terminal import captured, grid, line
 from ddpref.tables.naming import rounded
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _CELLS = 48  # across a curve
 _DRAWN = 6  # features that get a plot
-_HEADER = ("", "depth", "diversity", "sum", "at most", "wanted", "achieved")
+_LABEL = 22  # characters left for the labels, where sets stand side by side
 
 
 def as_text(explanation: Explanation, width: int = 80) -> str:
@@ -27,26 +25,15 @@ def as_text(explanation: Explanation, width: int = 80) -> str:
 
 
 def sections(explanation: Explanation, width: int) -> Iterator[RenderableType]:
-    yield line(words.title(explanation), "bold")
-    for at, feature in enumerate(words.notable(explanation)):
-        yield ""
-        yield line(feature.sentence)
-        yield _indented(line(words.facts(feature), "dim"))
-        if at < _DRAWN:
-            yield from map(_indented, _plot(feature, width - 2))
-        if feature.wanted is not None:
-            yield _indented(line(f"diversity {words.wanted(feature)}", "dim"))
-    if slight := words.slight(explanation):
-        yield from ("", line(slight, "dim"))
-    if explanation.rules:
-        yield from heading("Rules")
-        for rule in explanation.rules:
-            yield _indented(line(f"{rule.rule} — {words.verdict(rule)}"))
-    if explanation.value is not None:
-        yield from heading(f"V = {explanation.value:.4f}, by part")
-        yield _indented(_parts(explanation, width - 2))
-        yield from _comparison(explanation, explanation.value)
-        yield from _reasons(explanation, explanation.value)
+    yield line(captions.title(explanation), "bold")
+    yield from (line(remark) for remark in explanation.remarks)
+    yield from _section("The preference", _preference(explanation, width - 2))
+    yield from _section("Rules", _rules(explanation))
+    title = "Side by side" if explanation.sets else "Beside the pool"
+    yield from _section(title, _side_by_side(explanation, width - 2))
+    yield from _section("From first to last", map(_course, explanation.courses))
+    yield from _section("Score (V), from 0 to 1", _score(explanation))
+    yield from _section("Why each item is in", _reasons(explanation))
     yield from why_not(explanation.why_not)
 
 
@@ -54,53 +41,108 @@ def sentences(explanation: Explanation) -> Iterator[RenderableType]:
     """The preference in brief: each weight, and what it is for."""
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", style="dim", no_wrap=True)
-    for feature in words.notable(explanation):
-        table.add_row(words.share(feature.share), line(feature.sentence))
+    notes: list[Aim | FeatureNote] = [*explanation.aims, *captions.notable(explanation)]
+    for note in notes:
+        table.add_row(captions.weight(note), line(note.sentence))
     for rule in explanation.rules:
-        table.add_row(words.share(rule.share or 0), line(f"Wishes for {rule.rule}."))
+        table.add_row("", line(f"{'Needs' if rule.share is None else 'Wishes for'} {rule.rule}."))
     yield table
-    if slight := words.slight(explanation):
+    if slight := captions.slight(explanation):
         yield line(slight, "dim")
-
-
-def _parts(explanation: Explanation, width: int) -> RenderableType:
-    """V's parts, and wanted against achieved diversity."""
-    rows = []
-    for one in explanation.features:
-        if one.share and (score := one.score):
-            split = (score.from_depth, score.from_diversity)
-            wanted = "" if one.wanted is None else f"{one.wanted:.2f}"
-            figures = [f"{figure:.4f}" for figure in (*split, sum(split), one.share)]
-            rows.append([one.name, *figures, wanted, wanted and f"{score.diversity:.2f}"])
-    for rule in explanation.rules:
-        if rule.share is not None:
-            rows.append([rule.rule, "", "", f"{rule.from_wish:.4f}", f"{rule.share:.4f}", "", ""])
-    return grid(_HEADER, rows, width)
 
 
 def why_not(answers: list[WhyNot]) -> Iterator[RenderableType]:
     for asked in answers:
-        yield from heading(f"Why not {asked.label}?")
-        yield _indented(line(asked.sentence))
+        yield from _section(f"Why not {asked.label}?", [line(asked.sentence)])
 
 
-def _comparison(explanation: Explanation, value: float) -> Iterator[RenderableType]:
+def heading(text: str) -> Iterator[RenderableType]:
+    yield ""
+    yield line(text, "bold")
+
+
+def _section(title: str, parts: Iterable[RenderableType]) -> Iterator[RenderableType]:
+    """Nothing, if it has no parts."""
+    if shown := list(parts):
+        yield from heading(title)
+        yield from map(_indented, shown)
+
+
+def _notes(*texts: str) -> Iterator[RenderableType]:
+    return (_indented(line(text, "dim")) for text in texts if text)
+
+
+def _preference(explanation: Explanation, width: int) -> Iterator[RenderableType]:
+    def weighed(sentence: str, weight: str) -> Text:
+        return Text.assemble(line(sentence), (f" ({weight})" if weight else "", "dim"))
+
+    for aim in explanation.aims:
+        yield weighed(aim.sentence, captions.weight(aim))
+        yield from _notes(aim.result)
+    for at, feature in enumerate(captions.notable(explanation)):
+        yield weighed(feature.sentence, captions.weight(feature))
+        if at < _DRAWN:
+            yield from map(_indented, _plot(feature, width - 2))
+        variety = f"Variety: {captions.wanted(feature)}." if feature.wanted is not None else ""
+        yield from _notes(variety, captions.blanks(feature))
+        yield ""
+    if explanation.pool and explanation.features:
+        yield line(f"{captions.WEIGHTS} {captions.slight(explanation)}", "dim")
+
+
+def _rules(explanation: Explanation) -> Iterator[RenderableType]:
+    for rule in explanation.rules:
+        yield line(f"{rule.rule} — {captions.outcome(rule)}")
+        yield from _notes(rule.blank)
+
+
+def _side_by_side(explanation: Explanation, width: int) -> Iterator[RenderableType]:
+    """As many sets at a time as fit."""
+    rows, names = [], captions.set_names(explanation)
+    for name, part in captions.side_by_side(explanation):
+        if name and len(part) > 1:
+            rows.append([name, "", *("" for _ in names)])
+            rows += [[f"  {label}", *cells] for label, *cells in part]
+        else:
+            rows += [[f"{name} {label}".strip(), *cells] for label, *cells in part]
+    if not rows:
+        return
+    widest = max(len(cell) for row in (["", *names], *rows) for cell in row[1:]) + 2
+    count = max((width - _LABEL) // widest - 1, 1)
+    for first in range(0, len(names), count):
+        own = ([*row[:2], *row[2:][first : first + count]] for row in rows)
+        yield from [""] * (first > 0)
+        yield grid(["", "pool", *names[first : first + count]], own, width)
+    yield from _notes(
+        captions.more(len(explanation.distributions), captions.MOST_DISTRIBUTIONS, "column")
+    )
+
+
+def _course(course: Course) -> RenderableType:
+    step = -(-len(course.heights) // _CELLS)
+    marks = (" " if h is None else _BLOCKS[1 + round(7 * h)] for h in course.heights[::step])
+    ends = f", {course.lowest} to {course.highest}" if course.highest else ""
+    return Text.assemble(("".join(marks), "yellow"), line(f"  {course.name}{ends}"))
+
+
+def _score(explanation: Explanation) -> Iterator[RenderableType]:
     if explanation.baselines:
-        yield from heading("Beside other sets")
-        yield _indented(line(f"{value:.4f}  This set"))
+        yield line(f"{explanation.value:.4f}  This set")
     for one in explanation.baselines:
-        name, remark = words.baseline(one)
-        yield _indented(line(f"{one.value:.4f}  {name}" + (f" ({remark})" if remark else "")))
+        name, remark = captions.baseline(one)
+        yield line(f"{one.value:.4f}  {name}" + (f" ({remark})" if remark else ""))
+    if leads := captions.leads(explanation):
+        yield line("Its lead over random sets comes from:")
+        yield from _notes(*(f"{lead.gain:+.4f}  {lead.part}" for lead in leads))
 
 
-def _reasons(explanation: Explanation, value: float) -> Iterator[RenderableType]:
-    reasoned = [(item, item.why) for item in explanation.items if item.why]
-    if reasoned:
-        yield from heading("Why each item is in")
+def _reasons(explanation: Explanation) -> Iterator[RenderableType]:
+    reasoned = [(item, item.why) for item in captions.listed(explanation) if item.why]
     for item, why in reasoned:
-        yield _indented(line(why.label))
-        yield _indented(line(why.sentence, "dim"), 4)
-        yield _indented(line(f"Stand-in: {words.stand_in(item, value)}", "dim"), 4)
+        yield line(why.label)
+        yield from _notes(why.sentence, captions.stand_in(item, explanation.value or 0))
+    if reasoned:
+        yield from _notes(captions.more(len(explanation.items), len(reasoned), "item"))
 
 
 def _plot(feature: FeatureNote, width: int) -> Iterator[RenderableType]:
@@ -110,9 +152,9 @@ def _plot(feature: FeatureNote, width: int) -> Iterator[RenderableType]:
             yield Text.assemble((f"{name:9}", "dim"), (marks, colour))
     elif isinstance(profile, Bars) and profile.bars:
         columns = {
-            "": [bar.label for bar in profile.bars],
-            "quality": ["" if b.quality is None else f"{b.quality:.2f}" for b in profile.bars],
-            "pool": ["" if b.pool is None else words.share(b.pool) for b in profile.bars],
+            "": [bar.item or bar.label for bar in profile.bars],
+            "liking": ["" if b.quality is None else f"{b.quality:.2f}" for b in profile.bars],
+            "pool": ["" if b.pool is None else captions.share(b.pool) for b in profile.bars],
             "picks": [str(bar.picks or "") for bar in profile.bars],
         }
         columns = {name: cells for name, cells in columns.items() if any(cells)}
@@ -120,11 +162,11 @@ def _plot(feature: FeatureNote, width: int) -> Iterator[RenderableType]:
 
 
 def _sparklines(curve: Curve) -> Iterator[tuple[str, str, str]]:
-    low, high = curve.x[0], curve.x[-1]
+    low, high = curve.window
     middles = low + (np.arange(_CELLS) + 0.5) / _CELLS * (high - low)
     if curve.quality:
         heights = np.interp(middles, curve.x, curve.quality)
-        yield "quality", "".join(_BLOCKS[1 + round(7 * height)] for height in heights), "blue"
+        yield "liking", "".join(_BLOCKS[1 + round(7 * height)] for height in heights), "blue"
     if any(curve.pool):
         bins = np.searchsorted(curve.edges[1:-1], middles)
         heights = np.ceil(8 * np.array(curve.pool)[bins] / max(curve.pool))
@@ -133,14 +175,9 @@ def _sparklines(curve: Curve) -> Iterator[tuple[str, str, str]]:
         counts = Counter(int(abs(middles - x).argmin()) for x, _ in curve.picks)
         yield "picks", "".join(" •23456789+"[min(counts[c], 10)] for c in range(_CELLS)), "yellow"
     first, last = (rounded(end, curve.unit, (high - low) / 30) for end in (low, high))
-    middle = "quality" if curve.of_quality else ""
+    middle = "liking" if curve.of_quality else ""
     yield "", first + middle.center(_CELLS - len(first) - len(last)) + last, "dim"
 
 
-def heading(text: str) -> Iterator[RenderableType]:
-    yield ""
-    yield line(text, "bold")
-
-
-def _indented(part: RenderableType, by: int = 2) -> Padding:
-    return Padding(part, (0, 0, 0, by), expand=False)
+def _indented(part: RenderableType) -> Padding:
+    return Padding(part, (0, 0, 0, 2), expand=False)

@@ -1,5 +1,6 @@
 """The verbs that explain. Each checks its arguments, and returns a result that can show itself."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +9,7 @@ from ddpref.checks import as_alpha
 from ddpref.columns.compiled import Ints
 from ddpref.explanation import Explanation, WhyNot, building, reasons
 from ddpref.explanation import FeatureNote as FeatureNote
+from ddpref.explanation.effects import influences
 from ddpref.search import Outcome
 from ddpref.selection.arguments import PreferenceLike, as_positions, as_preference, rows_named
 from ddpref.sources import read
@@ -54,6 +56,12 @@ def of_selection(selection: Picked, why_not: Any = None, why_not_rows: Any = Non
     return Displayed(**vars(building.of_set(selection.outcome, selection.indices, asked)))
 
 
+def of_selections(selections: Sequence[Picked]) -> Explanation:
+    """Several sets from one pool, side by side."""
+    outcomes, orders = [one.outcome for one in selections], [one.indices for one in selections]
+    return Displayed(**vars(building.of_sets(outcomes, orders)))
+
+
 def why_not(selection: Picked, ids: Any = None, rows: Any = None) -> list[WhyNot]:
     """Why the items with these ids or positions were not picked."""
     return reasons.why_not(selection.outcome, _rows(selection, ids, rows))
@@ -61,14 +69,14 @@ def why_not(selection: Picked, ids: Any = None, rows: Any = None) -> list[WhyNot
 
 def why(selection: Picked, row: int) -> str:
     """Why the row at this position is in the set, or why it is not."""
-    if row in selection.indices:
-        return reasons.why(selection.outcome)[sorted(selection.indices).index(row)].sentence
-    return why_not(selection, rows=[row])[0].sentence
+    (position,) = as_positions([row], "row", selection.outcome.problem.pool.table).tolist()
+    return building.of_row(selection.outcome, position)
 
 
 def shown_columns(selection: Picked) -> list[str]:
     """The columns worth a person's look, those that name a row first."""
-    return building.shown_columns(selection.outcome)
+    problem = selection.outcome.problem
+    return building.shown_columns(problem, influences(problem, len(selection.indices)))
 
 
 def _rows(selection: Picked, ids: Any, positions: Any) -> Ints:
