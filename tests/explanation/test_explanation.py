@@ -74,8 +74,9 @@ def test_the_parts_sum_to_the_value_for_every_kind(n, k, alpha):
     assert sum(one.share for one in (*told.features, *told.rules)) == pytest.approx(1)
     assert [item.row for item in told.items] == pick.indices
     assert told.features[0].name == "x" and told.features == overview(pick).features
+    text, html = " ".join(str(told).split()), told._repr_html_()
     for one in told.features:
-        assert one.sentence in " ".join(str(told).split()) and one.name in told._repr_html_()
+        assert (one.sentence if one.influence >= 0.005 else one.name) in text and one.name in html
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -99,7 +100,7 @@ def test_stand_ins_and_why_not_agree_with_trying_every_swap(seed):
     for asked in told.why_not:
         best = max(value for (_, into), value in allowed.items() if into == asked.row)
         assert asked.instead_of.value == pytest.approx(best)
-        assert ("lowers V" in asked.sentence) == (best < pick.value - 1e-9)
+        assert ("lowers the score" in asked.sentence) == (best < pick.value - 1e-9)
 
 
 SHOP = {
@@ -120,8 +121,8 @@ def test_only_a_rule_that_changes_the_set_binds():
     ]
     inside, capped, worse, excluded, dear = (asked.sentence for asked in told.why_not)
     assert (inside, excluded) == ("It is in the set.", "It was excluded.")
-    assert "would raise V, but break the rule “at most 1 per shop”" in capped
-    assert worse == "At best, in the place of c, it lowers V by 0.2000: it does worse on x."
+    assert "would raise the score, but break the rule “at most 1 per shop”" in capped
+    assert worse == "At best, in the place of c, it lowers the score by 0.2000: x 3 against 7."
     assert dear.startswith("No single swap") and "at most 50 cost" in dear
     assert "would break the rule “at most 1 per shop”" in told.items[1].why.sentence
 
@@ -130,9 +131,9 @@ def test_an_item_that_is_in_for_a_quota_or_by_request_says_so():
     rules = [{"where": {"shop": "r"}, "min": 1}]
     told = ddpref.select(HIGH, SHOP, 3, rules=rules, include=["d"]).explain()
     assert [item.why.sentence for item in told.items] == [
-        "Does well on x.",
-        "Was asked for.",
-        'Is needed for “at least 1 where shop is "r"”.',
+        "X 9, in the top 17%.",
+        "Pinned.",
+        'Needed for the rule “at least 1 where shop is "r"”.',
     ]
 
 
@@ -246,7 +247,7 @@ def test_learned_preferences_are_explained_with_and_without_a_pool():
     for pool in (None, EXAMPLES / "songs.csv"):
         told = ddpref.explain(learned, pool)
         assert {one.name for one in told.features} == set(learned.features)
-        assert told.features[0].share == max(one.share for one in told.features)
+        assert told.features[0].influence == (pool and max(f.influence for f in told.features))
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,9 @@ def in_a_pool(aim: Aim, objective: Objective, table: Table, moves: Mapping[Part,
     return replace(aim, influence=moves.get(_part(aim, table), 0.0))
 
 
-def in_a_set(aim: Aim, outcome: Outcome, shown: list[Distribution], at: int, score: Score | None) -> Aim:
+def in_a_set(
+    aim: Aim, outcome: Outcome, shown: list[Distribution], at: int, score: Score | None
+) -> Aim:
     """The set is number `at` in the distributions that are `shown`."""
     if aim.kind == "order":
         return aim

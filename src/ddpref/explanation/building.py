@@ -205,14 +205,21 @@ def shown_columns(problem: Problem, moves: Mapping[Part, float]) -> list[str]:
 
 
 def _in_a_set(
-    told: Explanation, outcome: Outcome, order: list[int], shown: list[Distribution], at: int, score: Score | None
+    told: Explanation,
+    outcome: Outcome,
+    order: list[int],
+    shown: list[Distribution],
+    at: int,
+    score: Score | None,
 ) -> Explanation:
     """The set is number `at` in the distributions that are `shown`."""
     picks = outcome.problem.pool.table.take(order)
     cells = {name: texts(picks, name) for name in told.columns}
     return replace(
         told,
-        features=[replace(note, score=score and score.features[note.name]) for note in told.features],
+        features=[
+            replace(note, score=score and score.features[note.name]) for note in told.features
+        ],
         rules=rule_notes.with_results(told.rules, outcome, score),
         aims=[aims.in_a_set(aim, outcome, shown, at, score) for aim in told.aims],
         value=score and score.value,

@@ -18,7 +18,9 @@ _MOST_VALUES = 8  # that get a line of their own
 _RANGES = 5  # into which the pool's numbers are cut, about equally full
 
 
-def distributions(fields: Sequence[Field], pool: Table, sets: Sequence[Table]) -> list[Distribution]:
+def distributions(
+    fields: Sequence[Field], pool: Table, sets: Sequence[Table]
+) -> list[Distribution]:
     """Text and vectors have none to show."""
     fields = [field for field in fields if field.kind not in ("text", "vector")]
     if not fields:

@@ -146,7 +146,7 @@ class Lead:
 
 @dataclass(frozen=True)
 class Distribution:
-    """A column in each set, beside the pool: the share of rows with each value, or in each range."""
+    """A column in each set, beside the pool: the share of rows with each value or range."""
 
     name: str
     labels: list[str]

@@ -71,7 +71,9 @@ class Phrases:
             return "it is less of a favourite"
         own, other = (self._cell(part, row) for row in (at, beside))
         if not (own or other) or field.shape.query or field.shape.like:
-            return f"it has less of what is preferred ({liked(part.name, field.feature, field.kind)})"
+            return (
+                f"it has less of what is preferred ({liked(part.name, field.feature, field.kind)})"
+            )
         return f"{part.name} {own or 'blank'} against {other or 'blank'}"
 
     def _is_own(self, part: Part) -> bool:
@@ -90,7 +92,9 @@ class Phrases:
     def _partners(self, part: Part, at: int) -> list[str]:
         """The two other rows with which this one goes best."""
         field, others = self._fields[part], np.delete(np.arange(len(self._rows.positions)), at)
-        (affinities,) = self._pool.encoder.field(field, self._rows).distances(np.array([at]), others)
+        (affinities,) = self._pool.encoder.field(field, self._rows).distances(
+            np.array([at]), others
+        )
         best = [others[i] for i in np.argsort(-affinities, kind="stable")[:2] if affinities[i] > 0]
         own = names_items(self._pool.table, field.name)
         return list(dict.fromkeys(self.labels[i] if own else self._cell(part, i) for i in best))

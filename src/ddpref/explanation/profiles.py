@@ -45,7 +45,9 @@ def profiles(problem: Problem, picks: Rows) -> dict[str, Profile]:
         elif field.kind in ("category", "boolean", "tags") and not field.shape.joint:
             bars = _values(block, sample, picked, _names(pool, field, picks))
             items = item_names(pool.table, field, [bar.label for bar in bars.bars]) or {}
-            found.append(replace(bars, bars=[replace(b, item=items.get(b.label)) for b in bars.bars]))
+            found.append(
+                replace(bars, bars=[replace(b, item=items.get(b.label)) for b in bars.bars])
+            )
         else:
             found.append(_of_quality(block, sample, picked))
     return {name: found[pool.encoder.place[field]] for name, field in features.items()}
@@ -184,7 +186,14 @@ def _of_quality(block: Block, sample: Cells, picked: Cells) -> Profile:
     edges = np.linspace(0, 1, _BINS + 1)
     shares = np.histogram(pool.clip(0, 1), edges)[0] / max(len(pool), 1)
     return Curve(
-        "number", [0, 1], [], (0, 1), edges.tolist(), shares.tolist(), _dots(picks, picks), of_quality=True
+        "number",
+        [0, 1],
+        [],
+        (0, 1),
+        edges.tolist(),
+        shares.tolist(),
+        _dots(picks, picks),
+        of_quality=True,
     )
 
 

@@ -119,7 +119,9 @@ def why_not(outcome: Outcome, asked: Ints) -> list[WhyNot]:
         elif row in problem.exclude and row not in outcome.copies:
             sentence = "It was excluded."
         elif swaps:
-            sentence, instead_of = _tried(outcome, swaps, int(swaps.rows.positions.searchsorted(row)))
+            sentence, instead_of = _tried(
+                outcome, swaps, int(swaps.rows.positions.searchsorted(row))
+            )
         found.append(WhyNot(row, label, sentence, instead_of))
     return found
 
@@ -162,7 +164,9 @@ def _allowed(outcome: Outcome, swaps: Swaps, place: int, row: int, swap: Swap) -
         gain = f"it would raise the score by {amount(change)}"
         return f"In the place of {swap.label} {gain}. {cause} that gain."
     causes = "; ".join(_losses(outcome, swaps, place, row)) or "it does a little worse"
-    return f"At best, in the place of {swap.label}, it lowers the score by {amount(change)}: {causes}."
+    return (
+        f"At best, in the place of {swap.label}, it lowers the score by {amount(change)}: {causes}."
+    )
 
 
 def _losses(outcome: Outcome, swaps: Swaps, place: int, row: int) -> Iterator[str]:

@@ -137,7 +137,9 @@ def _without(rule: RuleTerm, outcome: Outcome, swaps: Swaps) -> tuple[float, Int
     found = solve(loose, swaps.rows.take(np.flatnonzero(usable)), len(start), _EFFORT, start)
     state = problem.objective.with_terms([rule]).state(found.rows, len(start), found.encoded)
     breaks = trials(state, found.members, found.members[:1]).miss[0, found.members[0]] > 0
-    return (found.value - outcome.score.value if breaks and not found.miss else 0.0), found.positions
+    return (
+        found.value - outcome.score.value if breaks and not found.miss else 0.0
+    ), found.positions
 
 
 def _gain(outcome: Outcome, gain: float, positions: Ints) -> str:

@@ -28,7 +28,7 @@ class Swaps:
 
     @classmethod
     def of(cls, outcome: Outcome, others: Rows, leaving: Ints) -> "Swaps":
-        """`leaving` are positions of picks. Those that do not fit in memory are left off its end."""
+        """`leaving` are positions of picks. The last are left out if memory would run short."""
         problem, objective = outcome.problem, outcome.problem.objective
         rows = Rows.union([outcome.picks, others])
         rules = [term for term in objective.terms if term.must_hold or isinstance(term, RuleTerm)]

@@ -1,6 +1,15 @@
 """The titles, captions and tables that the terminal and the report both show."""
 
-from ddpref.explanation import Aim, Baseline, Distribution, Explanation, FeatureNote, Item, Lead, RuleNote
+from ddpref.explanation import (
+    Aim,
+    Baseline,
+    Distribution,
+    Explanation,
+    FeatureNote,
+    Item,
+    Lead,
+    RuleNote,
+)
 from ddpref.words import amount, counted, joined
 
 _SLIGHT = 0.005  # a feature with less influence is only named

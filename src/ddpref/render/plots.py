@@ -34,7 +34,9 @@ def quality(feature: FeatureNote) -> Markup:
     if isinstance(profile, Bars) and profile.bars:
         rows = [_bar(bar, at, profile) for at, bar in enumerate(profile.bars)]
         if profile.more:
-            rows.append(_text(f"and {profile.more:,} more", _BAR_START - 6, _ROW * len(rows) + 12, "end"))
+            rows.append(
+                _text(f"and {profile.more:,} more", _BAR_START - 6, _ROW * len(rows) + 12, "end")
+            )
         return _svg(feature.sentence, _ROW * len(rows) + 2, rows)
     return (
         _svg(feature.sentence, HEIGHT, _curve(profile)) if isinstance(profile, Curve) else Markup()

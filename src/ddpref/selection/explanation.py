@@ -8,7 +8,6 @@ import numpy as np
 from ddpref.checks import as_alpha
 from ddpref.columns.compiled import Ints
 from ddpref.explanation import Explanation, WhyNot, building, reasons
-from ddpref.explanation import FeatureNote as FeatureNote
 from ddpref.explanation.effects import influences
 from ddpref.search import Outcome
 from ddpref.selection.arguments import PreferenceLike, as_positions, as_preference, rows_named
