@@ -29,7 +29,10 @@ def jobs(rng):
 
     return {
         "vectors under nearest, by k": (100, lambda k: ddpref.select(vectors, pool, k)),
-        "a budget with no k, by items": (100, lambda k: select(None, {"sum": "cost", "max": 5 * k})),
+        "a budget with no k, by items": (
+            100,
+            lambda k: select(None, {"sum": "cost", "max": 5 * k}),
+        ),
         "k with a budget": (100, lambda k: select(k, {"sum": "cost", "max": 4 * k})),
         "k with a cap": (1000, lambda k: select(k, {"per": "maker", "max": 2})),
         "alternatives": (30, lambda count: select(10).alternatives(count)[count // 2]),

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ddpref.errors import Error, InfeasibleError, InputError, UndecidedError
+from ddpref.errors import Error, InfeasibleError, InputError, Remedy, UndecidedError
 from ddpref.language import Preference, load
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ __all__ = [
     "InfeasibleError",
     "InputError",
     "Preference",
+    "Remedy",
     "Score",
     "Selection",
     "Split",

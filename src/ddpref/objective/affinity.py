@@ -12,8 +12,8 @@ from ddpref.columns.distances import PairTable
 from ddpref.columns.partners import Partners
 from ddpref.objective.term import Context, Form, ItemTerm, Pairs, Term
 
-# How many times a pair counts if one of it was included: that item is certain, and the other
-# picks are guesses. Chosen by cross-validation on baskets, ballots and gift lists.
+# An affinity with an included item counts up to this many times: that item is certain, and the
+# other picks are guesses. Chosen by cross-validation on baskets, ballots and gift lists.
 _CERTAIN = 6
 
 
@@ -41,16 +41,15 @@ class Affinity(Term):
         return Pairs(Form.MEAN, distance, offset=0.5, slope=0.5)
 
     def completing(self, pool: Pool, included: Ints, k: int) -> tuple[Term, Term]:
-        """The term in two parts, where some of a set of k are given."""
-        # Each new pick's pairs keep the total weight that they would have with nothing included.
-        new = k - len(included)
-        pairs = _CERTAIN * len(included) + new - 1
-        among_all, extra = (k - 1) / pairs, (_CERTAIN - 1) * len(included) / pairs * 2 * new / k
+        """The term, and what is added to it where some of a set of k are given."""
+        # The included items' share of a new pick's pairs, with each counted as certain ones are.
+        new, certain = k - len(included), _CERTAIN * len(included)
+        extra = (_CERTAIN - 1) * certain / (certain + new - 1) * 2 * new / k
         given = pool.encoder.field(self.field, pool.rows(included))
         assert isinstance(given.encoded.vectors, PairTable)
         with_given = given.encoded.vectors.mean_row(given.place)
         return (
-            replace(self, weight=self.weight * among_all),
+            self,
             Completion(self.name, self.weight * extra, self.field, included, with_given),
         )
 

@@ -92,7 +92,9 @@ def solve(
         rows, ties, included = rows.take(order), ties[order], np.arange(fixed)
     encoded = problem.pool.encode(rows)
     state = objective.state(rows, k, encoded)
-    state.tally["fixed"], state.tally["least_rise"] = fixed, effort.least_rise
+    state.tally["fixed"] = fixed
+    # In a set of thousands, the last small gains would take most of the time.
+    state.tally["least_rise"] = max(effort.least_rise, 1e-7 if k > 1000 else 0.0)
     state.ties[:] = ties
     _add_chance(problem, rows, state)
     _set_prices(state, prices)

@@ -44,7 +44,8 @@ def search(problem: Problem, k: int, start: Ints | None = None) -> Found:
         if 2 * pool.size * cells <= work:
             return solve(problem, pool.everything(problem.exclude), k, effort, start)
     found = rounds.improved(found, wary=flat or rounds.alike or objective.has_rules)
-    if problem.fresh or objective.has_rules or flat:
+    room_to_retry = work > 2 * k * len(found.rows.positions)
+    if problem.fresh or (room_to_retry and (objective.has_rules or flat)):
         effort = Effort(work, work, _SETTLED * found.lead / k)
         found = solve(problem, Rows.union([found.rows]), k, effort, found.positions, found.prices)
     return found
@@ -98,7 +99,9 @@ class _Rounds:
         self.problem, self.k = replace(problem, fresh=False) if problem.fresh else problem, k
         self.alike = _wants_alike(objective)
         self.represents = bool((objective.pairs.terms["form"] == int(Form.DISCREPANCY)).any())
-        self.width = max(384, 4 * k, REFERENCE // 2 * self.represents)  # of a shortlist
+        self.width = max(
+            384, min(4 * k, 2 * k + 256), REFERENCE // 2 * self.represents
+        )  # of a shortlist
         if objective.paired and size >= HUGE:
             self.width = max(self.width, 8192)
         elif len(objective.paired) > 2 and not objective.has_rules:
@@ -158,13 +161,19 @@ class _Rounds:
         problem, pool = self.problem, self.problem.pool
         bins = min(max(pool.size // 512, 128), 2048)
         scorer = Scorer(problem.objective, found, bins, keep_apart=turn % 2 == 1)
-        if pool.size > 8 * SAMPLE and scorer.corrections:
+        high = -np.inf
+        if pool.size > 8 * SAMPLE and (scorer.corrections or problem.objective.paired):
             sampled = np.sort(scorer(problem.open(pool.sample)))[::-1]
-            if (rank := 3 + 2 * self.width * len(sampled) // pool.size) < len(sampled):
-                scorer.floor = sampled[rank]
+
+            def passed_by(count: int) -> float:
+                """A score that over `count` rows of the pool are all but sure to reach."""
+                rank = 3 + 2 * count * len(sampled) // pool.size
+                return float(sampled[rank]) if rank < len(sampled) else -np.inf
+
+            scorer.floor, high = passed_by(self.width), passed_by(16 * self.width)
         # A lottery must meet its highest draws on every pass.
         seed = problem.seed + 1_000_003 * turn * (not problem.objective.is_indifferent)
-        job = Shortlister(problem, scorer, self.k, self.width, seed, crowded)
+        job = Shortlister(problem, scorer, self.k, self.width, seed, crowded, high)
         if turn:  # by now, the price of a budget brings in the rows that are worth their cost
             job.cost_edges = {r: e for r, e in job.cost_edges.items() if r not in found.prices}
         return job

@@ -10,6 +10,7 @@ from ddpref.checks import as_alpha, as_seed, check_client, whole_number
 from ddpref.errors import InputError, listing, suggest
 from ddpref.objective import Score, score_of
 from ddpref.search import METHODS, Method, find, pose, prepared
+from ddpref.search.blanks import log_blank_passes
 from ddpref.search.order import check_order
 from ddpref.search.posing import log_unknown
 from ddpref.selection.arguments import (
@@ -126,7 +127,9 @@ def select(
         up_to=up_to,
         copies=copies,
     )
-    return Selection(find(problem))
+    outcome = find(problem)
+    log_blank_passes(outcome)
+    return Selection(outcome)
 
 
 def score(
