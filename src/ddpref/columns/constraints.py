@@ -8,7 +8,7 @@ import numpy as np
 
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.rows import Rows, take
-from ddpref.columns.rules import RuleCells, RuleReader
+from ddpref.columns.rules import RuleCells, RuleReader, mixed
 
 _ROUNDING = 1e-15  # of the numbers in a sum, as a share of their sizes
 _DRIFT = 1e-11  # in typical costs
@@ -19,8 +19,7 @@ BOUNDS = np.dtype(
     [
         *((name, float) for name in ("low", "high", "low_share", "high_share")),
         ("rule", np.int64),
-        ("piece", np.int64),  # with the rule and the group, this names a constraint on any rows
-        ("group", float),
+        ("key", float),  # the same for a constraint whichever rows are at hand
         ("summed", bool),  # in typical costs, where others are in items
         ("firm", bool),  # no change to the rule's min or max would loosen it
     ],
@@ -120,7 +119,8 @@ def constraints_of(readers: Mapping[int, RuleReader], rows: Rows) -> Constraints
     pieces = []
     for rule, reader in readers.items():
         for number, piece in enumerate(_of_rule(reader, rows.rules[rule], len(rows.positions))):
-            piece.bounds["rule"], piece.bounds["piece"] = rule, number
+            piece.bounds["rule"] = rule
+            piece.bounds["key"] = mixed(piece.bounds["key"], np.array([8.0 * rule + number]))
             pieces.append(piece)
     return Constraints.joined(pieces)
 
@@ -147,7 +147,7 @@ def _of_rule(reader: RuleReader, cells: RuleCells, size: int) -> Iterator[Constr
 
     def per_group(coefficients: Floats, **settings: float) -> Constraints:
         piece = _piece(rows, group, coefficients, len(groups), **settings)
-        piece.bounds["group"] = groups
+        piece.bounds["key"] = groups
         return piece
 
     stated = [(s, b) for s, b in (("low", reader.low), ("high", reader.high)) if b is not None]

@@ -119,6 +119,15 @@ def solve(
     return Found(rows, encoded, best, value, miss, lead, _prices_of(objective, state))
 
 
+def valued(problem: Problem, rows: Rows, members: Ints, like: Found) -> Found:
+    """A set of `rows` that was found some other way, with the lead and prices of an earlier one."""
+    picks = rows.take(members)
+    value, miss = _as_it_is(problem.objective.state(picks, len(members)), np.arange(len(members)))
+    miss = miss or miss_of_sums(problem.objective.rules, rows, members)
+    encoded = like.encoded if rows is like.rows and like.encoded else problem.pool.encode(rows)
+    return Found(rows, encoded, members, float(value), float(miss), like.lead, like.prices)
+
+
 def _first(some: Ints, order: Ints) -> Ints:
     return np.concatenate([some, order[~np.isin(order, some)]]) if len(some) else order
 

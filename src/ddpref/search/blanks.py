@@ -49,18 +49,19 @@ def blank_passes(outcome: Outcome) -> list[BlankPass]:
     return found
 
 
-def log_blank_passes(outcome: Outcome) -> None:
+def blank_sentences(outcome: Outcome) -> Iterator[tuple[int, str]]:
+    """A rule's place, and which picks pass it by a blank."""
     problem = outcome.problem
     for (r, column), passes in groupby(blank_passes(outcome), lambda one: one[1:]):
         names = labels(problem.pool.table, [one.row for one in passes])
-        logging.getLogger("ddpref").warning(
-            '%s %s the rule "%s" only because %s %s is blank.',
-            joined(names, most=10),
-            "passes" if len(names) == 1 else "pass",
-            problem.objective.rules[r].rule,
-            "its" if len(names) == 1 else "their",
-            column,
-        )
+        verb, whose = ("passes", "its") if len(names) == 1 else ("pass", "their")
+        rule, because = problem.objective.rules[r].rule, f"because {whose} {column} is blank"
+        yield r, f'{joined(names, most=10)} {verb} the rule "{rule}" only {because}.'
+
+
+def log_blank_passes(outcome: Outcome) -> None:
+    for _, sentence in blank_sentences(outcome):
+        logging.getLogger("ddpref").warning("%s", sentence)
 
 
 def _decisive(

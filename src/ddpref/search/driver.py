@@ -6,13 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from ddpref.columns import Rows
 from ddpref.columns.compiled import Ints
 from ddpref.errors import InfeasibleError, InputError, UndecidedError
 from ddpref.objective.totals import Total
 from ddpref.search import budget
 from ddpref.search.conflicts import check_coverage, diagnosis, proved_part
 from ddpref.search.copies import has_copies, spare_copies
-from ddpref.search.feasibility import Answer, Solver
+from ddpref.search.feasibility import Answer, Solver, question_of
+from ddpref.search.moves import regrouped, respaced
+from ddpref.search.optimum import is_linear, optimum
 from ddpref.search.outcome import Outcome
 from ddpref.search.problem import Found, Problem
 from ddpref.search.program import TOO_CLOSE, Question
@@ -40,7 +43,12 @@ def find(problem: Problem) -> Outcome:
             return _with_copies(replace(problem, include=every_other), outcome)
         try:
             k = problem.k and min(problem.k, fewer.available)
-            outcome = replace(_obeying(replace(fewer, k=k)), copies=copies)
+            outcome = _obeying(replace(fewer, k=k))
+            # Another copy than the one that was kept might have suited the rules better.
+            found = outcome.found._replace(
+                proved=outcome.found.proved and not problem.objective.rules
+            )
+            outcome = replace(outcome, found=found, copies=copies)
         except (InfeasibleError, UndecidedError):
             return _with_copies(None, outcome)
     if len(outcome.copies):
@@ -52,27 +60,42 @@ def _with_copies(problem: Problem | None, otherwise: Outcome) -> Outcome:
     log.warning("The set holds copies of an item, as too few other items are left.")
     with suppress(InfeasibleError, UndecidedError):
         if problem:
-            return replace(otherwise, found=_obeying(problem).found)
+            return replace(otherwise, found=_obeying(problem).found._replace(proved=False))
     return otherwise
 
 
 def _obeying(problem: Problem) -> Outcome:
     if problem.k is None:
         return _by_budget(problem)
-    k = problem.k
+    found = _of_size(problem, problem.k)
+    k = len(found.members)
+    if k and is_linear(problem):
+        found = optimum(problem, found, (k, k))
+    return Outcome(problem, found)
+
+
+def _of_size(problem: Problem, k: int) -> Found:
     check_coverage(problem.objective.rules, k)
-    found = search(problem, k)
+    found = _moved(problem, search(problem, k))
     if found.miss == 0:
-        return Outcome(problem, found)
+        return found
     # The search proves nothing. HiGHS finds a set to start from, or proves that there is none.
-    question = question_of(problem, k, k)
+    question, answer = question_of(problem, k, k), None
     if len(found.rows.positions) < problem.available:
         with suppress(UndecidedError):
-            if answer := Solver(problem, share=0.1).answer(question, found.rows):
-                return Outcome(problem, _from(problem, answer.positions))
+            answer = Solver(problem, share=0.1).answer(question, found.rows)
     if problem.up_to:
         question = question._replace(sizes=(0, k), grow=1)
-    return Outcome(problem, _from(problem, witness(problem, question).positions))
+    return _moved(problem, _from(problem, (answer or witness(problem, question)).positions))
+
+
+def _moved(problem: Problem, found: Found) -> Found:
+    if problem.method != "auto" or problem.fresh:
+        return found
+    found = (
+        found if problem.objective.is_indifferent and not found.miss else respaced(problem, found)
+    )
+    return found if found.miss or is_linear(problem) else regrouped(problem, found)
 
 
 def _by_budget(problem: Problem) -> Outcome:
@@ -80,9 +103,15 @@ def _by_budget(problem: Problem) -> Outcome:
     totalled = any(term.kind == Total.kind for term in problem.objective.terms)
     if lone_max := reader.rule.min is None and not totalled:
         problem = budget.nearly_full(stated)
-    found = budget.best_size(problem, search(problem, budget.typical_size(problem)))
+    k, (least, most) = budget.typical_size(problem), budget.sizes(problem)
+    if is_linear(problem):  # the solver needs only rows to start from, and then decides the size
+        rows = Rows.union([problem.open(problem.pool.sample), problem.pool.rows(problem.include)])
+        found = Found(rows, [], np.arange(min(k, len(rows.positions))), 0.0, miss=1.0)
+        if (found := optimum(problem, found, (least, problem.available))).miss == 0:
+            return Outcome(problem, found)
+    found = budget.best_size(problem, search(problem, k))
     if found.miss > 0:
-        question = question_of(problem, *budget.sizes(problem))
+        question = question_of(problem, least, most)
         if lone_max:  # as full as the pool and the other rules allow
             low = problem.objective.rules[r].low or 0.0
             if (fullest := Solver(problem).answer(question._replace(loosen=(r, "low")))) is None:
@@ -90,7 +119,9 @@ def _by_budget(problem: Problem) -> Outcome:
             elif fullest.slack > 0:
                 problem = budget.nearly_full(stated, low - fullest.slack)
         found = budget.best_size(problem, _from(problem, witness(problem, question).positions))
-    return Outcome(problem, found)
+    if is_linear(problem):
+        return Outcome(problem, optimum(problem, found, (least, problem.available)))
+    return Outcome(problem, _moved(problem, found))
 
 
 def _from(problem: Problem, start: Ints) -> Found:
@@ -103,11 +134,6 @@ def _from(problem: Problem, start: Ints) -> Found:
     if found.miss > 0:
         raise UndecidedError(TOO_CLOSE)
     return found
-
-
-def question_of(problem: Problem, least: int, most: int) -> Question:
-    rules = tuple(r for r, reader in problem.objective.rules.items() if not reader.rule.is_wish)
-    return Question(rules, (least, most), problem.include)
 
 
 def witness(problem: Problem, question: Question) -> Answer:

@@ -15,7 +15,7 @@ from ddpref.columns.tags import per_row
 from ddpref.errors import UndecidedError
 from ddpref.objective import Objective
 from ddpref.search.problem import Problem
-from ddpref.search.program import Program, Question, Solution
+from ddpref.search.program import ALL_NODES, Program, Question, Solution
 from ddpref.search.spacing import Spacing
 
 SECONDS = 60.0  # to reach a verdict
@@ -28,6 +28,11 @@ class Answer(NamedTuple):
     sets: Ints  # the set that each is in
     slack: float = 0.0  # the change that `loosen` needed, in the rule's own units
     least: bool = True  # whether no smaller change would do
+
+
+def question_of(problem: Problem, least: int, most: int) -> Question:
+    rules = tuple(r for r, reader in problem.objective.rules.items() if not reader.rule.is_wish)
+    return Question(rules, (least, most), problem.include)
 
 
 class Solver:
@@ -84,11 +89,17 @@ class Solver:
         return Answer(rows.positions[picked], sets[picked], found.slack * unit, found.proved)
 
 
-def solve_spaced(program: Program, spacings: list[Spacing], deadline: float) -> Solution | None:
+def solve_spaced(
+    program: Program,
+    spacings: list[Spacing],
+    deadline: float,
+    start: Ints | None = None,
+    nodes: int = ALL_NODES,
+) -> Solution | None:
     """Pairs that are too close are too many to list, so they are barred as they turn up."""
     for spacing in spacings:
         program.at_most_one(spacing.cover(), spacing.across)
-    while found := program.solve(deadline):
+    while found := program.solve(deadline, start, nodes):
         clashed = False
         for spacing in spacings:
             for taken in found.taken.sum(axis=0, keepdims=True) if spacing.across else found.taken:

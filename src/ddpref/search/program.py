@@ -17,7 +17,7 @@ TOLERANCE = 1e-7  # in the objective, whose coefficients are about 1
 _MARGIN = 1e-8  # in typical costs; wider than the solver's own tolerance
 _LARGEST = 1e8  # coefficient that the solver can set beside 1
 _SHORTLIST, _FEW_NODES = 200, 50  # for the first try
-_ALL_NODES = 2**31 - 1
+ALL_NODES = 2**31 - 1
 NEAR = 0.25  # in typical costs: a slack this near the least is not worth a long search
 TOO_CLOSE = "The only sets found miss a bound by a rounding error. Widen the bound a little."
 OUT_OF_TIME = (
@@ -139,7 +139,7 @@ class Program:
         return float(relaxed.duals[0] - relaxed.duals[1]), prices
 
     def solve(
-        self, deadline: float, start: Ints | None = None, nodes: int = _ALL_NODES
+        self, deadline: float, start: Ints | None = None, nodes: int = ALL_NODES
     ) -> Solution | None:
         """None proves that there is no answer. `start` is one that is known, as [set, kind]."""
         found = self._solve(deadline, start, nodes)

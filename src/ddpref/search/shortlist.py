@@ -5,23 +5,25 @@ genre. So the shortlist also keeps the best of each stratum that a rule or a str
 Each list is the same whether taken from the whole pool or from its chunks' lists.
 """
 
-from collections.abc import Iterable, Iterator
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
 from operator import getitem
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ddpref.columns import Geometry, Rows
+from ddpref.columns import Geometry, Pool, Rows
 from ddpref.columns.compiled import Array, Floats, Ints, bucket, draw, draws, frozen, inner, kernel
 from ddpref.columns.points import Points
-from ddpref.columns.rows import Ragged, Slabs
+from ddpref.columns.rows import Cells, Ragged, Slabs
+from ddpref.columns.rules import RuleReader
 from ddpref.objective import Objective
 from ddpref.objective.term import Form
 from ddpref.search.problem import Problem
-from ddpref.search.scoring import Scorer
 
-_BUCKETS = 4096  # groups are hashed into these, afresh on each pass
+S = TypeVar("S", bound=Callable[[Rows], Floats])
+
+_BUCKETS = 4096  # groups are hashed into at least so many, afresh on each pass
 _STRONG = 0.15  # the share of the weight of all terms on pairs from which a feature gets strata
 
 
@@ -43,7 +45,8 @@ class Winners(NamedTuple):
 
     def _capped(self, seed: int) -> "Winners":
         assert self.buckets is not None
-        kept = np.full((_BUCKETS if self.each <= 64 else 64, self.each), -1)
+        buckets = max(_BUCKETS, 8 << (self.most // self.each).bit_length())
+        kept = np.full((buckets if self.each <= 64 else 64, self.each), -1)
         bars = np.full(len(kept), -np.inf)
         _best_of_each(self.scores, self.positions, frozen(self.buckets), seed, bars, kept)
         keep = kept[kept >= 0]
@@ -59,13 +62,13 @@ class Shortlist(NamedTuple):
     lists: list[Winners]  # the overall best, then each stratum's
 
 
-class Shortlister:
+class Shortlister(Generic[S]):
     """The job that a pass runs on each chunk."""
 
     def __init__(
         self,
         problem: Problem,
-        scorer: Scorer,
+        scorer: S,
         k: int,
         count: int,
         seed: int,
@@ -78,14 +81,55 @@ class Shortlister:
         """
         objective, sample = problem.objective, problem.pool.sample
         self.rules, self.exclude, self.scorer = objective.rules, problem.exclude, scorer
+        self.most_rows = k if problem.k else problem.pool.size
         self.k, self.count, self.seed, self.crowded = k, count, seed, crowded
         costs = {r: sample.rules[r].cost for r in self.rules}
         self.cost_edges = {r: _edges(cost) for r, cost in costs.items() if cost is not None}
-        self.features: list[tuple[tuple[int, ...], Floats | None, float]] = []
-        for path, geometry, apart in _strong(objective):
+        self.features: list[tuple[tuple[int, ...], Floats | None]] = []
+        for path, geometry in _strong(objective):
             if geometry < Geometry.DENSE and (values := _values(sample, path)) is not None:
                 edges = None if geometry == Geometry.EQUAL else _edges(values, max(32, 4 * k))
-                self.features.append((path, edges, -np.inf if apart else high))
+                self.features.append((path, edges))
+        self.high, self.steps = high, 4  # a least distance is parted into so many steps
+        self.blocks = {
+            r: objective.encoder.blocks.index(one.block)
+            for r, one in self.rules.items()
+            if one.block and one.low
+        }
+        self.group_scores: dict[int, Floats] = {}  # by rule, for groups that are taken whole
+
+    def over(self, pool: Pool) -> Shortlist:
+        """The pool's shortlist. Groups that are taken whole are scored whole, and listed whole."""
+        whole = [r for r, one in self.rules.items() if one.rule.whole and not one.rule.is_wish]
+        for r in whole:
+            sizes = self.rules[r].group_sizes
+            assert sizes is not None
+            sums = np.zeros(len(sizes))
+            for groups, own in pool.map(partial(self._group_sums, r), "Scoring the groups"):
+                sums[groups] += own
+            self.group_scores[r] = np.where(sizes <= self.most_rows, sums / sizes, -np.inf)
+        listed = self.merged(pool.map(self, "Scoring the pool"))
+        for r in whole:
+            keys = listed.rows.rules[r].entries(len(listed.rows.positions))[1]
+            mates = pool.map(partial(_in_groups, r, keys), "Completing the groups")
+            listed = listed._replace(rows=Rows.union([listed.rows, *mates]))
+        return (
+            listed._replace(
+                rows=listed.rows.take(np.flatnonzero(~np.isin(listed.rows.positions, self.exclude)))
+            )
+            if whole
+            else listed
+        )
+
+    def _group_sums(self, r: int, chunk: Rows) -> tuple[Ints, Floats]:
+        rows, groups = self._groups(r, chunk)
+        groups, which = np.unique(groups, return_inverse=True)
+        return groups, np.bincount(which, self._scores(chunk)[rows], len(groups))
+
+    def _groups(self, r: int, chunk: Rows) -> tuple[Ints, Ints]:
+        """The rows that are in groups, and those groups' places among the pool's."""
+        rows, keys = chunk.rules[r].entries(len(chunk.positions))
+        return rows, np.searchsorted(np.asarray(self.rules[r].groups), keys)
 
     def merged(self, pieces: Iterable[Shortlist]) -> Shortlist:
         """The pool's shortlist, from its chunks'. They are merged as they come, to save memory."""
@@ -105,7 +149,8 @@ class Shortlister:
         wanted = _positions(lists)
         return Shortlist(Rows.union([piece.rows.only(wanted) for piece in pieces]), lists)
 
-    def __call__(self, chunk: Rows) -> Shortlist:
+    def _scores(self, chunk: Rows) -> Floats:
+        """-inf for a row that cannot be picked."""
         positions, score = chunk.positions, self.scorer(chunk)
         start = positions[0] if len(positions) else 0
         first, last = self.exclude.searchsorted([start, start + len(positions)])
@@ -116,7 +161,15 @@ class Shortlister:
                 score[slice(None) if cells.counts is None else cells.counts] = -np.inf
             elif not reader.rule.is_wish and reader.sum and reader.unknown:
                 score[~np.isfinite(cells.cost) & (cells.counts is None or cells.counts)] = -np.inf
-        lists = [Winners(positions, score, None, 0, self.count)]
+        for r, scores in self.group_scores.items():
+            rows, groups = self._groups(r, chunk)
+            score[rows] = scores[groups]
+        return score
+
+    def __call__(self, chunk: Rows) -> Shortlist:
+        positions, score = chunk.positions, self._scores(chunk)
+        start = positions[0] if len(positions) else 0
+        lists = [Winners(positions, score, None, 0, self.count * (4 if self.group_scores else 1))]
         for rows, buckets, each, most in self._strata(chunk, score):
             lists.append(Winners(positions[rows], score[rows], buckets, each, most))
         if self.crowded:
@@ -130,7 +183,10 @@ class Shortlister:
         k, every, size = self.k, slice(None), len(chunk.positions)
         for r, reader in self.rules.items():
             cells = chunk.rules[r]
-            if cells.groups is not None:
+            if r in self.group_scores:  # the sizes of the groups have to add up
+                rows, groups = self._groups(r, chunk)
+                yield rows, 1.0 * np.asarray(reader.group_sizes)[groups], 64, 1024
+            elif cells.groups is not None:
                 whole = cells.counts is None and not isinstance(cells.groups, Ragged)
                 rows, keys = (every, cells.groups) if whole else cells.entries(size)
                 bound = (reader.low or reader.high or k) if reader.sum is None else 4
@@ -152,9 +208,16 @@ class Shortlister:
             )
         for r, levels in self.cost_edges.items():
             yield every, _steps(chunk.rules[r].cost, levels), k // 4 + 4, 8 * k + 128
-        for path, edges, least in self.features:
-            values, high = _values(chunk, path), np.flatnonzero(score >= least)
-            assert values is not None
+        for r, b in self.blocks.items():
+            # A pick rules out the steps on both sides of it, so these hold 2k rows that are apart.
+            if (steps := _steps_apart(self.rules[r], chunk.blocks[b], self.steps)) is not None:
+                yield every, steps, 1, 4 * k * self.steps + 64
+                for counts in passed:
+                    yield every, np.floor(steps * 4 / self.steps) + counts / 2, 1, 32 * k + 64
+        high = np.flatnonzero(score >= self.high) if self.features else None
+        for path, edges in self.features:
+            values = _values(chunk, path)
+            assert values is not None and high is not None
             yield (
                 high,
                 values[high] if edges is None else _steps(values[high], edges),
@@ -163,20 +226,35 @@ class Shortlister:
             )
 
 
-def _strong(objective: Objective) -> Iterator[tuple[tuple[int, ...], int, bool]]:
-    """The columns across whose values the set may spread, their geometry, and whether it must."""
+def _in_groups(r: int, keys: Floats, chunk: Rows) -> Rows:
+    rows, own = chunk.rules[r].entries(len(chunk.positions))
+    return chunk.take(np.unique(rows[np.isin(own, keys)]))
+
+
+def _steps_apart(reader: RuleReader, cells: Cells, count: int) -> Floats | None:
+    """Each row's step along a column, with `count` steps to its least distance."""
+    assert reader.block is not None and reader.low
+    if isinstance(cells, Slabs):
+        steps = np.floor(cells.joined()[:, 0] * (count / reader.low))
+    elif reader.block.distances[0].geometry == Geometry.EQUAL:
+        steps = cells
+    else:
+        return None
+    return np.asarray(steps + 0.0)
+
+
+def _strong(objective: Objective) -> Iterator[tuple[tuple[int, ...], int]]:
+    """The columns across whose values the set may well have to spread, and their geometry."""
     terms, encoder = objective.pairs.terms, objective.encoder
     strong = terms["weight"] > _STRONG * terms["weight"].sum()
-    for place, form in terms[["place", "form"]][
-        strong | (terms["form"] == int(Form.PENALTY))
-    ].tolist():
+    for place in terms["place"][strong & (terms["form"] != int(Form.PENALTY))].tolist():
         b, f = encoder.owners[place]
         if isinstance(block := encoder.blocks[b], Points):
             yield from (
-                ((b, p, 0), part.distances[0].geometry, False) for p, part in enumerate(block.parts)
+                ((b, p, 0), part.distances[0].geometry) for p, part in enumerate(block.parts)
             )
         else:
-            yield (b, f), encoder.distances[place].geometry, form == Form.PENALTY
+            yield (b, f), encoder.distances[place].geometry
 
 
 def _values(rows: Rows, path: tuple[int, ...]) -> Array | None:

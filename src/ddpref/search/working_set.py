@@ -155,7 +155,7 @@ class _Rounds:
         return found
 
     def run(self, job: Shortlister) -> Shortlist:
-        return job.merged(self.problem.pool.map(job, "Scoring the pool"))
+        return job.over(self.problem.pool)
 
     def shortlister(self, found: Found, turn: int, *, crowded: bool = False) -> Shortlister:
         problem, pool = self.problem, self.problem.pool

@@ -1,0 +1,134 @@
+"""Moves of many rows at once, under rules that leave no room to swap one row for another.
+
+Both treat V as a sum of what each row would add, solve that exactly, and keep the set only if its
+true V is higher.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+
+from ddpref.columns import Rows
+from ddpref.columns.compiled import Floats, Ints, draws
+from ddpref.columns.constraints import constraints_of
+from ddpref.errors import UndecidedError
+from ddpref.objective import trials
+from ddpref.objective.evaluator import TIE
+from ddpref.objective.state import State
+from ddpref.search import feasibility
+from ddpref.search.at_hand import Effort, solve, valued
+from ddpref.search.feasibility import question_of, solve_spaced
+from ddpref.search.problem import Found, Problem
+from ddpref.search.program import Program
+from ddpref.search.scoring import Scorer
+from ddpref.search.shortlist import Shortlister
+from ddpref.search.spacing import Spacing, on_a_line
+
+_NODES = 20  # a move need not be proved the best
+_FINEST, _MOST_CELLS = 256, 5e7  # steps to a least distance, and cells of the table that fills
+_NEIGHBOURS = 8  # rows on each side of a pick that may stand in for it
+_MOST_MOVES, _CANDIDATES = 24, 40  # of whole groups, and groups that each move tries
+
+
+def respaced(problem: Problem, found: Found) -> Found:
+    """Under a least distance on a line, each pick hems in the next, so all must move together."""
+    objective, k = problem.objective, len(found.members)
+    lines = [r for r in question_of(problem, k, k).rules if on_a_line(objective.rules[r])]
+    if not lines or k < 2:
+        return found
+    for beside in (found.members[:0], found.members)[: 1 + (len(objective.paired) > len(lines))]:
+        scorer = Scorer(objective, found._replace(members=beside), 2048, keep_apart=False)
+        job = Shortlister(problem, scorer, k, 2 * k, problem.seed, False)
+        job.steps = int(np.clip(_MOST_CELLS / (4 * k * k), 1, _FINEST))
+        rows = Rows.union([job.over(problem.pool).rows, found.rows])
+        scores, spacing = scorer(rows), Spacing(objective, rows, lines[0])
+        best = spacing.best(scores + np.isin(rows.positions, problem.include) * 1e3, k)
+        own = scores[rows.positions.searchsorted(found.positions)]
+        if best is None or (not found.miss and scores[best].sum() <= own.sum() + TIE):
+            break
+        near = rows.take(spacing.around(best, _NEIGHBOURS))
+        start, rows = rows.positions[best], Rows.union([near, found.rows])
+        if valued(problem, rows, rows.positions.searchsorted(start), found).miss:
+            start = _best_among(problem, rows, scorer(rows), found, k)
+        found = _better(found, solve(problem, rows, k, Effort(), start, found.prices))
+    return found
+
+
+def regrouped(problem: Problem, found: Found) -> Found:
+    """Take out one or two whole groups, or all of them, and fill the room as well as can be."""
+    objective, k, rows = problem.objective, len(found.members), found.rows
+    hard = {r: objective.rules[r] for r in question_of(problem, k, k).rules}
+    if not (k and any(reader.rule.whole for reader in hard.values())):
+        return found
+    linear, state = constraints_of(hard, rows), objective.state(rows, k, found.encoded)
+    if objective.is_indifferent:
+        state.worth[:] = draws(rows.positions, problem.seed)
+    group = linear.linked(len(rows.positions))
+    is_open = ~np.isin(group, group[linear.barred()]) & (np.bincount(group)[group] <= k)
+    tried: set[bytes] = set()
+    for _ in range(_MOST_MOVES):
+        fresh = (one for one in _stayers(problem, found, group) if one.tobytes() not in tried)
+        if (staying := next(fresh, None)) is None:
+            break
+        tried.add(staying.tobytes())
+        gains = _group_gains(state, staying, found.members, group, is_open)
+        among = np.flatnonzero(np.isfinite(gains))
+        held = replace(problem, include=np.union1d(problem.include, rows.positions[staying]))
+        picks = _best_among(held, rows.take(among), gains[among], found, k)
+        members = np.flatnonzero(np.isin(rows.positions, picks))
+        moved = valued(problem, rows, members, found)
+        if objective.is_indifferent:  # a lottery is settled by its first move
+            return found if moved.miss else moved
+        found = _better(found, moved)
+    return found
+
+
+def _stayers(problem: Problem, found: Found, group: Ints) -> Iterator[Ints]:
+    """The members that each move would leave in the set."""
+    members = np.sort(found.members)
+    held = np.isin(found.rows.positions[members], problem.include)
+    free = np.setdiff1d(group[members], group[members[held]])
+    moves = [free, *free[:, None], *islice(combinations(free, 2), _MOST_MOVES)]
+    return (members[~np.isin(group[members], leaving)] for leaving in moves)
+
+
+def _group_gains(
+    state: State, staying: Ints, members: Ints, group: Ints, is_open: Floats
+) -> Floats:
+    """Each row's part of what its group would add to `staying`; NaN in all but the likeliest."""
+    sizes, gains = np.bincount(group), np.full(len(group), np.nan)
+    alone = np.where(is_open, trials(state, staying).value[0], -np.inf)
+    likeliest = np.argsort(-np.bincount(group, alone) / sizes, kind="stable")
+    # Rows of a group are often alike, so it is valued whole.
+    base = len(staying) and trials(state, staying, staying[:1]).value[0, staying[0]]
+    for one in np.union1d(likeliest[:_CANDIDATES], group[members]):
+        own = np.flatnonzero(group == one)
+        if np.isfinite(alone[own]).all() and len(staying) + len(own) <= len(members):
+            value = trials(state, np.append(staying, own[1:])).value[0, own[0]]
+            gains[own] = (value - base) * (len(staying) + len(own)) / len(own)
+    gains[staying] = 0.0
+    return gains
+
+
+def _best_among(problem: Problem, rows: Rows, gains: Floats, found: Found, k: int) -> Ints:
+    """The k of the rows with the highest gains that obey the rules; failing that, `found`'s."""
+    objective, question = problem.objective, question_of(problem, k, k)
+    gains = (gains - gains.mean()) / (gains.std() or 1)
+    program = Program(objective.rules, rows, np.ones_like(rows.positions), question, gains)
+    spacings = [Spacing(objective, rows, r) for r in question.rules if objective.rules[r].block]
+    for spacing in spacings:
+        program.at_most_one(spacing.windows())
+    start = None if found.miss else np.isin(rows.positions, found.positions)[None] * 1
+    with suppress(UndecidedError):
+        deadline = time.monotonic() + feasibility.SECONDS
+        if best := solve_spaced(program, spacings, deadline, start, _NODES):
+            return rows.positions[best.taken[0] > 0]
+    return found.positions
+
+
+def _better(old: Found, new: Found) -> Found:
+    return new if (-new.miss, new.value) > (-old.miss, old.value + TIE) else old
