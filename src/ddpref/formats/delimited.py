@@ -27,7 +27,9 @@ def read(data: bytes, separator: str | None, name: str) -> Sheet:
             f"There are {widths.max():,} cells on line {lines[widths.argmax()]} of {name}, and far "
             "fewer on most. A table needs a cell for each column on each line."
         )
-    frame = pl.DataFrame([_unguarded(column) for column in cells.collect()])
+    frame = cells.collect()
+    if b"'" in data:
+        frame = pl.DataFrame([_unguarded(column) for column in frame])
     return Sheet(frame, "line", lines, widths, separator)
 
 

@@ -13,6 +13,12 @@ CELL = pl.col("cell")
 _BATCH = 2**16
 
 
+def mapped(series: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression of CELL for each cell. As a query it runs on every core."""
+    query = series.to_frame("cell").lazy().select(expression)
+    return query.collect(engine="streaming").to_series()
+
+
 def floats(series: pl.Series) -> Array:
     """Numbers with NaN for null. NumPy joins chunks several times faster than Polars does."""
     if series.dtype not in (pl.Float32, pl.Float64):

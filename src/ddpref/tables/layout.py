@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ddpref.formats.grid import Array, Grid, Sheet, UnevenRowsError
+from ddpref.tables.cells import CELL, mapped
 from ddpref.tables.headers import HEAD_ROWS, Row, filled, find_header
 from ddpref.tables.origin import Origin
 from ddpref.tables.sections import choose_section, rows_of
@@ -143,7 +144,7 @@ def _is_units(head: pl.DataFrame, header: Row) -> bool:
 
 
 def _is(column: pl.Series, text: str) -> Array:
-    return (column.str.strip_chars(SPACES) == text).fill_null(not text).to_numpy()
+    return mapped(column, CELL.fill_null("").str.strip_chars(SPACES) == text).to_numpy()
 
 
 def _rows_like(grid: pl.DataFrame, row: Row) -> Array:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ddpref.formats.grid import Array
-from ddpref.tables.cells import CELL, blank
+from ddpref.tables.cells import CELL, mapped
 from ddpref.tables.origin import Mark
 from ddpref.tables.vocabulary import CURRENCY
 
@@ -25,15 +25,10 @@ def in_ascii(text: pl.Series) -> pl.Series:
     """Full-width digits as plain ones, and a rating such as ★★★☆☆ as its count of stars."""
     if not text.str.contains("[*★☆⭐０-９]").any():
         return text
-    cell = pl.first()
-    stars = cell.str.count_matches("[*★⭐]") + cell.str.count_matches("½") / 2
-    plain = cell.str.replace_many(list("０１２３４５６７８９．，－＋％"), list("0123456789.,-+%"))
-    rated = cell.str.contains("^[*★⭐☆½\ufe0f]+$")
-    return (
-        text.to_frame()
-        .select(pl.when(rated).then(stars.cast(pl.String)).otherwise(plain))
-        .to_series()
-    )
+    stars = CELL.str.count_matches("[*★⭐]") + CELL.str.count_matches("½") / 2
+    plain = CELL.str.replace_many(list("０１２３４５６７８９．，－＋％"), list("0123456789.,-+%"))
+    is_rating = CELL.str.contains("^[*★⭐☆½\ufe0f]+$")
+    return mapped(text, pl.when(is_rating).then(stars.cast(pl.String)).otherwise(plain))
 
 
 def _bare(text: pl.Expr) -> pl.Expr:
@@ -76,9 +71,12 @@ def parse(text: pl.Expr, mark: Mark) -> pl.Expr:
 
 def cast(text: pl.Series, mark: Mark) -> pl.Series:
     """Only the plainest numbers, but quickly."""
+    cell = CELL
     if mark == ",":
-        text = blank(text, text.str.contains(".", literal=True)).str.replace(",", ".", literal=True)
-    return text.cast(pl.Float64, strict=False)
+        cell = pl.when(~CELL.str.contains(".", literal=True)).then(
+            CELL.str.replace(",", ".", literal=True)
+        )
+    return mapped(text, cell.cast(pl.Float64, strict=False))
 
 
 def read(text: pl.Series, mark: Mark) -> Array:
@@ -86,6 +84,5 @@ def read(text: pl.Series, mark: Mark) -> Array:
     values = cast(text, mark)
     rest = (values.is_null() & text.is_not_null()).arg_true()
     if len(rest):
-        parsed = text.gather(rest).to_frame("cell").select(parse(CELL, mark))
-        values = values.scatter(rest, parsed.to_series())
+        values = values.scatter(rest, mapped(text.gather(rest), parse(CELL, mark)))
     return values.to_numpy()

@@ -104,7 +104,7 @@ def _decimal_mark(sample: Sample) -> Mark | None:
         return "."
     if not known.str.contains(r"^\W*(?:[A-Z]{1,3}|kr|zł)?\W*\d").any():
         return "."
-    found: Mark | None = _spelling(sample, numerals.votes, "number", r"[0-9][.,]|[.,][0-9]")
+    found: Mark | None = _spelling(sample, numerals.votes, "number", "[.,]")
     if found or origin.separator == ";":
         return found
     return "." if origin.separator == "," or not known.str.contains(",").any() else None
@@ -121,7 +121,8 @@ def _date_order(sample: Sample) -> Order | None:
 
 def _spelling(sample: Sample, votes: Votes, kind: Kind, doubtful: str) -> Any:
     """What the sample shows, or else the whole column, or else the other columns of that kind."""
-    shows, is_open = sample.known.str.contains(doubtful).any(), TEXT.str.contains(doubtful)
+    shows = sample.known.str.contains(doubtful).any()
+    is_open = CELL.cast(pl.String).str.contains(doubtful)
     if found := shows and _winner(sample, votes):
         return found
     if not shows and (sample.is_whole or sample.search(is_open, 1).is_empty()):
