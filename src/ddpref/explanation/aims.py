@@ -1,5 +1,6 @@
 """What a preference asks of the set as a whole: totals, representing the pool, and the order."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from ddpref.search import Outcome
 from ddpref.search.order import along, heights
 from ddpref.tables import Table
 from ddpref.tables.naming import texts
-from ddpref.words import joined
+from ddpref.words import counted, joined
 
 
 def stated(preference: Preference) -> Iterator[Aim]:
@@ -60,10 +61,18 @@ def in_a_set(
     value = sum(t.weight * t.score for t in terms if (t.kind, t.name) == part)
     if aim.kind != "represent":
         return replace(aim, from_aim=value, result=f"{total_text(outcome, part.name)} in total")
-    own = [one for one in shown if one.name in aim.columns and one.labels]
-    gaps = [100 * abs(np.subtract(one.sets[at], one.pool)).max() for one in own]
-    result = f"every share is within {max(gaps):.1f} points of the pool's" if gaps else ""
-    return replace(aim, from_aim=value, result=result)
+    return replace(aim, from_aim=value, result=_likeness(shown, at))
+
+
+def _likeness(shown: list[Distribution], at: int) -> str:
+    said = []
+    if gaps := [one.gaps[at] for one in shown if one.means]:
+        gap = max(math.ceil(100 * max(gaps)), 1) / 100
+        said.append(f"each mean is within {gap:g} standard deviations of the pool's")
+    if gaps := [one.gaps[at] for one in shown if not one.means]:
+        items = counted(max(math.ceil(max(gaps) - 1e-9), 1), "item")
+        said.append(f"each category is within {items} of its share")
+    return ", and ".join(said)
 
 
 def _part(aim: Aim, table: Table) -> Part:

@@ -12,6 +12,7 @@ from ddpref.explanation.notes import Baseline, Lead
 from ddpref.explanation.swaps import TIE
 from ddpref.objective import Objective, Score, score_of
 from ddpref.search import Outcome, Problem
+from ddpref.search.budget import deciding
 from ddpref.search.problem import Found
 from ddpref.search.working_set import search
 
@@ -38,10 +39,13 @@ def top_k(outcome: Outcome) -> Found | None:
 
 def compared(outcome: Outcome, top: Found | None) -> tuple[list[Baseline], list[Lead]]:
     """The baselines, and the parts of V in which the set differs from the random ones."""
-    problem = outcome.problem
+    problem, objective = outcome.problem, outcome.problem.objective
+    if problem.k is None:  # other sets need not fill the budget, as the search had to
+        r, _ = deciding(objective)
+        objective = objective.with_rule(r, problem.pool.encoder.rules[r])
 
     def scored(rows: Rows) -> Score:
-        return score_of(problem.objective, problem.pool, rows)
+        return score_of(objective, problem.pool, rows)
 
     random = list(map(scored, _random(problem, len(outcome.picks.positions))))
     found = [_summary("top k", [scored(top.rows.take(top.members))])] if top else []

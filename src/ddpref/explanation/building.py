@@ -103,10 +103,12 @@ def of_sets(outcomes: Sequence[Outcome], orders: Sequence[list[int]]) -> Explana
 
 def _compared(problem: Problem, told: Explanation) -> list[Field]:
     """The columns in which the sets of a split are compared."""
-    table = problem.pool.table
-    names = [name for name in told.columns if not names_items(table, name)]
+    table, readers = problem.pool.table, problem.pool.encoder.rules
+    names = [n for n in told.columns if n not in told.naming and not names_items(table, n)]
+    fields = [field_of(name, problem.preference, table, name) for name in names]
+    groups = {field.name for reader in readers for field in reader.per if field.kind == "number"}
     return aims.represented(problem.objective) or [
-        field_of(name, problem.preference, table, name) for name in names if name not in told.naming
+        replace(field, kind="category") if field.name in groups else field for field in fields
     ]
 
 

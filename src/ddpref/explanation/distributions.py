@@ -1,6 +1,7 @@
 """A column's distribution in one or several sets, beside the pool's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -53,10 +54,13 @@ def _of_numbers(field: Field, tables: list[Table]) -> Distribution:
         np.bincount(cuts[:-1].searchsorted(values), minlength=len(cuts))[: len(cuts)]
         for values in known
     ]
-    step = _deviation(known[0]) / 100
-    means = [spelled(one.mean(), field, tables[0], step) if len(one) else "" for one in known]
+    deviation, means = _deviation(known[0]), [one.mean() if len(one) else np.nan for one in known]
     blanks = [len(values) - len(own) for values, own in zip(every, known, strict=True)]
-    return _shares(field, labels, np.column_stack([counts, blanks]), tables, means)
+    return replace(
+        _shares(field, labels, np.column_stack([counts, blanks]), tables),
+        means=["" if np.isnan(x) else spelled(x, field, tables[0], deviation / 100) for x in means],
+        gaps=np.nan_to_num(abs(np.subtract(means[1:], means[0])) / deviation).tolist(),
+    )
 
 
 def _deviation(values: Floats) -> float:
@@ -75,18 +79,14 @@ def _of_values(field: Field, tables: list[Table]) -> Distribution:
     ]
     tallies = [_tally(one) for one in cells]
     pool = tallies[0]
-    levels = [key for level in field.feature.levels or () if (key := _key(level)) in pool]
+    levels = [key for level in field.feature.levels or () if (key := str(level).lower()) in pool]
     shown = levels or sorted(pool, key=lambda key: (-pool[key][1], key))[:_MOST_VALUES]
     counts = np.array([[own.get(key, ("", 0))[1] for key in shown] for own in tallies])
     labels, blanks = [pool[key][0] for key in shown], [one.null_count() for one in cells]
     if len(pool) > len(shown) and not tagged:
         labels.append(f"{len(pool) - len(shown):,} others")
         counts = np.column_stack([counts, [one.count() for one in cells] - counts.sum(axis=1)])
-    return _shares(field, labels, np.column_stack([counts, blanks]), tables, [])
-
-
-def _key(value: object) -> str:
-    return str(value).strip().lower()
+    return _shares(field, labels, np.column_stack([counts, blanks]), tables)
 
 
 def _tally(cells: pl.Series) -> dict[str, tuple[str, int]]:
@@ -95,11 +95,12 @@ def _tally(cells: pl.Series) -> dict[str, tuple[str, int]]:
     return {key: (cell, n) for key, cell, n in groups.agg(pl.first("cell"), pl.len()).iter_rows()}
 
 
-def _shares(
-    field: Field, labels: list[str], counts: Floats, tables: list[Table], means: list[str]
-) -> Distribution:
+def _shares(field: Field, labels: list[str], counts: Floats, tables: list[Table]) -> Distribution:
     """`counts` is [table, label], with the blanks last."""
     labels = [*labels, "blank"] if counts[:, -1].any() else labels
     sizes = np.array([[max(table.height, 1)] for table in tables])
-    pool, *sets = (counts[:, : len(labels)] / sizes).tolist()
-    return Distribution(field.name, labels, pool, sets, means)
+    shares = counts[:, : len(labels)] / sizes
+    gaps = (abs(shares - shares[0]) * sizes).max(axis=1, initial=0)[1:]
+    return Distribution(
+        field.name, labels, shares[0].tolist(), shares[1:].tolist(), [], gaps.tolist()
+    )

@@ -153,6 +153,9 @@ class Distribution:
     pool: list[float]
     sets: list[list[float]]
     means: list[str]  # for numbers: the pool's, then each set's
+    gaps: list[
+        float
+    ]  # each set's from the pool: of the mean in standard deviations, or else in items
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class Phrases:
         if field.kind == "tags":
             own = set(map(fold, self._table.tags(field.name, split=True)[at].to_list()))
             cell = quoted([tag for tag in ranked(field.shape)[0] if fold(tag) in own]) or cell
-        return cell and f"{part.name} {cell}, which is preferred"
+        return cell and f"{part.name} {cell}, as preferred"
 
     def weakness(self, part: Part, at: int, beside: int, wider: bool) -> str:
         """Why the row would be worse in this part than the one `beside` it."""

@@ -9,7 +9,7 @@ from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.explanation.effects import Part, effects
 from ddpref.explanation.notes import Reason, Swap, WhyNot
 from ddpref.explanation.phrases import Phrases, largest
-from ddpref.explanation.rule_notes import is_quota, named
+from ddpref.explanation.rule_notes import is_quota, named, sizing_budget
 from ddpref.explanation.swaps import TIE, Swaps
 from ddpref.search import Outcome
 from ddpref.tables.naming import labels
@@ -24,8 +24,11 @@ def why(outcome: Outcome, asked: Ints, swaps: Swaps) -> list[Reason]:
     problem, positions = outcome.problem, swaps.rows.positions
     strengths, pinned = dict(_strengths(outcome)), set(problem.include.tolist())
     value = np.where(swaps.copy_of < 0, swaps.value, -np.inf)
-    allowed = np.where(swaps.count_against() == 0, value, -np.inf)
-    like_for_like = np.where(_quotas_missed(swaps) == 0, value, -np.inf)
+    broken, sizing = swaps.count_against(swaps.musts), sizing_budget(problem)
+    allowed = np.where(broken == 0, value, -np.inf)
+    # A row of another quota is no rival, and a budget that decides the size bars some for any pick.
+    given = [t for t in swaps.musts if is_quota(t) or t is sizing]
+    rivals = np.where(swaps.count_against(given) == 0, value, -np.inf)
     stand_ins = allowed.round(12).argmax(axis=1)
     place_of = {row: place for place, row in enumerate(positions[swaps.leaving].tolist())}
     rows = [*asked.tolist(), *positions[stand_ins].tolist()]
@@ -39,13 +42,12 @@ def why(outcome: Outcome, asked: Ints, swaps: Swaps) -> list[Reason]:
                 other = int(positions[stand_ins[place]])
                 stand_in = Swap(other, names[other], best)
             needed = [t for t in quotas if _mostly(swaps.against[t][place, outside])]
-            barred = int(like_for_like[place].argmax())
-            is_better = like_for_like[place, barred] > max(outcome.score.value, best) + TIE
-            if is_better and row not in pinned:
-                rules = named(swaps.broken(place, barred), outcome)
+            better = np.flatnonzero(rivals[place] > max(outcome.score.value, best) + TIE)
+            if len(better) and row not in pinned:
+                rules = named(swaps.broken(place, better[broken[place, better].argmin()]), problem)
                 clauses.append(f"a better item in its place would break {rules}")
             elif needed and not strengths[row]:
-                clauses.append(f"needed for {named(needed, outcome)}")
+                clauses.append(f"needed for {named(needed, problem)}")
         sentence = capital("; ".join(clauses) or _unremarkable(outcome)) + "."
         found.append(Reason(names[row], sentence, stand_in))
     return found
@@ -55,17 +57,13 @@ def _mostly(flags: Array) -> bool:
     return 2 * int(flags.sum()) > len(flags)
 
 
-def _quotas_missed(swaps: Swaps) -> Array:
-    return swaps.count_against(list(filter(is_quota, swaps.musts)))
-
-
 def _unremarkable(outcome: Outcome) -> str:
     objective = outcome.problem.objective
     if objective.is_indifferent:
         return "drawn at random"
     if any(term.kind == "representation" for term in objective.terms):
         return "helps the set to be like the pool"
-    return "fills a place, and stands out in nothing"
+    return "no better than a typical item here"
 
 
 def _strengths(outcome: Outcome) -> Iterator[tuple[int, list[str]]]:
@@ -132,20 +130,21 @@ def _tried(outcome: Outcome, swaps: Swaps, row: int) -> tuple[str, Swap | None]:
     if swaps.copy_of[row] >= 0:
         (label,) = labels(table, [positions[swaps.copy_of[row]]])
         return f"It is a copy of {label}, and a set holds each item once.", None
-    value, broken = swaps.value[:, row], swaps.count_against()[:, row]
+    value, broken = swaps.value[:, row], swaps.count_against(swaps.musts, row)
 
     def swap(place: int) -> Swap:
         leaving = int(positions[swaps.leaving[place]])
         return Swap(leaving, labels(table, [leaving])[0], float(value[place]))
 
-    best = int(np.lexsort((-value.round(12), _quotas_missed(swaps)[:, row]))[0])
+    quotas = swaps.count_against(list(filter(is_quota, swaps.musts)), row)
+    best = int(np.lexsort((-value.round(12), quotas))[0])
     barred = ""
     if broken[best] and value[best] > outcome.score.value + TIE:
-        rules = named(swaps.broken(best, row), outcome)
+        rules = named(swaps.broken(best, row), outcome.problem)
         barred = f"In the place of {swap(best).label} it would raise the score, but break {rules}."
     if broken.all():
         best = int(np.lexsort((-value.round(12), broken))[0])
-        rules = named(swaps.broken(best, row), outcome)
+        rules = named(swaps.broken(best, row), outcome.problem)
         barred = barred or f"In the place of {swap(best).label} it would break {rules}."
         return f"No single swap lets it in. {barred}", None
     best = int(np.where(broken, -np.inf, value).round(12).argmax())

@@ -14,7 +14,7 @@ from ddpref.language import Rule
 from ddpref.objective import Score, Term, trials
 from ddpref.objective.rules import RuleTerm
 from ddpref.objective.totals import total_of
-from ddpref.search import Outcome
+from ddpref.search import Outcome, Problem
 from ddpref.search.at_hand import Effort, solve
 from ddpref.search.budget import deciding
 from ddpref.tables import Table
@@ -66,7 +66,7 @@ def result(reader: RuleReader, r: int, picks: Rows, table: Table) -> str:
     least, most = spell(figures.min()), spell(figures.max())
     if rule.groups:
         span = most if least == most else f"{least} to {most}"
-        return f"{span} per {' and '.join(rule.groups)}"
+        return f"{span} each"
     if rule.mean:
         return f"{most} on average"
     if rule.shares != (None, None):
@@ -98,10 +98,11 @@ def with_costs(notes: list[RuleNote], outcome: Outcome, swaps: Swaps) -> list[Ru
     """With whether each rule that must hold binds. Only one that bars a better swap can."""
     problem, value = outcome.problem, outcome.score.value
     musts = [term for term in swaps.musts if isinstance(term, RuleTerm)]
-    sizing = deciding(problem.objective)[0] if problem.k is None else None
+    sizing = sizing_budget(problem)
     free = ~np.isin(swaps.rows.positions[swaps.leaving], problem.include)
     better = (swaps.value > value + TIE) & free[:, None] & (swaps.copy_of < 0)
-    alone = better & (swaps.count_against() == 1)
+    counts = swaps.count_against(swaps.musts)
+    alone = better & (counts == 1)
     tight = [term for term in musts if (swaps.against[term] & better).any()]
     best: dict[Term, tuple[float, Ints]] = {}
     for term in tight:
@@ -109,20 +110,27 @@ def with_costs(notes: list[RuleNote], outcome: Outcome, swaps: Swaps) -> list[Ru
         place, row = divmod(int(gains.argmax()), gains.shape[1])
         best[term] = float(gains[place, row]), swaps.rows.positions[swaps.swapped(place, row)]
     searches = min(_MOST_SEARCHES, _MOST_CELLS // (len(swaps.members) * len(swaps.rows.positions)))
-    promising = sorted((t for t in tight if t.number != sizing), key=lambda t: -best[t][0])
+    promising = sorted((t for t in tight if t is not sizing), key=lambda t: -best[t][0])
     for term in promising[:searches]:
         best[term] = max(best[term], _without(term, outcome, swaps), key=lambda pair: pair[0])
-    binding: list[Term] = [t for t in musts if t.number == sizing or best.get(t, [0])[0] > TIE]
+    binding: list[Term] = [t for t in musts if t is sizing or best.get(t, [0])[0] > TIE]
     # Rules that imply each other bar the same swaps, so that dropping one of them gains nothing.
-    unexplained = better & (swaps.count_against(binding) == 0)
+    # They are those that bar a swap by themselves, the fewest first.
+    jointly: list[Term] = []
+    unexplained = better & (counts > 0) & (swaps.count_against(binding) == 0)
+    while unexplained.any():
+        fewest = unexplained & (counts == counts[unexplained].min())
+        found = [term for term in swaps.musts if (swaps.against[term] & fewest).any()]
+        unexplained &= swaps.count_against(found) == 0
+        jointly += found
     notes = list(notes)
     for term in musts:
         binds, cost, verdict = True, None, "binds together with other rules"
-        if term.number == sizing:
+        if term is sizing:
             verdict = "binds: it decides how many items fit"
         elif term in binding:
             cost, verdict = best[term][0], f"binds: without it {_gain(outcome, *best[term])}"
-        elif not (swaps.against[term] & unexplained).any():
+        elif term not in jointly:
             binds, cost, verdict = False, 0.0, "holds at no cost"
         notes[term.number] = replace(notes[term.number], binds=binds, cost=cost, verdict=verdict)
     return notes
@@ -152,10 +160,21 @@ def _gain(outcome: Outcome, gain: float, positions: Ints) -> str:
     return joined([f"{f.name} could total {spelled(total_of(f, picks), f, table)}" for f in fields])
 
 
-def named(terms: list[Term], outcome: Outcome) -> str:
+def sizing_budget(problem: Problem) -> Term | None:
+    """The budget that decides the size of the set, if one does."""
+    number = deciding(problem.objective)[0] if problem.k is None else None
+    rules = (term for term in problem.objective.terms if isinstance(term, RuleTerm))
+    return next((term for term in rules if term.number == number), None)
+
+
+def named(terms: list[Term], problem: Problem) -> str:
     """Rules as a sentence cites them. Alternatives and splits add bounds that nobody stated."""
-    rules = outcome.problem.preference.rules
-    quoted = [f"“{rules[term.number]}”" for term in terms if isinstance(term, RuleTerm)]
+    quoted = [
+        f"“{term.name}”" + " (to be nearly filled)" * (term.reader.rule.min != asked.min)
+        for term in terms
+        if isinstance(term, RuleTerm)
+        for asked in [problem.preference.rules[term.number]]
+    ]
     return f"the rule{'s' * (len(quoted) > 1)} {joined(quoted)}" if quoted else "a bound on the set"
 
 

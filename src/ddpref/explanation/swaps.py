@@ -51,11 +51,11 @@ class Swaps:
             copy_of = copy_of[items]
         return cls(rows, members, leaving, value, against, copy_of)
 
-    def count_against(self, terms: list[Term] | None = None) -> Array:
-        """How many of these rules each swap would break; by default, of all that must hold."""
-        count = np.zeros(self.value.shape, np.int32)
-        for term in self.musts if terms is None else terms:
-            count += self.against[term]
+    def count_against(self, terms: list[Term], rows: int | slice = slice(None)) -> Array:
+        """How many of these rules each swap would break."""
+        count = np.zeros(self.value[:, rows].shape, np.int32)
+        for term in terms:
+            count += self.against[term][:, rows]
         return count
 
     @property

@@ -15,7 +15,6 @@ from ddpref.words import amount, counted, joined
 _SLIGHT = 0.005  # a feature with less influence is only named
 MOST_ITEMS = 1000  # that are listed, of one set or of all the sets of a split
 MOST_DISTRIBUTIONS = 24
-WEIGHTS = "A percentage says how much that part moves the picks."
 
 
 def title(explanation: Explanation) -> str:
@@ -34,8 +33,14 @@ def share(fraction: float) -> str:
 def weight(note: FeatureNote | Aim) -> str:
     """Only a pool can tell how much a weight moves the picks."""
     if note.influence is not None:
-        return share(note.influence)
+        return share(note.influence) if note.influence < 1 - 1e-9 else ""
     return f"weight {note.weight:.3g}" if isinstance(note, FeatureNote) else ""
+
+
+def weights(explanation: Explanation) -> str:
+    notes: list[Aim | FeatureNote] = [*explanation.aims, *explanation.features]
+    shown = explanation.pool and any(note.influence and weight(note) for note in notes)
+    return "A percentage says how much that part moves the picks." if shown else ""
 
 
 def blanks(feature: FeatureNote) -> str:
@@ -95,6 +100,12 @@ def leads(explanation: Explanation) -> list[Lead]:
     return found if len(explanation.leads) > 1 else []
 
 
+def has_reasons(explanation: Explanation) -> bool:
+    """One sentence for every item, as in a sample or a draw, is not worth repeating."""
+    sentences = {item.why.sentence for item in explanation.items if item.why}
+    return len(sentences) >= min(max(len(explanation.items), 1), 2)
+
+
 def listed(explanation: Explanation, sets: int = 1) -> list[Item]:
     return explanation.items[: max(MOST_ITEMS // sets, 1)]
 
@@ -118,11 +129,12 @@ def side_by_side(explanation: Explanation) -> list[tuple[str, list[list[str]]]]:
     parts = []
     if sets:
         rows = [["items", f"{explanation.pool_size:,}", *(f"{size:,}" for size in sizes)]]
-        if any(aim.kind != "represent" for aim in explanation.aims) or explanation.features:
+        if explanation.features:
             rows.append(["score", "", *(f"{s.value:.3f}" if s.value else "" for s in sets)])
         for at, aim in enumerate(explanation.aims):
             if aim.kind in ("maximize", "minimize"):
-                rows.append([aim.columns[0], "", *(one.aims[at].result for one in sets)])
+                totals = (one.aims[at].result.removesuffix(" in total") for one in sets)
+                rows.append([f"{aim.columns[0]} in total", "", *totals])
         for at, rule in enumerate(explanation.rules):
             rows.append([rule.rule, "", *(one.rules[at].result for one in sets)])
         parts.append(("", [row for row in rows if any(row[2:])]))

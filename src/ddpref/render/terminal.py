@@ -4,9 +4,8 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 UNLIMITED = 100_000  # the width of a pipe or a file
@@ -30,19 +29,26 @@ def line(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def grid(header: Sequence[str], rows: Iterable[Sequence[str]], width: int, keep: int = 1) -> Table:
+def grid(header: Sequence[str], rows: Iterable[Sequence[str]], width: int, keep: int = 1) -> Text:
     """A table that fits `width`: long text is cut, then columns after the first `keep` dropped."""
     columns = [list(map(printable, column)) for column in zip(header, *rows, strict=True)]
     flush = [numeric(column[1:]) for column in columns]
     widths = _widths(columns, flush, width, keep)
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for column, right, size in zip(columns, flush, widths, strict=False):
-        table.add_column(
-            Text(column[0]), justify="right" if right else "left", width=size, no_wrap=True
-        )
-    for row in list(zip(*columns[: len(widths)], strict=True))[1:]:
-        table.add_row(*map(Text, row))
+    fitted = [
+        [_fitted(cell, size, right) for cell in column]
+        for column, right, size in zip(columns, flush, widths, strict=False)
+    ]
+    # Rich's own tables take a millisecond a row.
+    lines = [(" " * _GAP).join(row).rstrip() for row in zip(*fitted, strict=True)]
+    table = Text("\n".join(lines), no_wrap=True)
+    table.stylize("bold", 0, len(lines[0]))
     return table
+
+
+def _fitted(cell: str, size: int, right: bool) -> str:
+    if (spare := size - cell_len(cell)) < 0:
+        return set_cell_size(cell, size - 1) + "…"
+    return " " * spare + cell if right else cell + " " * spare
 
 
 def _widths(columns: list[list[str]], flush: list[bool], width: int, keep: int) -> list[int]:
@@ -69,5 +75,8 @@ def captured(parts: Iterable[RenderableType], width: int) -> str:
     console = Console(file=io.StringIO(), width=width, color_system=None, force_jupyter=False)
     with console.capture() as capture:
         for part in parts:
-            console.print(part)
+            if isinstance(part, Text) and part.no_wrap:  # laid out already
+                console.out(part.plain, highlight=False)
+            else:
+                console.print(part)
     return "\n".join(row.rstrip() for row in capture.get().splitlines())

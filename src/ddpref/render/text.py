@@ -13,11 +13,13 @@ from ddpref.explanation import Aim, Bars, Course, Curve, Explanation, FeatureNot
 from ddpref.render import captions
 from ddpref.render.terminal import captured, grid, line
 from ddpref.tables.naming import rounded
+from ddpref.words import capital
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _CELLS = 48  # across a curve
 _DRAWN = 6  # features that get a plot
-_LABEL = 22  # characters left for the labels, where sets stand side by side
+_BLANK = " "  # an empty line that survives indenting
+_LABEL = 18  # characters left for the labels, where sets stand side by side
 
 
 def as_text(explanation: Explanation, width: int = 80) -> str:
@@ -78,16 +80,17 @@ def _preference(explanation: Explanation, width: int) -> Iterator[RenderableType
 
     for aim in explanation.aims:
         yield weighed(aim.sentence, captions.weight(aim))
-        yield from _notes(aim.result)
+        yield from _notes(capital(aim.result))
     for at, feature in enumerate(captions.notable(explanation)):
+        if at or explanation.aims:
+            yield _BLANK
         yield weighed(feature.sentence, captions.weight(feature))
         if at < _DRAWN:
             yield from map(_indented, _plot(feature, width - 2))
         variety = f"Variety: {captions.wanted(feature)}." if feature.wanted is not None else ""
         yield from _notes(variety, captions.blanks(feature))
-        yield ""
-    if explanation.pool and explanation.features:
-        yield line(f"{captions.WEIGHTS} {captions.slight(explanation)}", "dim")
+    if legend := f"{captions.weights(explanation)} {captions.slight(explanation)}".strip():
+        yield from (_BLANK, line(legend, "dim"))
 
 
 def _rules(explanation: Explanation) -> Iterator[RenderableType]:
@@ -107,11 +110,11 @@ def _side_by_side(explanation: Explanation, width: int) -> Iterator[RenderableTy
             rows += [[f"{name} {label}".strip(), *cells] for label, *cells in part]
     if not rows:
         return
-    widest = max(len(cell) for row in (["", *names], *rows) for cell in row[1:]) + 2
-    count = max((width - _LABEL) // widest - 1, 1)
+    widest = max(len(cell) for row in (["", *names], *rows) for cell in row[2:]) + 2
+    count = max((width - _LABEL - max(len(row[1]) for row in rows) - 2) // widest, 1)
     for first in range(0, len(names), count):
         own = ([*row[:2], *row[2:][first : first + count]] for row in rows)
-        yield from [""] * (first > 0)
+        yield from [_BLANK] * (first > 0)
         yield grid(["", "pool", *names[first : first + count]], own, width)
     yield from _notes(
         captions.more(len(explanation.distributions), captions.MOST_DISTRIBUTIONS, "column")
@@ -137,12 +140,13 @@ def _score(explanation: Explanation) -> Iterator[RenderableType]:
 
 
 def _reasons(explanation: Explanation) -> Iterator[RenderableType]:
-    reasoned = [(item, item.why) for item in captions.listed(explanation) if item.why]
-    for item, why in reasoned:
-        yield line(why.label)
-        yield from _notes(why.sentence, captions.stand_in(item, explanation.value or 0))
-    if reasoned:
-        yield from _notes(captions.more(len(explanation.items), len(reasoned), "item"))
+    if not captions.has_reasons(explanation):
+        return
+    for item in (items := captions.listed(explanation)):
+        assert item.why is not None
+        yield line(item.why.label)
+        yield from _notes(item.why.sentence, captions.stand_in(item, explanation.value or 0))
+    yield from _notes(captions.more(len(explanation.items), len(items), "item"))
 
 
 def _plot(feature: FeatureNote, width: int) -> Iterator[RenderableType]:
