@@ -91,12 +91,7 @@ def of_sets(outcomes: Sequence[Outcome], orders: Sequence[list[int]]) -> Explana
         _in_a_set(bare, outcome, order, shown, at, outcome.score if small else None)
         for at, (outcome, order) in enumerate(zip(outcomes, orders, strict=True))
     ]
-    rules = [
-        replace(note, result=rule_notes.result(reader, r, picks, table))
-        if reader.rule.across and not reader.rule.distance
-        else note
-        for r, (note, reader) in enumerate(zip(told.rules, problem.pool.encoder.rules, strict=True))
-    ]
+    rules = rule_notes.in_a_split(told.rules, sets, picks, problem.pool)
     remarks += told.remarks
     return replace(told, rules=rules, sets=sets, distributions=shown, remarks=remarks)
 

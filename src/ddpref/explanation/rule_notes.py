@@ -1,14 +1,15 @@
 """What came of each rule: the set's own figure, and whether the rule holds the set back."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
-from ddpref.columns import Rows
+from ddpref.columns import Pool, Rows
 from ddpref.columns.compiled import Floats, Ints
 from ddpref.columns.rules import RuleCells, RuleReader
 from ddpref.explanation.amounts import spelled
-from ddpref.explanation.notes import RuleNote
+from ddpref.explanation.notes import Explanation, RuleNote
 from ddpref.explanation.swaps import TIE, Swaps
 from ddpref.language import Rule
 from ddpref.objective import Score, Term, trials
@@ -16,6 +17,7 @@ from ddpref.objective.rules import RuleTerm
 from ddpref.objective.totals import total_of
 from ddpref.search import Outcome, Problem
 from ddpref.search.at_hand import Effort, solve
+from ddpref.search.blanks import blank_sentences
 from ddpref.search.budget import deciding
 from ddpref.tables import Table
 from ddpref.words import amount, counted, joined
@@ -32,9 +34,12 @@ def stated(rule: Rule, all_weight: float) -> RuleNote:
     return RuleNote(str(rule), rule.weight / all_weight, "a wish")
 
 
-def with_results(notes: list[RuleNote], outcome: Outcome, whole: Score | None) -> list[RuleNote]:
+def with_results(notes: list[RuleNote], outcome: Outcome, scored: Score | None) -> list[RuleNote]:
     pool, objective = outcome.problem.pool, outcome.problem.objective
-    scores = dict(zip(objective.rules, whole.rules, strict=True)) if whole else {}
+    scores = dict(zip(objective.rules, scored.rules, strict=True)) if scored else {}
+    blanks: dict[int, list[str]] = defaultdict(list)
+    for r, sentence in blank_sentences(outcome):
+        blanks[r].append(sentence)
     found = []
     for r, (note, reader) in enumerate(zip(notes, pool.encoder.rules, strict=True)):
         if score := scores.get(r):  # a set of a split does not answer for a rule across all sets
@@ -44,13 +49,31 @@ def with_results(notes: list[RuleNote], outcome: Outcome, whole: Score | None) -
             )
         if reader.rule.distance:
             close = round(score.miss) if score else 0
-            found.append(replace(note, result=f"{counted(close, 'pair')} too close" * bool(close)))
+            figure = f"{counted(close, 'pair')} too close" if close else ""
         else:
-            found.append(replace(note, result=result(reader, r, outcome.picks, pool.table)))
+            figure = _result(reader, r, outcome.picks, pool.table)
+        found.append(replace(note, result=figure, blank=" ".join(blanks[r])))
     return found
 
 
-def result(reader: RuleReader, r: int, picks: Rows, table: Table) -> str:
+def in_a_split(
+    notes: list[RuleNote], sets: list[Explanation], picks: Rows, pool: Pool
+) -> list[RuleNote]:
+    """`picks` are those of all the sets."""
+    found = []
+    for r, (note, reader) in enumerate(zip(notes, pool.encoder.rules, strict=True)):
+        note = replace(note, blank=" ".join(filter(None, (one.rules[r].blank for one in sets))))
+        if note.share is None:
+            note = replace(
+                note, met=True, verdict="holds" if reader.rule.across else "holds in each set"
+            )
+        if reader.rule.across and not reader.rule.distance:
+            note = replace(note, result=_result(reader, r, picks, pool.table))
+        found.append(note)
+    return found
+
+
+def _result(reader: RuleReader, r: int, picks: Rows, table: Table) -> str:
     """What the picks come to under a rule on counts, totals or means."""
     rule, cells, k = reader.rule, picks.rules[r], len(picks.positions)
     figures = _figures(reader, cells, k)
@@ -70,8 +93,9 @@ def result(reader: RuleReader, r: int, picks: Rows, table: Table) -> str:
     if rule.mean:
         return f"{most} on average"
     if rule.shares != (None, None):
-        whole = k if cells.cost is None else np.nansum(cells.cost)
-        return f"{figures[0] / (whole or 1):.0%} of the {'total' if rule.sum else 'items'}"
+        part = figures[0] / ((k if cells.cost is None else np.nansum(cells.cost)) or 1)
+        said = part == rule.shares[0] == 1  # by the rule itself: "only items where ..."
+        return "" if said else f"{part:.0%} of the {'total' if rule.sum else 'items'}"
     if rule.max is not None and reader.high:
         return f"{most} of {spell(reader.high)}"
     if rule.sum:
@@ -125,11 +149,11 @@ def with_costs(notes: list[RuleNote], outcome: Outcome, swaps: Swaps) -> list[Ru
         jointly += found
     notes = list(notes)
     for term in musts:
-        binds, cost, verdict = True, None, "binds together with other rules"
+        binds, cost, verdict = True, None, "along with other rules, it bars a better set"
         if term is sizing:
-            verdict = "binds: it decides how many items fit"
+            verdict = "it decides how many items fit"
         elif term in binding:
-            cost, verdict = best[term][0], f"binds: without it {_gain(outcome, *best[term])}"
+            cost, verdict = best[term][0], f"without it {_gain(outcome, *best[term])}"
         elif term not in jointly:
             binds, cost, verdict = False, 0.0, "holds at no cost"
         notes[term.number] = replace(notes[term.number], binds=binds, cost=cost, verdict=verdict)

@@ -3,7 +3,6 @@
 import base64
 import logging
 from functools import cache
-from typing import Any
 
 import jinja2
 
@@ -16,6 +15,7 @@ from ddpref.tables import Table
 from ddpref.words import capital
 
 _LINE = 118  # characters across the table of picks, which has to fit a printed page
+_MOST_FOLDED = 30  # further columns, which unfold under each pick
 _MOST_THUMBNAILS = 200
 
 
@@ -38,8 +38,9 @@ def _rendered(template: str, explanation: Explanation, thumbnails: dict[int, str
     items = _listed(explanation)
     columns = _columns(explanation, items)
     flush = [name for name in columns if numeric(item.cells[name] for item in items)]
-    context: dict[str, Any] = {"columns": columns, "numeric": flush, "thumbnails": thumbnails}
-    return _templates().get_template(template).render(e=explanation, **context)
+    others = [name for name in explanation.columns if name not in columns][:_MOST_FOLDED]
+    shown = {"columns": columns, "numeric": flush, "others": others, "thumbnails": thumbnails}
+    return _templates().get_template(template).render(shown, e=explanation)
 
 
 def _listed(explanation: Explanation) -> list[Item]:
