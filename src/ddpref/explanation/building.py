@@ -116,7 +116,7 @@ def _stated(preference: Preference, alphas: Mapping[str, float]) -> Explanation:
     for name, feature in preference.features.items():
         values = named_values(feature)
         kind = feature.stated_kind or (spelling(values) if values else None)
-        items = {} if name == preference.id_column else None
+        items: dict[str, str] | None = {} if name == preference.id_column else None
         features.append(
             FeatureNote(
                 name=name,
@@ -211,15 +211,14 @@ def _in_a_set(
 ) -> Explanation:
     """The set is number `at` in the distributions that are `shown`."""
     picks = outcome.problem.pool.table.take(order)
+    parts = score.features if score else {}
     cells = {name: texts(picks, name) for name in told.columns}
     return replace(
         told,
-        features=[
-            replace(note, score=score and score.features[note.name]) for note in told.features
-        ],
+        features=[replace(note, score=parts.get(note.name)) for note in told.features],
         rules=rule_notes.with_results(told.rules, outcome, score),
         aims=[aims.in_a_set(aim, outcome, shown, at, score) for aim in told.aims],
-        value=score and score.value,
+        value=score.value if score else None,
         items=[Item(row, {n: own[i] for n, own in cells.items()}) for i, row in enumerate(order)],
         courses=list(aims.courses(picks, outcome.problem.preference)),
     )

@@ -78,7 +78,7 @@ def _result(reader: RuleReader, r: int, picks: Rows, table: Table) -> str:
     rule, cells, k = reader.rule, picks.rules[r], len(picks.positions)
     figures = _figures(reader, cells, k)
     if rule.whole:
-        return f"{len(figures):,} taken whole"
+        return f"{np.count_nonzero(figures):,} taken whole"
     if not len(figures):
         return "none"
 
@@ -114,7 +114,7 @@ def _figures(reader: RuleReader, cells: RuleCells, k: int) -> Floats:
     sizes = np.bincount(groups, minlength=count).astype(float)
     if cells.cost is None:
         return sizes
-    totals = np.bincount(groups, np.nan_to_num(cells.cost[rows]), count)
+    totals = np.bincount(groups, np.nan_to_num(cells.cost[rows]), count).astype(float)
     return totals[sizes > 0] / sizes[sizes > 0] if reader.rule.mean else totals
 
 

@@ -77,7 +77,7 @@ def wanted(feature: FeatureNote) -> str:
     """The diversity that is wanted and, in a selection, achieved."""
     if feature.wanted is None:
         return ""
-    wish = {0: "less is better", 1: "more is better"}.get(
+    wish = {0.0: "less is better", 1.0: "more is better"}.get(
         feature.wanted, f"{feature.wanted:.2f} wanted"
     )
     return f"{feature.score.diversity:.2f} here, {wish}" if feature.score else wish
