@@ -74,7 +74,7 @@ POSITIONS = [
 ]
 
 
-def test_why_not_tries_a_player_in_his_own_position():
+def test_why_not_tries_players_in_their_own_position():
     pick = ddpref.select({"maximize": "points"}, SQUAD, 3, rules=POSITIONS)
     worse, dear = pick.explain(why_not_rows=[2, 5]).why_not
     assert worse.instead_of.label == "Bo" and "rule" not in worse.sentence

@@ -63,6 +63,12 @@ def test_every_part_adds_up_to_the_value_and_to_the_lead():
     json.dumps(told.to_dict(), allow_nan=False)
 
 
+def test_a_total_goes_with_features_that_are_not_numbers():
+    preference = {"maximize": "pay", "features": {"town": {"diversity": 1}}}
+    (town,) = overview(ddpref.select(preference, people(30), 3)).features
+    assert sum(bar.picks for bar in town.profile.bars) == 3
+
+
 def test_a_proved_optimum_says_so():
     pick = ddpref.select({"maximize": "pay"}, people(300), 5, rules=[{"sum": "age", "max": 150}])
     assert pick.proved and "proved" in overview(pick).remarks[0]

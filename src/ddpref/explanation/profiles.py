@@ -27,30 +27,27 @@ _BINS, _BARS = 24, 12
 
 def profiles(problem: Problem, picks: Rows) -> dict[str, Profile]:
     """Each feature's profile, from the pool's sample."""
-    found: list[Profile] = []
+    found: dict[Field, Profile] = {}
     pool, features = problem.pool, problem.objective.features
-    for block, sample, picked in zip(
-        pool.encoder.blocks, pool.sample.blocks, picks.blocks, strict=True
-    ):
-        if set(block.fields).isdisjoint(features.values()):  # the rest are for other terms
-            break
-        field = block.fields[0]
-        if isinstance(block, Rarity):
-            values = (block.values(cells)[:, None] for cells in (sample, picked))
-            found += _curves(block.as_number, *values)
-        elif isinstance(block, Numbers) and field.feature.levels:
-            found.append(_levels(block, sample.joined(), picked.joined()))
-        elif isinstance(block, Numbers):
-            found += _curves(block, sample.joined(), picked.joined())
-        elif field.kind in ("category", "boolean", "tags") and not field.shape.joint:
-            bars = _values(block, sample, picked, _names(pool, field, picks))
-            items = item_names(pool.table, field, [bar.label for bar in bars.bars]) or {}
-            found.append(
-                replace(bars, bars=[replace(b, item=items.get(b.label)) for b in bars.bars])
-            )
-        else:
-            found.append(_of_quality(block, sample, picked))
-    return {name: found[pool.encoder.place[field]] for name, field in features.items()}
+    for block, *cells in zip(pool.encoder.blocks, pool.sample.blocks, picks.blocks, strict=True):
+        if not set(block.fields).isdisjoint(features.values()):  # the rest are for other terms
+            found |= zip(block.fields, _of_block(block, pool, picks, *cells), strict=True)
+    return {name: found[field] for name, field in features.items()}
+
+
+def _of_block(block: Block, pool: Pool, picks: Rows, sample: Cells, picked: Cells) -> list[Profile]:
+    field = block.fields[0]
+    if isinstance(block, Rarity):
+        return _curves(block.as_number, *(block.values(one)[:, None] for one in (sample, picked)))
+    if isinstance(block, Numbers) and field.feature.levels:
+        return [_levels(block, sample.joined(), picked.joined())]
+    if isinstance(block, Numbers):
+        return _curves(block, sample.joined(), picked.joined())
+    if field.kind not in ("category", "boolean", "tags") or field.shape.joint:
+        return [_of_quality(block, sample, picked)]
+    bars = _values(block, sample, picked, _names(pool, field, picks))
+    items = item_names(pool.table, field, [bar.label for bar in bars.bars]) or {}
+    return [replace(bars, bars=[replace(bar, item=items.get(bar.label)) for bar in bars.bars])]
 
 
 def names_items(table: tables.Table, name: str) -> bool:
