@@ -33,6 +33,12 @@ def test_a_reason_gives_the_items_own_value(feature, sentence):
     assert reasons(ddpref.select({"features": feature}, SONGS, 1)) == [sentence]
 
 
+def test_a_blank_is_no_reason_though_it_beats_the_rows_that_are_left():
+    preference = {"features": {"tags": {"kind": "tags", "quality": {"values": {"a": 1}}}}}
+    pick = ddpref.select(preference, {"tags": ["a;b", None, "b;c"]}, 2)
+    assert reasons(pick) == ["Tags “a”, as preferred.", "No better than a typical item here."]
+
+
 def test_one_rows_reason_is_that_of_the_whole_explanation():
     features = {"energy": {"quality": "high"}, "tempo": {"diversity": 1}}
     pick = ddpref.select({"features": features}, SONGS, 4, include_rows=[50])

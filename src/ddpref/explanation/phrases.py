@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -29,8 +29,9 @@ class Phrases:
         self._pool, self._rows = problem.pool, rows
         self._table = problem.pool.table.take(rows.positions)
         self._fields = {Part.of(t): t.field for t in problem.objective.terms if t.field}
-        self._cells: dict[Part, list[str]] = {}
-        self._standings: dict[Part, list[str]] = {}
+        self._encoded = cache(partial(problem.pool.encoder.field, rows=rows))
+        self._texts = cache(partial(texts, self._table))
+        self._standings = cache(lambda field: list(self._among_the_pool(field)))
 
     @cached_property
     def labels(self) -> list[str]:
@@ -39,6 +40,8 @@ class Phrases:
     def strength(self, part: Part, at: int, wider: bool) -> str:
         """Why the row is good in this part. `wider` says whether it adds to a diversity."""
         field, cell = self._fields[part], self._cell(part, at)
+        if not self._encoded(field).known[at]:  # a blank counts as average, which is no merit
+            return ""
         if part.kind == "affinity":
             partners = self._partners(part, at)
             return f"often picked with {joined(partners)}" if partners else ""
@@ -52,11 +55,11 @@ class Phrases:
         if field.shape.query or field.shape.like:
             return liked(part.name, field.feature, field.kind)
         if field.kind in ON_A_LINE:
-            return cell and f"{part.name} {cell}, {self._standing(part, at)}"
+            return f"{part.name} {cell}, {self._standings(field)[at]}"
         if field.kind == "tags":
             own = set(map(fold, self._table.tags(field.name, split=True)[at].to_list()))
             cell = quoted([tag for tag in ranked(field.shape)[0] if fold(tag) in own]) or cell
-        return cell and f"{part.name} {cell}, as preferred"
+        return f"{part.name} {cell}, as preferred"
 
     def weakness(self, part: Part, at: int, beside: int, wider: bool) -> str:
         """Why the row would be worse in this part than the one `beside` it."""
@@ -85,24 +88,15 @@ class Phrases:
         field = self._fields[part]
         if field.kind in ("vector", "rarity") or field.shape.joint:
             return ""
-        if part not in self._cells:
-            self._cells[part] = texts(self._table, field.name)
-        return shortened(self._cells[part][at], _LONGEST_CELL)
+        return shortened(self._texts(field.name)[at], _LONGEST_CELL)
 
     def _partners(self, part: Part, at: int) -> list[str]:
         """The two other rows with which this one goes best."""
         field, others = self._fields[part], np.delete(np.arange(len(self._rows.positions)), at)
-        (affinities,) = self._pool.encoder.field(field, self._rows).distances(
-            np.array([at]), others
-        )
+        (affinities,) = self._encoded(field).distances(np.array([at]), others)
         best = [others[i] for i in np.argsort(-affinities, kind="stable")[:2] if affinities[i] > 0]
         own = names_items(self._pool.table, field.name)
         return list(dict.fromkeys(self.labels[i] if own else self._cell(part, i) for i in best))
-
-    def _standing(self, part: Part, at: int) -> str:
-        if part not in self._standings:
-            self._standings[part] = list(self._among_the_pool(self._fields[part]))
-        return self._standings[part][at]
 
     def _among_the_pool(self, field: Field) -> Iterable[str]:
         """A row's rank is a reason only if the rows beyond it are as good."""
@@ -111,7 +105,7 @@ class Phrases:
         sample, values = (rows.blocks[b].joined()[:, f] for rows in (pool.sample, self._rows))
         order = np.argsort(sample)[: np.count_nonzero(~np.isnan(sample))]
         sample, of_sample = sample[order], pool.encode(pool.sample)[b].quality[f][order]
-        floors = pool.encoder.field(field, self._rows).quality - _LEVEL
+        floors = self._encoded(field).quality - _LEVEL
         # The worst quality among the lowest i rows, and among the highest i.
         worst = [np.minimum.accumulate([1.0, *one]) for one in (of_sample, of_sample[::-1])]
         beyond = sample.searchsorted(values, "right"), len(sample) - sample.searchsorted(values)
