@@ -122,6 +122,7 @@ class Block(ABC):
     """
 
     needs_large_sample = False
+    keeps_codes = False  # whether chunks hold on to what makes later passes over them quicker
 
     def __init__(self, fields: list[Field], distances: list[Distance]) -> None:
         self.fields = fields

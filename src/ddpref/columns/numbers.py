@@ -162,15 +162,18 @@ class Bins:
         return self.block.encode(Slabs([np.vstack([values.clip(*self.ends), blank])]))
 
     def add(self, cells: Slabs, scores: Floats, out: Floats) -> None:
-        first, table = 0, np.asarray(scores, np.float32)
-        for slab in cells.matrices:
+        first, table, coded = 0, np.asarray(scores, np.float32), bool(cells.codes)
+        keeps, codes = self.block.keeps_codes, list(cells.codes)
+        for s, slab in enumerate(cells.matrices):
             width = slab.shape[1]
             own = slice(first, first := first + width)
-            slots = np.empty((3, max(1, 1024 // width), width), slab.dtype)
+            slots = np.empty((2, max(1, 1024 // width), width), slab.dtype)
             slots[0], slots[1] = self.centre[own], self.stretch[own]
-            slots[2] = np.arange(width) * table.shape[1]
-            bins = np.empty(slots[0].size, np.int32)
-            scale.add_binned(_flat(slab), slots.reshape(3, -1), table[own], bins, out)
+            if not coded:
+                codes.append(np.empty(slab.size if keeps else slots[0].size, np.uint16))
+            scale.add_binned(_flat(slab), slots.reshape(2, -1), table[own], codes[s], coded, out)
+        if keeps:
+            cells.codes[:] = codes
 
 
 class _Lines:

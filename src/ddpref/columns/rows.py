@@ -1,7 +1,7 @@
 """Rows as read from a table, not yet encoded: what a pass over the pool hands back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -36,6 +36,7 @@ class Slabs:
     """Columns of numbers side by side, as C-ordered matrices that are views of the caller's."""
 
     matrices: list[Array]
+    codes: list[Array] = field(default_factory=list)  # their cells' bins, once those are kept
 
     def joined(self) -> Floats:
         if len(self.matrices) == 1:

@@ -122,36 +122,42 @@ def interpolate(values: Floats, knots: Floats, sizes: Ints, below: Ints, out: Fl
 
 
 @kernel()
-def add_binned(cells: Array, slots: Array, table: Array, bins: Array, out: Floats) -> None:
+def add_binned(
+    cells: Array, slots: Array, table: Array, codes: Array, coded: bool, out: Floats
+) -> None:
     """Add `table[f, bin of the cell]` over a row's features to `out`. The last bin is for unknown.
 
     Bins are even in t / (1 + |t|), for t = (x - centre) * stretch, so that they reach any tail.
-    For each cell of a tile, `slots` has its centre, its stretch and its row's start in `table`.
+    `slots` has the centre and the stretch for each cell of a tile. `codes` is room for the bins of
+    one tile or of all cells, and if `coded` it holds them already.
     """
     features, width = table.shape
-    half, flat = np.float32((width - 1) / 2), table.reshape(-1)
-    top, unknown, one = np.float32(width - 1.5), np.float32(width - 1), np.float32(1)
-    centre, stretch, first = slots[0], slots[1], slots[2]
-    for start in range(0, len(cells), len(bins)):
-        tile = cells[start : start + len(bins)]
-        for i in range(len(tile)):
+    half, one = np.float32((width - 1) / 2), np.float32(1)
+    top, unknown = np.float32(width - 1.5), np.float32(width - 1)
+    centre, stretch = slots[0], slots[1]
+    for start in range(0, len(cells), len(centre)):
+        tile = cells[start : start + len(centre)]
+        bins = codes[start if len(codes) == len(cells) else 0 :]
+        for i in range(0 if coded else len(tile)):
             t = np.float32((tile[i] - centre[i]) * stretch[i])
             at = (t / (one + abs(t)) + one) * half
             at = top if at > top else at
-            bins[i] = np.int32(at if at < unknown else unknown) + np.int32(first[i])
+            bins[i] = np.int32(at if at < unknown else unknown)
         rows = out[start // features : (start + len(tile)) // features]
         whole = features - features % 4
         for f in range(0, whole, 4):  # four at a time, to save on loads and stores of `rows`
+            a, b, c, d = table[f], table[f + 1], table[f + 2], table[f + 3]
             for i in range(len(rows)):
                 cell = i * features + f
-                pair = _entry(flat, bins, cell) + _entry(flat, bins, cell + 1)
-                rows[i] += pair + (_entry(flat, bins, cell + 2) + _entry(flat, bins, cell + 3))
+                pair = _entry(a, bins, cell) + _entry(b, bins, cell + 1)
+                rows[i] += pair + (_entry(c, bins, cell + 2) + _entry(d, bins, cell + 3))
         for f in range(whole, features):
+            a = table[f]
             for i in range(len(rows)):
-                rows[i] += _entry(flat, bins, i * features + f)
+                rows[i] += _entry(a, bins, i * features + f)
 
 
 @inner()
-def _entry(table: Array, bins: Array, cell: int) -> np.float32:
+def _entry(scores: Array, bins: Array, cell: int) -> np.float32:
     """Unsigned indices spare the test for a negative one."""
-    return np.float32(table[np.uint32(bins[np.uint64(cell)])])
+    return np.float32(scores[bins[np.uint64(cell)]])

@@ -49,6 +49,8 @@ def prepared(
     else:
         terms, encoder = terms_of(preference, table, ids, size)
         pool = survey(Chunks.of(table, ids, encoder, client), terms)
+        for block in encoder.blocks:
+            block.keeps_codes = keep
         objective = Objective(terms, encoder, preference.alphas_by_name(alpha))
     if objective.alphas != (alphas := preference.alphas_by_name(alpha)):
         objective = Objective(objective.terms, pool.encoder, alphas)
