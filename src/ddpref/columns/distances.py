@@ -119,6 +119,14 @@ class Encoded(NamedTuple):
         quality, place = self.quality.take(rows, axis=1), self.place.take(rows, axis=1)
         return Encoded(quality, place, take(self.vectors, rows))
 
+    def labels(self) -> Sparse:
+        """Each row's tags or words, or its category as its only tag."""
+        if isinstance(self.vectors, Sparse):
+            return self.vectors
+        known = ~np.isnan(self.place[0])
+        keys = Ragged.of(known, self.place[0][known])
+        return Sparse(keys, Ragged(keys.offsets, np.ones(len(keys.values))))
+
     def followed_by(self, other: "Encoded") -> "Encoded":
         quality, place = (np.hstack(pair) for pair in zip(self[:2], other[:2], strict=True))
         return Encoded(quality, place, concat([self.vectors, other.vectors]))

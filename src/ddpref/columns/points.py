@@ -16,8 +16,8 @@ import numpy as np
 from ddpref.columns.block import Block, Field, Survey
 from ddpref.columns.categories import look_up
 from ddpref.columns.compiled import Array, Floats, kernel, scattered
-from ddpref.columns.distances import Distance, Encoded, Geometry, Mix, Sparse, saturated
-from ddpref.columns.rows import Cells, Ragged, take
+from ddpref.columns.distances import Distance, Encoded, Geometry, Mix, saturated
+from ddpref.columns.rows import Cells, take
 from ddpref.tables import Table
 
 REFERENCE = 4096  # rows that stand for the pool under the bell curve
@@ -168,7 +168,7 @@ _Axes = Callable[[Encoded], Array]
 def _axes_of(distance: Distance, sample: Encoded) -> _Axes:
     """A column's coordinates, with a variance of about 1 in all. A blank lies at the origin."""
     if distance.geometry in (Geometry.EQUAL, Geometry.SPARSE):
-        keys, counts = np.unique(_as_sparse(sample).keys.values, return_counts=True)
+        keys, counts = np.unique(sample.labels().keys.values, return_counts=True)
         # No set can stand for a value that one row alone has, such as a name.
         keys = keys[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]]
         return _Indicators(keys)
@@ -182,7 +182,7 @@ class _Indicators:
         self.keys, self.width = keys, min(len(keys), _MOST_AXES)
 
     def __call__(self, encoded: Encoded) -> Array:
-        keys, weights = _as_sparse(encoded)
+        keys, weights = encoded.labels()
         ranks = look_up(keys.values, self.keys, np.arange(len(self.keys), dtype=float), -1.0)
         rows, kept = keys.owners(), ranks >= 0
         lengths = np.sqrt(np.bincount(rows, weights.values**2, len(keys)))
@@ -190,14 +190,6 @@ class _Indicators:
         values = (weights.values / lengths[rows])[kept] * (-1) ** turn
         cells = np.bincount(rows[kept] * self.width + axis, values, len(keys) * self.width)
         return cells.reshape(len(keys), self.width)
-
-
-def _as_sparse(encoded: Encoded) -> Sparse:
-    if isinstance(encoded.vectors, Sparse):
-        return encoded.vectors
-    known = ~np.isnan(encoded.place[0])
-    keys = Ragged.of(known, encoded.place[0][known])
-    return Sparse(keys, Ragged(keys.offsets, np.ones(len(keys.values))))
 
 
 class _Standardised:

@@ -12,8 +12,7 @@ from ddpref.columns.rows import Ragged
 from ddpref.columns.tags import Tags, per_row
 from ddpref.columns.vectors import Vectors
 from ddpref.errors import InputError
-from ddpref.tables import Table
-from ddpref.tables.keys import list_keys
+from ddpref.tables import Table, list_keys
 
 # Scripts that put no space between words count each character as one.
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w&&[^\p{Han}\p{Hiragana}\p{Katakana}]]+"

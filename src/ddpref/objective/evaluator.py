@@ -7,7 +7,7 @@ import numpy as np
 from ddpref.columns.compiled import FUSED, Floats, Ints, Record, inner, kernel, pasted
 from ddpref.objective.measures import NEAREST, add_plain_match, diversity, is_plain
 from ddpref.objective.state import State
-from ddpref.objective.sums import join_nearest, leave_nearest, shift
+from ddpref.objective.sums import cached, join_nearest, leave_nearest, shift
 from ddpref.objective.term import Form
 
 TIE = 1e-12  # values closer than this differ by rounding alone
@@ -125,6 +125,9 @@ def gains(s: State, leaving: int) -> None:
         if is_plain(s.terms[t]):
             add_plain_match(s, t, leaving, size)
             continue
+        if s.terms[t].form == MEAN:
+            _add_mean(s, t, leaving, size)
+            continue
         tally.work += 2 * n  # beyond what a plain term takes
         _measure(s, t, leaving)
         if s.terms[t].must_hold:
@@ -143,6 +146,19 @@ def gains(s: State, leaving: int) -> None:
         _rules(s, size / max(tally.k, size), gain[leaving] - 2 * TIE if obeyed else -np.inf)
         if leaving >= 0:
             _load_rules(s, leaving, 1.0)
+
+
+@inner(**FUSED)
+def _add_mean(s: State, t: int, leaving: int, size: int) -> None:
+    """`_measure` and `_add_score` in one loop, for the form that most learned terms merge into."""
+    term, gain, sums = s.terms[t], s.gain, s.sums[t]
+    slope = term.weight * term.slope / max(size * (size - 1) / 2, 1.0)
+    base, gone, leaves = term.weight * term.offset + slope * term.total, sums, 0.0
+    if leaving >= 0:
+        base, leaves = base - slope * sums[leaving], 1.0
+        gone = s.cache.distances[cached(s, t, leaving)]
+    for i in range(len(gain)):
+        gain[i] += base + slope * (sums[i] - leaves * gone[i])
 
 
 @inner(**FUSED)

@@ -113,6 +113,7 @@ class State(NamedTuple):
     # For each row:
     worth: Floats  # by itself, less the price of what it costs
     unpriced: Floats
+    promise: Floats  # as the first row of a new try
     closed: Floats  # 0, or -inf for a member
     ties: Floats  # of equally good rows, the highest here wins
     gain: Floats  # V with the row put in
@@ -152,7 +153,7 @@ def new_state(
     places, members = lay_out(distances, encoded, n), np.empty(k + 1, np.int64)
     parts = tally, members, terms, distances, places, cache, nearest, _NO_RULES
     sums = np.empty((len(terms), n))
-    return State._make((*parts, sums, worth, worth.copy(), *np.zeros((9, n))))
+    return State._make((*parts, sums, worth, worth.copy(), worth, *np.zeros((9, n))))
 
 
 def new_rules(bounds: Sequence[tuple[Constraints, float, bool]], n: int, k: int) -> Rules:

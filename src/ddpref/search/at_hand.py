@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddpref.columns import Rows
+from ddpref.columns import Encoded, Geometry, Rows
 from ddpref.columns.compiled import Floats, Ints, draws
 from ddpref.columns.constraints import miss_of_sums
+from ddpref.columns.rows import Ragged
+from ddpref.columns.tags import per_row
 from ddpref.errors import InputError
 from ddpref.objective import Objective, trials
 from ddpref.objective.state import State
+from ddpref.objective.term import Form
 from ddpref.search.local_search import climb
 from ddpref.search.paper import dd_select, exhaustive
 from ddpref.search.problem import NO_PRICES, Found, Method, Problem
@@ -106,6 +109,8 @@ def solve(
         best[:] = _first(included, np.arange(n))[:k]
         record[:2] = _as_it_is(state, best)
     elif method == "auto":
+        if effort.least:
+            state = state._replace(promise=_promise(objective, encoded, state.worth, k))
         first = included if start is None else _first(included, _kept(state, rows, start))[:k]
         seed, work = problem.seed * 1_000_003 % 2**62, np.array(effort[:2])
         size = max(
@@ -140,6 +145,23 @@ def _kept(state: State, rows: Rows, start: Ints) -> Ints:
     """The rows of an earlier set, with the worst last if there are too many."""
     kept = rows.positions.searchsorted(start)
     return kept[np.argsort(-state.worth[kept])] if len(kept) > state.tally["k"][0] else kept
+
+
+def _promise(objective: Objective, encoded: list[Encoded], worth: Floats, k: int) -> Floats:
+    """A row's worth and, where labels are wanted alike, what the rows that share one could add.
+
+    Greedy steps would only find such a group by starting in it.
+    """
+    terms = objective.pairs.terms
+    labelled = (terms["geometry"] == int(Geometry.EQUAL)) | (
+        terms["geometry"] == int(Geometry.SPARSE)
+    )
+    for term in terms[labelled & (terms["target"] < 0.4) & (terms["form"] == int(Form.MATCH))]:
+        labels = encoded[objective.encoder.owners[term["place"]][0]].labels().keys
+        _, label, counts = np.unique(labels.values, return_inverse=True, return_counts=True)
+        sharing = per_row(Ragged(labels.offsets, np.minimum(counts[label], k)), greatest=True)
+        worth = worth + term["weight"] * np.nan_to_num(sharing / k) ** 2
+    return worth
 
 
 def _as_it_is(state: State, members: Ints) -> tuple[float, float]:

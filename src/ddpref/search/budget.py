@@ -1,6 +1,5 @@
 """Letting a budget decide the size of the set."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +18,7 @@ from ddpref.search.working_set import effort_for, search
 
 MOST_ITEMS = 2000  # the largest set that a budget may decide on
 _NEARLY_FULL = 0.95
+_WORTH_A_STEP = 2e-5  # in V
 _ALL_TRIED = 24  # so few possible sizes are each searched
 
 
@@ -92,39 +92,35 @@ def typical_size(problem: Problem) -> int:
 
 def best_size(problem: Problem, found: Found) -> Found:
     """The best set of any size, going on from one that was found."""
-    (least, most), effort = sizes(problem), effort_for(problem.objective)
+    step = max(len(found.members) // 4, 2)
     for _ in range(2):
-        rows, tried = Rows.union([found.rows]), {len(found.members): found}
-
-        def value(
-            k: int, rows: Rows = rows, tried: dict[int, Found] = tried
-        ) -> tuple[float, float]:
-            if k not in tried:
-                near = tried[min(tried, key=lambda size: abs(size - k))]
-                quick = (
-                    effort
-                    if most - least < _ALL_TRIED
-                    else Effort(effort.least / 16, effort.most / 16)
-                )
-                tried[k] = solve(problem, rows, k, quick, near.positions, near.prices)
-            return -tried[k].miss, tried[k].value
-
-        before = len(found.members)
-        k = _climb(value, before, least, min(most, len(rows.positions)))
-        if k == before:
+        resized = _among_its_rows(problem, found, step)
+        if len(resized.members) == len(found.members):
             break
-        found = search(problem, k, tried[k].positions)
-        if len(rows.positions) == problem.available:
+        found, step = search(problem, len(resized.members), resized.positions), max(step // 4, 1)
+        if len(found.rows.positions) == problem.available:  # so no pass brought in other rows
             break
     return found
 
 
-def _climb(value: Callable[[int], tuple[float, float]], k: int, least: int, most: int) -> int:
-    """Climb from k in ever shorter steps."""
-    if most - least < _ALL_TRIED:
-        return max(range(least, most + 1), key=value)
-    step = max(k // 4, 2)
-    while step:
-        near = [size for size in (k, k - step, k + step) if least <= size <= most]
-        k, step = (best, step) if (best := max(near, key=value)) != k else (k, step // 2)
-    return k
+def _among_its_rows(problem: Problem, found: Found, step: int) -> Found:
+    """Climb through the sizes in ever shorter steps. If they are few, try each."""
+    rows, k, effort = Rows.union([found.rows]), len(found.members), effort_for(problem.objective)
+    least, most = sizes(problem)
+    possible, tried = range(least, min(most, len(rows.positions)) + 1), {k: found}
+    if len(possible) > _ALL_TRIED:
+        effort = Effort(effort.least / 16, effort.most / 16)
+
+    def merit(size: int, margin: float = 0.0) -> tuple[float, float]:
+        if size not in tried:
+            near = tried[min(tried, key=lambda other: abs(other - size))]
+            tried[size] = solve(problem, rows, size, effort, near.positions, near.prices)
+        return -tried[size].miss, tried[size].value + margin
+
+    if len(possible) <= _ALL_TRIED:
+        return tried[max(possible, key=merit)]
+    # Among hundreds of items, a few more or less matter only if a rule is still missed.
+    while step > k // 32 * (tried[k].miss == 0):
+        best = max((size for size in (k, k - step, k + step) if size in possible), key=merit)
+        k, step = (best, step) if merit(best) > merit(k, _WORTH_A_STEP) else (k, step // 2)
+    return tried[k]

@@ -19,7 +19,8 @@ def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: 
     """`auto`: complete `start` and swap, then try afresh and from shaken copies of the best set.
 
     `effort` is the least and the most work. The search goes past the least only while it has found
-    no set that obeys the rules, or its fresh tries disagree. `record[2]` gets the first set's lead.
+    no set that obeys the rules, or three fresh tries are yet to agree.
+    `record[2]` gets the first set's lead.
     """
     tally = s.tally[0]
     fixed, k, n = tally.fixed, len(best), len(s.worth)
@@ -35,7 +36,7 @@ def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: 
             held += min(1 + int(draw(1, dice) ** 2 * 3), k - fixed, n - k)
             _shake(s, held, penalty, dice)
         elif attempt:
-            move(s, _seed_row(s, dice), fixed, 1.0)
+            move(s, _seed_row(s, dice, attempt == 1), fixed, 1.0)
         # Stages: at prices, if there are budgets; with the rows that were forced in; then freely.
         priced = (_MOST_PRICES if attempt == 0 else 2) if tally.budgeted and not shaken else 0
         level = 0.96 + 0.08 * draw(9, dice) if attempt else 1.0
@@ -63,7 +64,7 @@ def climb(s: State, start: Ints, seed: int, effort: Floats, best: Ints, record: 
         worst = min(worst, value) if miss == 0 and not shaken else worst
         attempt += 1
         tally.steps = tally.work
-        unsure = record[1] > 0 or record[0] - worst > _AGREEMENT * record[2]
+        unsure = attempt < 3 or record[1] > 0 or record[0] - worst > _AGREEMENT * record[2]
         # Stop if another try like the earlier ones would take more than half its work past the end.
         if tally.work * (1 + 0.5 / attempt) >= effort[1 if unsure else 0]:
             return
@@ -89,7 +90,7 @@ def _shake(s: State, held: int, penalty: float, dice: int) -> None:
         leaving, s.members[other] = s.members[other], s.members[slot]
         s.members[slot] = leaving
         if draw(2, dice) < 0.5:
-            row = _seed_row(s, dice + slot)
+            row = _seed_row(s, dice + slot, np.bool_(False))
         else:
             gains(s, leaving)
             s.gain[leaving] = -np.inf
@@ -99,13 +100,13 @@ def _shake(s: State, held: int, penalty: float, dice: int) -> None:
 
 
 @inner()
-def _seed_row(s: State, dice: int) -> int:
-    """The best of a few open rows drawn at random."""
+def _seed_row(s: State, dice: int, of_all: bool) -> int:
+    """The most promising of all open rows, or of a few drawn at random."""
     n, chosen = len(s.worth), -1
-    for turn in range(1 << int(draw(3, dice) * 5)):
-        row = int(draw(4 + turn, dice) * n)
+    for turn in range(n if of_all else 1 << int(draw(3, dice) * 5)):
+        row = turn if of_all else int(draw(4 + turn, dice) * n)
         while s.closed[row]:
             row = (row + 1) % n
-        if chosen < 0 or s.worth[row] > s.worth[chosen] + TIE:
+        if chosen < 0 or s.promise[row] > s.promise[chosen] + TIE:
             chosen = row
     return chosen

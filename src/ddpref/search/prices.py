@@ -6,18 +6,18 @@ the best set about meets it (the Lagrangian's optimum), and only then makes the 
 from ddpref.columns.compiled import inner
 from ddpref.objective.state import State
 
-_CLOSE = 0.1  # typical costs from its bound, at which a budget counts as met
+_CLOSE = 0.1  # typical costs from its bound, at which a budget of a small set counts as met
 
 
 @inner()
 def reprice(s: State) -> bool:
     """Move each price towards meeting its bound, by steps that double until one overshoots."""
-    moved = False
+    moved, close = False, max(_CLOSE, s.tally[0].k / 200)
     for c in range(len(s.rules.constraints)):
         budget = s.rules.constraints[c]
         over, under = budget.load - budget.high, budget.low - budget.load
-        up = over > _CLOSE or (budget.price < 0 and under < -_CLOSE)
-        down = under > _CLOSE or (budget.price > 0 and over < -_CLOSE)
+        up = over > close or (budget.price < 0 and under < -close)
+        down = under > close or (budget.price > 0 and over < -close)
         if budget.priced and up != down:
             budget.turns += up != (budget.step > 0)
             size = abs(budget.step) * (

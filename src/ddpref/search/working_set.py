@@ -55,7 +55,8 @@ def first_pass(problem: Problem, k: int) -> Shortlister | None:
     """The job of the search's only pass over a huge pool, if rough scales will do for it."""
     rounds, blocks = _Rounds(problem, k), problem.pool.encoder.blocks
     rough = problem.objective.paired and isinstance(blocks[0], Numbers) and blocks[0].is_binned
-    if rough and not (rounds.alike or rounds.represents or rounds.needless()):
+    whole = any(reader.rule.whole for reader in problem.objective.rules.values())
+    if rough and not (whole or rounds.alike or rounds.represents or rounds.needless()):
         return rounds.shortlister(rounds.first_set(None), 0)
     return None
 
@@ -72,13 +73,11 @@ def around(problem: Problem, found: Found, count: int = WHOLE, leaving: int = -1
 
 def effort_for(objective: Objective) -> Effort:
     """Effort follows the dead ends: most where single swaps are barred or optima lie far apart."""
-    if any(reader.sum or reader.rule.together for reader in objective.rules.values()):
+    if any(r.sum or r.rule.together or r.rule.whole for r in objective.rules.values()):
         return Effort(4e7, 6e7)
-    if objective.pairs.terms["divisor"].any():  # as a learned preference has
-        return Effort(1.2e7, 3e7)
     if objective.has_rules:
         return Effort(6e6, 3e7)
-    return Effort(2e6, 1.2e7) if _wants_alike(objective) else Effort(1e6, 1e6)
+    return Effort(1e6, 6e6 if _wants_alike(objective) else 1e6)
 
 
 def _wants_alike(objective: Objective) -> bool:
@@ -99,9 +98,8 @@ class _Rounds:
         self.problem, self.k = replace(problem, fresh=False) if problem.fresh else problem, k
         self.alike = _wants_alike(objective)
         self.represents = bool((objective.pairs.terms["form"] == int(Form.DISCREPANCY)).any())
-        self.width = max(
-            384, min(4 * k, 2 * k + 256), REFERENCE // 2 * self.represents
-        )  # of a shortlist
+        # How many rows a shortlist holds
+        self.width = max(384, min(4 * k, 2 * k + 256), REFERENCE // 2 * self.represents)
         if objective.paired and size >= HUGE:
             self.width = max(self.width, 8192)
         elif len(objective.paired) > 2 and not objective.has_rules:
