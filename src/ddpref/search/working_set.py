@@ -133,7 +133,9 @@ class _Rounds:
         if problem.shortlist is not None:
             return self._admit(found, problem.shortlist)
         for turn in range(1 + 2 * self.alike if problem.pool.size >= HUGE else _MOST_PASSES):
-            job = self.shortlister(found, turn, crowded=crowded)
+            # Rows are scored as one more member, which would give a set of one a pair.
+            others = found if self.k > 1 else found.without(found.positions[0])
+            job = self.shortlister(others, turn, crowded=crowded)
             if self.represents and job.scorer.is_blind and not objective.has_rules:
                 break
             shortlist = self.run(job)
