@@ -1,66 +1,88 @@
-"""A short cut for search results: rows are looked at by falling score, while any can still help."""
+"""A short cut for search results: rows are looked at by falling score, while any can still help.
+
+`select` would read every vector twice before it picked one. Here a row is worth about its depth
+plus its distance to the nearest pick, and most are ruled out by their depth alone.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from ddpref.columns import Encoded
-from ddpref.columns.compiled import Array, Floats, Ints, draws, kernel
+from ddpref.columns.compiled import Array, Floats, Ints, draws, inner, kernel
 from ddpref.columns.distances import dot, matrix_of
-from ddpref.columns.vectors import inverse_lengths
+from ddpref.columns.vectors import inverse_lengths, unit
 from ddpref.columns.workers import on_threads
 from ddpref.objective.state import PairTerms, new_state
 from ddpref.search.local_search import climb
 
 _SHARE = 4096  # rows that a thread takes at once
-_MOST_ROUNDS = 4  # of admitting rows from one batch
+_ROUNDS = 3  # of admitting rows from one batch, unless the set still holds near copies
+_HEAD, _ALIKE = 64, 0.33  # a pick with this cosine on the first axes is compared first
 
 
-def from_the_top(
-    pairs: PairTerms, vectors: Array, depth: Floats, k: int, seed: int
-) -> tuple[Ints, Ints]:
-    """The set and its last working set, for V = mean `depth` + one `nearest` term on `vectors`.
+@dataclass(frozen=True)
+class Ranked:
+    """V is the mean `depth` plus a diversity of the vectors, and near copies break a rule."""
 
-    A row is worth about its depth plus its distance to the nearest member. Rows come in ever larger
-    batches, and one that is worth less than every member is dropped: by its depth alone, if that
-    will do.
-    """
-    stake, reach, matrix = pairs.terms["weight"][0], pairs.distances["reach"][0], matrix_of(vectors)
-    width = 3 * k + 16
+    vectors: Array
+    depth: Floats
+    pairs: PairTerms  # the diversity, and then the least distance
+    seed: int
 
-    def worth_of(rows: Ints, members: Ints, bar: float) -> Floats:
-        worth, inverse = depth[rows], inverse_lengths(vectors.take(members, axis=0))
+    def best(self, order: Ints, k: int) -> tuple[Ints, Ints, float]:
+        """The set, its last working set, and how many of its pairs are near copies.
+
+        `order` holds the rows by falling depth. The first is always picked.
+        """
+        width, weight = 3 * k + 16, self.pairs.terms["weight"][0]
+        members, rows, miss = self._solved(order[:width], order[:1], k)
+        start, bar = width, self._bar(members)
+        while start < len(order) and self.depth[order[start]] + weight > bar:
+            stop = max(8 * start, 1024)
+            batch = order[start:stop]
+            batch, start = np.sort(batch[self.depth[batch] + weight > bar]), stop
+            rounds = _ROUNDS
+            while (rounds > 0 or miss) and len(batch := self._better(batch, members, bar)):
+                members, rows, miss = self._solved(batch[:width], members, k)
+                batch, bar, rounds = batch[width:], self._bar(members), rounds - 1
+        return members, rows, miss
+
+    def _solved(self, rows: Ints, start: Ints, k: int) -> tuple[Ints, Ints, float]:
+        rows = np.union1d(rows, start)
+        vectors = self.vectors.take(rows, axis=0)
+        place = inverse_lengths(vectors)[None]
+        state = new_state(self.pairs, [Encoded(place, place, vectors)], self.depth[rows], k)
+        state.terms["has_unknown"], state.tally["fixed"] = np.isnan(place.sum()), 1
+        state.ties[:] = draws(rows, self.seed)
+        best, record = np.zeros(k, np.int64), np.array([-np.inf, np.inf, 0])
+        climb(state, rows.searchsorted(start), 0, np.zeros(2), best, record)
+        return rows[best], rows, record[1]
+
+    def _bar(self, members: Ints) -> float:
+        """What a row must be worth to take the place of any pick but the first."""
+        return float(self._worth(members[1:], members, -np.inf).min(initial=np.inf)) + 1e-6
+
+    def _better(self, rows: Ints, members: Ints, bar: float) -> Ints:
+        """Those that are worth more than `bar`, best first."""
+        worth = self._worth(rows, members, bar)
+        better = np.flatnonzero(worth > bar)
+        return rows[better[np.argsort(-worth[better])]]
+
+    def _worth(self, rows: Ints, members: Ints, bar: float) -> Floats:
+        """Exact where it is over `bar`."""
+        picks = self.vectors.take(members, axis=0)
+        picks *= np.nan_to_num(inverse_lengths(picks))[:, None]
+        heads = unit(picks[:, :_HEAD])
+        scale = self.pairs.terms["weight"][0], *self.pairs.distances["reach"]
+        vectors, worth = matrix_of(self.vectors), self.depth[rows]
 
         def add(start: int) -> None:
             some = slice(start, start + _SHARE)
-            _add_distance(
-                matrix, rows[some], members, inverse, stake, stake / reach, bar, worth[some]
-            )
+            _add_distance(vectors, rows[some], members, picks, heads, scale, bar, worth[some])
 
         list(on_threads(add, range(0, len(rows) or 1, _SHARE)))
         return worth
-
-    def solved(rows: Ints, members: Ints) -> tuple[Ints, Ints, float]:
-        rows = np.sort(np.concatenate([rows, members]))
-        own = vectors.take(rows, axis=0)
-        place = inverse_lengths(own)[None]
-        state = new_state(pairs, [Encoded(place, place, own)], depth[rows], k)
-        state.terms["has_unknown"], state.ties[:] = np.isnan(place.sum()), draws(rows, seed)
-        best, record = np.zeros(k, np.int64), np.array([-np.inf, np.inf, 0])
-        climb(state, rows.searchsorted(members), 0, np.zeros(2), best, record)
-        return rows[best], rows, worth_of(rows[best], rows[best], -np.inf).min() + 1e-6
-
-    order = np.argsort(-depth if depth.any() else draws(np.arange(len(depth)), seed))
-    members, rows, bar = solved(order[:width], order[:0])
-    start = width
-    while start < len(order) and depth[order[start]] + stake > bar:
-        batch = np.sort(order[start : (start := max(8 * start, 1024))])
-        for _ in range(_MOST_ROUNDS):
-            worth = worth_of(batch, members, bar)
-            if not len(better := np.flatnonzero(worth > bar)):
-                break
-            batch = batch[better[np.argsort(-worth[better])]]
-            members, rows, bar = solved(batch[:width], members)
-            batch = batch[width:]
-    return members, rows
 
 
 @kernel()
@@ -68,22 +90,41 @@ def _add_distance(
     vectors: Array,
     rows: Ints,
     members: Ints,
-    inverse: Floats,
-    most: float,
-    slope: float,
+    picks: Array,
+    heads: Array,
+    scale: tuple[float, float, float],
     bar: float,
     worth: Floats,
 ) -> None:
-    """Add each row's distance to its nearest other member, but stop once it is down to `bar`."""
+    """Add what each row gets for its distance to the nearest other pick; -1 for a near copy.
+
+    One pick that is near enough rules a row out, so the likeliest is tried first.
+    """
+    weight, reach, too_close = scale
     for i in range(len(rows)):
-        vector, bonus = vectors[rows[i]], most
-        if worth[i] + bonus > bar:
-            scale = 1 / np.sqrt(dot(vector, vector))
-            bonus = most if 0 < scale < np.inf else 0.0
-            for j in range(len(members)):
-                own = slope * (1 - dot(vector, vectors[members[j]]) * scale * inverse[j])
-                if own < bonus and members[j] != rows[i]:
-                    bonus = own
-                    if worth[i] + bonus <= bar:
-                        break
+        vector, bonus = vectors[rows[i]], weight
+        length = np.sqrt(dot(vector, vector))
+        if not 0 < length < np.inf:
+            continue
+        first = _likeliest(vector[:_HEAD], heads)
+        for turn in range(len(picks)):
+            j = first + turn if first + turn < len(picks) else first + turn - len(picks)
+            if members[j] != rows[i]:
+                gap = 1 - dot(vector, picks[j]) / length
+                bonus = min(bonus, -1.0 if gap < too_close else weight * gap / reach)
+                if worth[i] + bonus <= bar:
+                    break
         worth[i] += bonus
+
+
+@inner(fastmath={"reassoc", "contract"})
+def _likeliest(head: Array, heads: Array) -> int:
+    """The first pick that is like the row on the first few axes, or else the last."""
+    bar = _ALIKE * np.sqrt(dot(head, head))
+    for j in range(len(heads) - 1):
+        product = np.float32(0)
+        for axis in range(len(head)):
+            product += head[axis] * heads[j, axis]
+        if product > bar:
+            return j
+    return len(heads) - 1
