@@ -45,7 +45,7 @@ def _points(objective: Objective, rows: Rows, encoded: Sequence[Encoded], k: int
     for place in np.unique(objective.pairs.terms["place"]):
         block, field = objective.encoder.owners[place]
         if objective.encoder.distances[place].geometry == Geometry.POINTS:
-            spaces.append(encoded[block].vectors[:, :-1])
+            spaces.append(np.asarray(encoded[block].vectors)[:, :-1])  # the last is no axis
         else:
             lines.append(encoded[block].place[field])
     known = np.ma.masked_invalid(np.column_stack(lines))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, overload
 
 import numpy as np
@@ -13,6 +14,7 @@ from ddpref.errors import InputError
 from ddpref.explanation import Explanation
 from ddpref.language import Preference
 from ddpref.search import prepared
+from ddpref.search.blanks import log_blank_passes
 from ddpref.search.order import check_order
 from ddpref.search.posing import log_unknown
 from ddpref.search.splitting import Partition, deal_out, pick_sets
@@ -70,22 +72,28 @@ class Split(Sequence[Selection]):
 
     @cached_property
     def rows(self) -> Any:
-        """The sets' rows with a `set` column, in the type that came in. For a path, Polars'."""
-        return self.table.native()
+        """The rows of `table` in the type that came in. For a path or an array, a Polars frame."""
+        picks, numbers = self._picks
+        return self.table.native() if picks.has("set") else picks.native_with("set", numbers)
 
     @cached_property
     def table(self) -> Table:
-        """Set after set, each in its own order."""
-        pool = self.partition.problem.pool
-        positions = np.concatenate([np.array(one.indices, np.int64) for one in self])
-        picks, added = pool.table.take(positions), {"set": self.labels[positions]}
-        picks.id = pool.ids.stated or picks.id  # so that its cells go out as they came
-        if picks.has("set"):  # the pool's own column of that name is kept under another
-            name = "set in pool"
+        """Set after set, each in its own order, with a `set` column."""
+        picks, numbers = self._picks
+        added: dict[str, Any] = {"set": numbers}
+        if picks.has(name := "set"):  # the pool's own column is kept, under another name
             while picks.has(name):
                 name = f"earlier {name}"
             added[name] = picks.select(["set"]).cells().to_series()
         return picks.with_columns(added)
+
+    @cached_property
+    def _picks(self) -> tuple[Table, Ints]:
+        pool = self.partition.problem.pool
+        positions = np.concatenate([np.array(one.indices, np.int64) for one in self])
+        picks = pool.table.take(positions)
+        picks.id = pool.ids.stated or picks.id  # so that its cells go out as they came
+        return picks, self.labels[positions]
 
     def explain(self) -> Explanation:
         """The preference, and the sets side by side."""
@@ -158,7 +166,11 @@ def split(
     )
     problem = replace(problem, include=held, exclude=barred, seed=seed, copies=copies or dealt)
     log_unknown(problem.pool)
-    return Split(deal_out(problem, sets) if dealt else pick_sets(problem, sets))
+    partition = deal_out(problem, sets) if dealt else pick_sets(problem, sets)
+    if preference.rules:
+        for outcome in chain(map(partition.outcome, range(sets)), [partition.together()]):
+            log_blank_passes(outcome)
+    return Split(partition)
 
 
 def _check_sizes(table: Table, sets: int, k: int | None, held: int, barred: int) -> None:
@@ -187,9 +199,5 @@ def _with_an_aim(preference: Preference, table: Table, id_column: str | None) ->
 def _has_budget(preference: Preference) -> bool:
     """Whether a budget in each set can decide its size. A lone minimum can only beside a total."""
     totalled = preference.maximize or preference.minimize
-    budgets = [
-        rule
-        for rule in preference.rules
-        if rule.sum and not (rule.per or rule.is_wish or rule.across or any(rule.shares))
-    ]
+    budgets = [rule for rule in preference.rules if rule.is_budget and not rule.across]
     return any(totalled or rule.max is not None for rule in budgets)
