@@ -188,6 +188,7 @@ def points(*pairs, **more):
         ),
         ({"quality": "high", "diversity": 1, "alpha": 1}, "Varies f as widely as possible."),
         ({"quality": "high", "diversity": 1, "alpha": 0}, "Prefers higher f."),
+        ({"diversity": 0, "measure": "breadth", "divisor": 1}, "Favours sets that are alike in f."),
         ({"diversity": 1, "measure": "skew"}, "Spaces f evenly."),
         ({"quality": "high", "weight": 0}, "Ignores f."),
     ],
@@ -208,6 +209,18 @@ def test_a_pool_narrows_a_sentence_to_values_that_it_can_hold():
 def test_a_curve_that_suits_the_whole_pool_keeps_its_own_ends():
     told = ddpref.explain({"features": {"f": points([0, 0], [4, 1])}}, {"f": [10.5, 12]})
     assert told.features[0].sentence == "Prefers f from 3 up."
+
+
+def test_a_trend_that_is_best_beyond_the_pool_is_told_within_it():
+    told = ddpref.explain({"features": {"f": points([-2, 0], [3, 1])}}, {"f": [0, 0.3, 0.8]})
+    assert told.features[0].sentence == "Prefers f from 0.6 up."
+
+
+def test_milliseconds_are_told_as_minutes():
+    features = {"Duration (ms)": points([120_000, 1], [360_000, 0])}
+    told = ddpref.explain({"features": features}, {"Duration (ms)": [90_000, 200_000, 400_000]})
+    assert told.features[0].sentence == "Prefers Duration (ms) up to 3:00."
+    assert "6:40" in str(told) and ">4:00<" in told._repr_html_()
 
 
 def test_profiles_are_the_pools_shares_and_the_scored_qualities():

@@ -60,7 +60,7 @@ def test_affinities_name_the_partner_and_ids_become_names():
     told = pick.explain(why_not=["i3"])
     assert "Often picked with flour." in reasons(pick)
     assert told.features[0].sentence == (
-        "Has favourite items, above all “milk”; pairs “flour” with “sugar”; "
+        "Has favourite items, above all “milk”; puts together pairs such as “flour” with “sugar”; "
         "keeps apart “flour” and “soap”."
     )
     assert told.why_not[0].sentence.endswith("it goes less well with the others.")

@@ -5,8 +5,15 @@ from ddpref.objective.totals import total_of
 from ddpref.search import Outcome
 from ddpref.tables import Table
 from ddpref.tables.naming import rounded
+from ddpref.tables.units import Unit
 
 _LONG = 10  # seconds; a column of milliseconds that reaches this holds lengths, not response times
+
+
+def seconds_in(unit: Unit, least: float) -> float | None:
+    """The seconds in the unit, if numbers from `least` up read better as durations."""
+    long = unit.is_time and unit.seconds < 1 and least * unit.seconds >= _LONG
+    return unit.seconds if long else None
 
 
 def spelled(number: float, field: Field, table: Table, step: float | None = None) -> str:
@@ -14,8 +21,8 @@ def spelled(number: float, field: Field, table: Table, step: float | None = None
     unit = table.unit(field.name)
     if field.kind in ("date", "duration"):
         return rounded(number, field.kind, step or 1)
-    if unit.is_time and unit.seconds < 1 and abs(number) * unit.seconds >= _LONG:
-        return rounded(number * unit.seconds, "duration", 1)
+    if seconds := seconds_in(unit, abs(number)):
+        return rounded(number * seconds, "duration", 1)
     factor = 100 if unit.word == "%" else 1
     if step is None:
         digits = f"{float(f'{number * factor:.10g}'):,.15g}"

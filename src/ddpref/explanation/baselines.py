@@ -9,8 +9,10 @@ import numpy as np
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Ints
 from ddpref.explanation.notes import Baseline, Lead
+from ddpref.explanation.profiles import is_of_items
 from ddpref.explanation.swaps import TIE
 from ddpref.objective import Objective, Score, score_of
+from ddpref.objective.score import TermScore
 from ddpref.search import Outcome, Problem
 from ddpref.search.budget import deciding
 from ddpref.search.problem import Found
@@ -52,9 +54,17 @@ def compared(outcome: Outcome, top: Found | None) -> tuple[list[Baseline], list[
     gains: dict[str, float] = defaultdict(float)
     for own, *others in zip(*(score.terms for score in (outcome.score, *random)), strict=True):
         gain = own.weight * (own.score - sum(one.score for one in others) / len(others))
-        gains[_PARTS.get(own.kind, "{}").format(own.name)] += gain
+        gains[_part_name(own, problem)] += gain
     leads = [Lead(part, gain) for part, gain in gains.items() if abs(gain) > TIE]
     return [*found, _summary("random", random)], sorted(leads, key=lambda lead: -lead.gain)
+
+
+def _part_name(term: TermScore, problem: Problem) -> str:
+    if term.kind == "depth" and is_of_items(
+        problem.objective.features[term.name], problem.pool.table
+    ):
+        return "favourite items"
+    return _PARTS.get(term.kind, "{}").format(term.name)
 
 
 def _random(problem: Problem, k: int) -> list[Rows]:

@@ -12,7 +12,7 @@ from ddpref.explanation import aims, baselines, reasons, rule_notes
 from ddpref.explanation.distributions import distributions
 from ddpref.explanation.effects import Part, influences
 from ddpref.explanation.notes import Curve, Distribution, Explanation, FeatureNote, Item
-from ddpref.explanation.profiles import item_names, names_items, profile_alone, profiles
+from ddpref.explanation.profiles import item_names, profile_alone, profiles
 from ddpref.explanation.sentences import named_values, sentence, spelling
 from ddpref.explanation.swaps import Swaps
 from ddpref.language import Feature, Preference, Shape, weighted
@@ -99,7 +99,7 @@ def of_sets(outcomes: Sequence[Outcome], orders: Sequence[list[int]]) -> Explana
 def _compared(problem: Problem, told: Explanation) -> list[Field]:
     """The columns in which the sets of a split are compared."""
     table, readers = problem.pool.table, problem.pool.encoder.rules
-    names = [n for n in told.columns if n not in told.naming and not names_items(table, n)]
+    names = [n for n in told.columns if n not in (*told.naming, table.id_column())]
     fields = [field_of(name, problem.preference, table, name) for name in names]
     groups = {field.name for reader in readers for field in reader.per if field.kind == "number"}
     return aims.represented(problem.objective) or [

@@ -15,6 +15,7 @@ class Seen:
     low: float
     high: float
     whole: bool  # whether all are whole numbers
+    seconds: float | None = None  # in a unit, if the numbers are best shown as durations
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from ddpref.columns import Field, Rows
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.explanation.effects import Part
-from ddpref.explanation.profiles import names_items
+from ddpref.explanation.profiles import is_of_items
 from ddpref.explanation.sentences import liked, quoted, ranked
 from ddpref.explanation.swaps import TIE
 from ddpref.language import fold
@@ -48,7 +48,7 @@ class Phrases:
         if part.kind == "diversity":
             verb = "adds variety in" if wider else "is like the others in"
             return f"{verb} {part.name}" + f" ({cell})" * bool(cell and field.kind != "text")
-        if self._is_own(part):
+        if is_of_items(field, self._pool.table):
             return "a favourite in its own right"
         if field.shape.joint or field.kind == "rarity":
             return f"among the best for {liked(part.name, field.feature, field.kind)}"
@@ -70,7 +70,7 @@ class Phrases:
             return "the set would be less like the pool"
         if part.kind == "diversity":
             return f"the set would vary {'more' if wider else 'less'} in {part.name} than is wanted"
-        if self._is_own(part):
+        if is_of_items(field, self._pool.table):
             return "it is less of a favourite"
         own, other = (self._cell(part, row) for row in (at, beside))
         if not (own or other) or field.shape.query or field.shape.like:
@@ -78,10 +78,6 @@ class Phrases:
                 f"it has less of what is preferred ({liked(part.name, field.feature, field.kind)})"
             )
         return f"{part.name} {own or 'blank'} against {other or 'blank'}"
-
-    def _is_own(self, part: Part) -> bool:
-        field = self._fields[part]
-        return bool(field.shape.values) and names_items(self._pool.table, field.name)
 
     def _cell(self, part: Part, at: int) -> str:
         """Empty for a blank, and for a feature that has no cell to show."""
@@ -95,7 +91,7 @@ class Phrases:
         field, others = self._fields[part], np.delete(np.arange(len(self._rows.positions)), at)
         (affinities,) = self._encoded(field).distances(np.array([at]), others)
         best = [others[i] for i in np.argsort(-affinities, kind="stable")[:2] if affinities[i] > 0]
-        own = names_items(self._pool.table, field.name)
+        own = is_of_items(field, self._pool.table)
         return list(dict.fromkeys(self.labels[i] if own else self._cell(part, i) for i in best))
 
     def _among_the_pool(self, field: Field) -> Iterable[str]:

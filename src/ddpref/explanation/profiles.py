@@ -15,11 +15,13 @@ from ddpref.columns.numbers import Numbers
 from ddpref.columns.rarity import Rarity
 from ddpref.columns.rows import Cells, Ragged, Slabs
 from ddpref.errors import InputError
+from ddpref.explanation.amounts import seconds_in
 from ddpref.explanation.notes import Bar, Bars, Curve, Profile, Seen
 from ddpref.explanation.sentences import mentioned, named_values, spelling
 from ddpref.language import Feature, Kind, Preference, Shape
 from ddpref.search import Problem, prepared
 from ddpref.tables.naming import labels, naming_columns
+from ddpref.tables.units import Unit
 
 _STEPS, _TAIL_STEPS = 96, 8  # of a curve: across its window, and in each tail beyond
 _BINS, _BARS = 24, 12
@@ -38,11 +40,17 @@ def profiles(problem: Problem, picks: Rows) -> dict[str, Profile]:
 def _of_block(block: Block, pool: Pool, picks: Rows, sample: Cells, picked: Cells) -> list[Profile]:
     field = block.fields[0]
     if isinstance(block, Rarity):
-        return _curves(block.as_number, *(block.values(one)[:, None] for one in (sample, picked)))
+        values = (block.values(cells)[:, None] for cells in (sample, picked))
+        return [*_curves(block.as_number, *values)]
     if isinstance(block, Numbers) and field.feature.levels:
         return [_levels(block, sample.joined(), picked.joined())]
     if isinstance(block, Numbers):
-        return _curves(block, sample.joined(), picked.joined())
+        return [
+            _with_seconds(curve, pool.table.unit(own.name))
+            for own, curve in zip(
+                block.fields, _curves(block, sample.joined(), picked.joined()), strict=True
+            )
+        ]
     if field.kind not in ("category", "boolean", "tags") or field.shape.joint:
         return [_of_quality(block, sample, picked)]
     bars = _values(block, sample, picked, _names(pool, field, picks))
@@ -50,9 +58,10 @@ def _of_block(block: Block, pool: Pool, picks: Rows, sample: Cells, picked: Cell
     return [replace(bars, bars=[replace(bar, item=items.get(bar.label)) for bar in bars.bars])]
 
 
-def names_items(table: tables.Table, name: str) -> bool:
-    """Whether a column's values stand for the items themselves, as ids and titles do."""
-    return name in (table.id_column(), *naming_columns(table)[:1])
+def is_of_items(field: Field, table: tables.Table) -> bool:
+    """Whether a field's values stand for the items themselves, as ids and titles do."""
+    own = table.id_column(), *naming_columns(table)[:1]
+    return field.kind == "category" and not field.shape.joint and field.name in own
 
 
 def item_names(
@@ -62,7 +71,7 @@ def item_names(
 
     None unless the feature is about the items themselves.
     """
-    if field.kind != "category" or not names_items(table, field.name):
+    if not is_of_items(field, table):
         return None
     ids = mentioned(field.feature) if ids is None else ids
     found = zip(ids, table.locate(field.name, ids), strict=True)
@@ -94,7 +103,7 @@ def profile_alone(name: str, feature: Feature) -> Profile:
     return None
 
 
-def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
+def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Curve]:
     """One call encodes the grids of all the block's features."""
     stated = [_stated(block, field) for field in block.fields]
     size = _STEPS + max(map(len, stated))
@@ -108,7 +117,7 @@ def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
         grids[:, f] = np.sort(np.concatenate([inside, tails, marks.clip(least, most)]))
         windows.append((float(low), float(high)))
     on_grids, of_picks = (block.encode(Slabs([x])).quality for x in (grids, picked))
-    curves: list[Profile] = []
+    curves = []
     for f, field in enumerate(block.fields):
         values, marks = sample[:, f], picked[:, f]
         if period := field.feature.period:
@@ -122,6 +131,12 @@ def _curves(block: Numbers, sample: Floats, picked: Floats) -> list[Profile]:
             Curve(unit, x.tolist(), quality, windows[f], *shares, _dots(marks, of_picks[f]), seen)
         )
     return curves
+
+
+def _with_seconds(curve: Curve, unit: Unit) -> Curve:
+    if curve.seen is None or curve.unit != "number":
+        return curve
+    return replace(curve, seen=replace(curve.seen, seconds=seconds_in(unit, curve.seen.low)))
 
 
 def _stated(block: Numbers, field: Field) -> Floats:

@@ -13,8 +13,9 @@ from ddpref.columns.compiled import Floats
 from ddpref.errors import InputError
 from ddpref.explanation.notes import Seen
 from ddpref.language import Feature, Kind, Quality, Shape
+from ddpref.objective.measures import most_on_a_line
 from ddpref.tables.naming import rounded
-from ddpref.words import capital, counted, joined, shortened
+from ddpref.words import capital, joined, shortened
 
 Ranges = list[tuple[float, float]]
 
@@ -89,15 +90,16 @@ def _favourites(shape: Shape, items: Mapping[str, str]) -> list[str]:
 
 def _pairing(feature: Feature, items: Mapping[str, str]) -> list[str]:
     clauses = []
-    for verb, link, sign in (("pairs", "with", 1), ("keeps apart", "and", -1)):
+    for verb, link, sign in (
+        ("puts together pairs such as", "with", 1),
+        ("keeps apart", "and", -1),
+    ):
         pairs = [
             f" {link} ".join(quoted([items.get(value, value)]) for value in pair)
             for affinity, *pair in _strongest_pairs(feature)
             if affinity * sign > 0
         ]
-        clauses += [f"{verb} {', '.join(pairs)}"] if pairs else []
-    if clauses and (more := sum(map(len, (feature.affinity or {}).values())) - _NAMED) > 0:
-        clauses[-1] += f", and knows {counted(more, 'more pair')}"
+        clauses += [f"{verb} {joined(pairs)}"] if pairs else []
     return clauses
 
 
@@ -130,19 +132,21 @@ def _variety(feature: Feature, kind: Kind | None) -> str:
         return next(words for least, words in _EVENNESS if wanted >= least)
     # The measures grow at different rates, so each is first put in terms of spread.
     distance = {"spread": 1 - (1 - wanted) ** 2, "breadth": wanted**2}.get(feature.measure, wanted)
-    if feature.divisor:  # near the most that ten items can reach
-        most = (
-            1
-            if kind not in _ON_A_SCALE
-            else 0.72
-            if feature.measure in ("distance", "breadth")
-            else 0.89
-        )
-        distance = min(distance * feature.divisor / most, 1)
+    if feature.divisor:
+        if wanted in (0, 1):  # a direction that was learned, and no target
+            return "favours variety in {}" if wanted else "favours sets that are alike in {}"
+        distance = min(distance * feature.divisor / _most_of_ten(feature, kind), 1)
     spread = 1 - math.sqrt(1 - distance)
     spread = wanted if feature.measure in ("distinct", "nearest", "entropy") else spread
     words = next(words for least, *words in _VARIETY if spread >= least - 1e-9)
     return words[kind not in _ON_A_SCALE]
+
+
+def _most_of_ten(feature: Feature, kind: Kind | None) -> float:
+    """The largest mean distance among ten items."""
+    if kind in _ON_A_SCALE:
+        return most_on_a_line(feature.measure, 10)
+    return 25 / 45 if kind == "boolean" else 1.0  # five and five make 25 unlike pairs
 
 
 def _liking(
@@ -233,7 +237,14 @@ def _peaks(shape: Shape, feature: Feature, kind: Kind | None, seen: Seen | None)
     ranges, step = _above(xs, ys, bar, feature.period)
     step *= 2 if kind == "date" else 1  # from months to years is a long step
     if seen and kind == seen.unit and not feature.period:
+        inside = np.unique(np.clip([seen.low, *xs, seen.high], seen.low, seen.high))
+        if not _held(ranges, seen) and np.ptp(there := np.interp(inside, xs, ys)) > 0:
+            # The curve is best beyond the pool, as a learned trend is.
+            ranges, step = _above(inside, there, there.min() + _GOOD * np.ptp(there), None)
         ranges, step = _held(ranges, seen) or ranges, max(step, seen.whole)
+        if seen.seconds:
+            ranges = [(low * seen.seconds, high * seen.seconds) for low, high in ranges]
+            xs, step, kind = xs * seen.seconds, step * seen.seconds, "duration"
     if len(ranges) > 3:
         return f"in {len(ranges)} ranges, above all near {rounded(xs[ys.argmax()], kind, step)}"
     spans = []

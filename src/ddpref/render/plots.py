@@ -4,6 +4,7 @@ import datetime as dt
 import math
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
@@ -132,6 +133,9 @@ def _curve(curve: Curve) -> list[Markup]:
 
 def _ticks(low: float, high: float, curve: Curve) -> list[tuple[float, str]]:
     """Up to six round values."""
+    if curve.seen and (seconds := curve.seen.seconds):
+        timed = _ticks(low * seconds, high * seconds, replace(curve, unit="duration", seen=None))
+        return [(value / seconds, label) for value, label in timed]
     rough = (high - low) / 5 or 1
     if curve.unit == "date" and rough > 8 * _DAY:
         months = next((n for n in (1, 2, 3, 6) if n * _YEAR >= 10 * rough), 0)

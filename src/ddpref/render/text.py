@@ -178,7 +178,10 @@ def _sparklines(curve: Curve) -> Iterator[tuple[str, str, str]]:
     if curve.picks:
         counts = Counter(int(abs(middles - x).argmin()) for x, _ in curve.picks)
         yield "picks", "".join(" •23456789+"[min(counts[c], 10)] for c in range(_CELLS)), "yellow"
-    first, last = (rounded(end, curve.unit, (high - low) / 30) for end in (low, high))
+    unit = curve.unit
+    if curve.seen and (seconds := curve.seen.seconds):
+        low, high, unit = low * seconds, high * seconds, "duration"
+    first, last = (rounded(end, unit, (high - low) / 30) for end in (low, high))
     middle = "liking" if curve.of_quality else ""
     yield "", first + middle.center(_CELLS - len(first) - len(last)) + last, "dim"
 
