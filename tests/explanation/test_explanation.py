@@ -188,7 +188,10 @@ def points(*pairs, **more):
         ),
         ({"quality": "high", "diversity": 1, "alpha": 1}, "Varies f as widely as possible."),
         ({"quality": "high", "diversity": 1, "alpha": 0}, "Prefers higher f."),
-        ({"diversity": 0, "measure": "breadth", "divisor": 1}, "Favours sets that are alike in f."),
+        (
+            {"diversity": 0, "measure": "breadth", "divisor": 1},
+            "Favours sets in which f varies little.",
+        ),
         ({"diversity": 1, "measure": "skew"}, "Spaces f evenly."),
         ({"quality": "high", "weight": 0}, "Ignores f."),
     ],

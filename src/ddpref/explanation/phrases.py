@@ -10,7 +10,7 @@ from ddpref.columns import Field, Rows
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.explanation.effects import Part
 from ddpref.explanation.profiles import is_of_items
-from ddpref.explanation.sentences import liked, quoted, ranked
+from ddpref.explanation.sentences import liked, quoted
 from ddpref.explanation.swaps import TIE
 from ddpref.language import fold
 from ddpref.search import Problem
@@ -57,8 +57,7 @@ class Phrases:
         if field.kind in ON_A_LINE:
             return f"{part.name} {cell}, {self._standings(field)[at]}"
         if field.kind == "tags":
-            own = set(map(fold, self._table.tags(field.name, split=True)[at].to_list()))
-            cell = quoted([tag for tag in ranked(field.shape)[0] if fold(tag) in own]) or cell
+            cell = quoted(self._liked_tags(field, at)) or cell
         return f"{part.name} {cell}, as preferred"
 
     def weakness(self, part: Part, at: int, beside: int, wider: bool) -> str:
@@ -85,6 +84,13 @@ class Phrases:
         if field.kind in ("vector", "rarity") or field.shape.joint:
             return ""
         return shortened(self._texts(field.name)[at], _LONGEST_CELL)
+
+    def _liked_tags(self, field: Field, at: int) -> list[str]:
+        """The row's best two."""
+        own = set(map(fold, self._table.tags(field.name, split=True)[at].to_list()))
+        values, rest = field.shape.values or {}, field.shape.otherwise or 0.0
+        better = [tag for tag, quality in values.items() if quality > rest and fold(tag) in own]
+        return sorted(better, key=lambda tag: -values[tag])[:2]
 
     def _partners(self, part: Part, at: int) -> list[str]:
         """The two other rows with which this one goes best."""

@@ -76,13 +76,13 @@ def liked(name: str, feature: Feature, kind: Kind) -> str:
 
 def mentioned(feature: Feature) -> list[str]:
     """The values of a category that the feature's sentence may name."""
-    best, worst = ranked(feature.quality) if isinstance(feature.quality, Shape) else ([], [])
+    best, worst = _ranked(feature.quality) if isinstance(feature.quality, Shape) else ([], [])
     paired = [value for _, *pair in _strongest_pairs(feature) for value in pair]
     return [*best[: _NAMED + 1], *worst[: _NAMED + 1], *paired]
 
 
 def _favourites(shape: Shape, items: Mapping[str, str]) -> list[str]:
-    best, worst = ([items.get(one, one) for one in values] for values in ranked(shape))
+    best, worst = ([items.get(one, one) for one in values] for values in _ranked(shape))
     if best:
         return [f"has favourite items, above all {quoted(best[:_NAMED])}"]
     return [f"avoids {quoted(worst)}"] if worst else []
@@ -134,7 +134,7 @@ def _variety(feature: Feature, kind: Kind | None) -> str:
     distance = {"spread": 1 - (1 - wanted) ** 2, "breadth": wanted**2}.get(feature.measure, wanted)
     if feature.divisor:
         if wanted in (0, 1):  # a direction that was learned, and no target
-            return "favours variety in {}" if wanted else "favours sets that are alike in {}"
+            return "favours variety in {}" if wanted else "favours sets in which {} varies little"
         distance = min(distance * feature.divisor / _most_of_ten(feature, kind), 1)
     spread = 1 - math.sqrt(1 - distance)
     spread = wanted if feature.measure in ("distinct", "nearest", "entropy") else spread
@@ -153,7 +153,7 @@ def _liking(
     name: str, quality: Quality, feature: Feature, kind: Kind | None, seen: Seen | None
 ) -> list[str]:
     if isinstance(quality, Shape) and quality.values is not None:
-        best, avoided = ranked(quality)
+        best, avoided = _ranked(quality)
         if kind == "boolean" or set(map(str.lower, quality.values)) <= {"true", "false"}:
             said = [f"prefers {name} to be {value}" for value in best[:1]]
             return said or [f"prefers {name} not to be {value}" for value in avoided[:1]]
@@ -180,7 +180,7 @@ def _wish(
     if quality.joint:
         return ", or else ".join(filter(None, map(_together, quality.joint)))
     if quality.values is not None:
-        best, avoided = ranked(quality)
+        best, avoided = _ranked(quality)
         negated = f"{name} not {quoted(avoided, 'or')}" if avoided else ""
         return f"{name} {quoted(best, 'or')}" if best else negated
     if quality.query or quality.like:
@@ -200,7 +200,7 @@ def _together(product: dict[str, Quality]) -> str:
     return " together with ".join(filter(None, wishes))
 
 
-def ranked(shape: Shape) -> tuple[list[str], list[str]]:
+def _ranked(shape: Shape) -> tuple[list[str], list[str]]:
     """The values that are clearly better than the rest, best first; and the clearly worse."""
     values, rest = shape.values or {}, shape.otherwise or 0.0
     order = sorted(values, key=lambda value: -values[value])
