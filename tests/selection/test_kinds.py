@@ -12,7 +12,8 @@ import pytest
 
 import ddpref
 from ddpref.objective import trials
-from ddpref.search import prepared
+from ddpref.search import find, prepared
+from ddpref.search.scoring import Scorer
 
 SIZES = ["small", "medium", "large", "huge"]
 WORDS = ["red", "green", "apple", "pie", "sweet", "sour", "baked", "fresh", "plum", "tart"]
@@ -113,6 +114,18 @@ def test_auto_against_exhaustive(kind, frame, tmp_path):
         assert optimum.value - 0.002 < auto.value < optimum.value + 1e-9
         best.append(auto.value > optimum.value - 1e-9)
     assert sum(best) >= 3
+
+
+@every_kind
+@pytest.mark.parametrize("seed", range(2))
+def test_a_pass_scores_rows_as_the_evaluator_would(kind, seed):
+    taste, columns = problem(kind, seed, n=300)
+    posed = prepared(taste, ddpref.read(pl.DataFrame(columns)), k=6)
+    found, rows = find(posed).found, posed.pool.sample
+    members = rows.positions.searchsorted(found.positions)
+    exact = trials(posed.objective.state(rows, 7), members).value[0]
+    scores = Scorer(posed.objective, found, 128, keep_apart=False)(rows)
+    assert np.ptp(np.delete(scores - exact, members)) < 2e-4
 
 
 @every_kind

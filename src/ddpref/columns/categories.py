@@ -11,7 +11,7 @@ from ddpref.columns.distances import Distance, Encoded, Geometry
 from ddpref.errors import listing
 from ddpref.tables import Table
 
-_NO_VALUE = np.inf  # the key of none
+NO_VALUE = np.inf  # the key of none
 
 
 class Categories(Block):
@@ -57,7 +57,7 @@ class ByKey:
 
     def __init__(self, block: Block, keys: Floats) -> None:
         self.keys = keys[~np.isnan(keys)]
-        self.encoded = block.encode(np.append(self.keys, [_NO_VALUE, np.nan]))
+        self.encoded = block.encode(np.append(self.keys, [NO_VALUE, np.nan]))
         self.has_unknown = block.distances[0].has_unknown
 
     def add(self, cells: Floats, scores: Floats, out: Floats) -> None:

@@ -37,6 +37,10 @@ class Tags(Block):
         vectors = Sparse(cells, weights)
         return Encoded(self._quality(vectors, lengths)[None], 1 / lengths[None], vectors)
 
+    def telling_keys(self, members: Encoded) -> Floats:
+        """Rows that hold none of these have one quality, and one distance to each member."""
+        return np.union1d(self.keys, members.labels().keys.values)
+
     def _weights(self, keys: Floats) -> Floats:
         return np.ones(len(keys))
 
@@ -56,6 +60,12 @@ class Tags(Block):
         each = look_up(cells.values, self.keys, self.qualities, -1.0)
         best = per_row(Ragged(cells.offsets, each), greatest=True)
         return np.where(best < 0, otherwise, best)
+
+
+def holds_any(cells: Ragged, keys: Floats) -> Floats:
+    """1 or 0 for each row; NaN for a blank."""
+    held = look_up(cells.values, keys, np.ones(len(keys)), 0.0)
+    return per_row(Ragged(cells.offsets, held), greatest=True)
 
 
 def per_row(cells: Ragged, *, greatest: bool = False) -> Floats:

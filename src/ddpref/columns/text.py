@@ -6,7 +6,7 @@ import polars as pl
 from ddpref.columns.block import Field, Survey
 from ddpref.columns.categories import look_up
 from ddpref.columns.compiled import Array, Floats
-from ddpref.columns.distances import Sparse
+from ddpref.columns.distances import Encoded, Sparse
 from ddpref.columns.minilm import embed
 from ddpref.columns.rows import Ragged
 from ddpref.columns.tags import Tags, per_row
@@ -46,6 +46,10 @@ class Words(Tags):
         self.seen, counts = np.unique(sample.values, return_counts=True)
         self.rarest = float(np.log(1 + len(sample))) + 1
         self.rarity = self.rarest - np.log(1 + counts)  # smoothed inverse document frequency
+
+    def telling_keys(self, members: Encoded) -> Floats:
+        asked = self.keys if self.targets is None else self.targets.values
+        return np.union1d(asked, super().telling_keys(members))
 
     def _weights(self, keys: Floats) -> Floats:
         return look_up(keys, self.seen, self.rarity, self.rarest)

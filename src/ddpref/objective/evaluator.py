@@ -25,19 +25,23 @@ class Trials(NamedTuple):
     score: Floats
 
 
-def trials(state: State, members: Ints, leaving: Ints = NOBODY, *, terms: bool = False) -> Trials:
+def trials(
+    state: State, members: Ints | None, leaving: Ints = NOBODY, *, terms: bool = False
+) -> Trials:
     """Try each row in the place of each of `leaving`, or added to `members` if nobody leaves.
 
-    To value a set as it is, try one of its members in its own place.
+    To value a set as it is, try one of its members in its own place. With None for `members`, the
+    set is that of the last call.
     """
     out = np.empty((len(leaving), 2 + 3 * len(state.terms) * terms, len(state.worth)))
-    _try_each(state, members, leaving, out)
+    _try_each(state, NOBODY if members is None else members, leaving, out)
     return Trials(out[:, 0], out[:, 1], out[:, 2::3], out[:, 3::3], out[:, 4::3])
 
 
 @kernel()
 def _try_each(s: State, members: Ints, leaving: Ints, out: Floats) -> None:
-    load(s, members)
+    if not len(members) or members[0] >= 0:
+        load(s, members)
     for j in range(len(leaving)):
         gains(s, leaving[j])
         for i in range(len(s.gain)):

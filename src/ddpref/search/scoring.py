@@ -1,28 +1,29 @@
 """Scoring every row of a chunk by what it would add to a set: the one step that sees all rows."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from ddpref.columns import Block, Encoded, Geometry, Rows
 from ddpref.columns.block import LookUp
-from ddpref.columns.categories import look_up
+from ddpref.columns.categories import NO_VALUE, look_up
 from ddpref.columns.compiled import Floats
 from ddpref.columns.distances import Sparse
 from ddpref.columns.numbers import Bins
 from ddpref.columns.points import Points
 from ddpref.columns.rarity import Rarity
 from ddpref.columns.rows import Cells, Ragged, take
-from ddpref.columns.tags import per_row
+from ddpref.columns.tags import Tags, holds_any, per_row
 from ddpref.objective import Objective, trials
-from ddpref.objective.state import PairTerms, new_state
+from ddpref.objective.state import MEASURES, PairTerms, new_state
 from ddpref.objective.term import Form
 from ddpref.objective.value import weighted_sum
 from ddpref.search.problem import Found
 
 _SLICE = 8192  # rows tried at once, so that their sums stay in the processor's cache
 _DENSE_CELLS = 1 << 18  # the same for the numbers of their vectors
+_GRID = 128
 
 
 class Scorer:
@@ -75,6 +76,10 @@ class Scorer:
                 return
         if table is not None:
             self.parts.append((b, partial(_looked_up, table, part.by_field(table.encoded))))
+        elif isinstance(part.block, Tags):
+            labelled = _Labelled(part, part.block.telling_keys(part.members))
+            self.parts.append((b, labelled.add))
+            self.corrections.append((b, labelled.shortfall))
         elif isinstance(part.block, Rarity):
             most = part.weights.sum() + part.pairs.terms["weight"].sum()
             self._bound(b, part.whole, most, first=False)
@@ -167,22 +172,43 @@ class _Part:
 
     def _of_pairs(self, encoded: Encoded) -> Floats:
         n, k, vectors = encoded.place.shape[1], self.members.place.shape[1], encoded.vectors
-        out, slow = np.empty(n), np.arange(n)
-        if isinstance(vectors, Sparse) and isinstance(self.members.vectors, Sparse):
-            # Rows that share nothing with any member are all worth the same.
-            held = self.members.vectors.keys.values
-            shared = look_up(vectors.keys.values, held, np.ones(len(held)), 0.0)
-            apart = per_row(Ragged(vectors.keys.offsets, shared)) == 0
-            if apart.any():
-                out[:], slow = self._tried(encoded.take(slow[apart][:1])), slow[~apart]
+        if isinstance(vectors, Sparse) and self._by_summed_cosine is not None:
+            keys, weights, grid, scores = self._by_summed_cosine
+            shared = look_up(vectors.keys.values, keys, weights, 0.0) * vectors.weights.values
+            cosines = per_row(Ragged(vectors.keys.offsets, shared)) * encoded.place[0]
+            return np.where(np.isnan(cosines), scores[-1], np.interp(cosines, grid, scores[:-1]))
         step = _SLICE
         if isinstance(vectors, np.ndarray):
             step = min(step, _DENSE_CELLS // (vectors.shape[1] + 1) + 64)
         step = max(step, 4 * k)  # each slice also compares the members with each other
-        for start in range(0, len(slow), step):
-            some = slow[start : start + step]
-            out[some] = self._tried(encoded.take(some))
-        return out
+        slices = (np.arange(start, min(start + step, n)) for start in range(0, n, step))
+        return np.concatenate([np.empty(0), *(self._tried(encoded.take(some)) for some in slices)])
+
+    @cached_property
+    def _by_summed_cosine(self) -> tuple[Floats, Floats, Floats, Floats] | None:
+        """The sum of the members' unit vectors, and the score along a row's product with it.
+
+        Where distance is 1 - cosine, that one product gives a row's summed distance to them all.
+        The last score is a blank's.
+        """
+        (term,), (distance,), members = self.pairs.terms, self.pairs.distances, self.members
+        if (
+            term["measure"] == MEASURES["nearest"]
+            or distance["reach"] != 1
+            or term["form"] != Form.MATCH
+        ):
+            return None
+        cells, weights = members.labels()
+        keys, which = np.unique(cells.values, return_inverse=True)
+        summed = np.bincount(which, weights.values * members.place[0][cells.owners()], len(keys))
+        k, known = len(cells), np.count_nonzero(cells.sizes())
+        grid = known * np.linspace(0, 1, _GRID) ** 2
+        stand_ins = Ragged.of(np.append(np.ones(_GRID), 0), np.full(_GRID, NO_VALUE))
+        both = members.followed_by(self.block.encode(stand_ins))
+        state = new_state(self.pairs, [both], np.zeros(k + _GRID + 1), k)
+        trials(state, np.arange(k))
+        state.sums[0, k:-1] -= grid
+        return keys, summed.astype(float), grid, trials(state, None).value[0, k:]
 
     def _tried(self, others: Encoded, *, terms: bool = False) -> Floats:
         k = self.members.place.shape[1]
@@ -210,3 +236,23 @@ class _Part:
             return float(term["weight"] / (1 + low))
         error = term["target"] - np.clip(term["target"], low, high)
         return float(term["weight"] * (1 - error**2))
+
+
+class _Labelled:
+    """Tags or words. Most rows hold none that matter, and those are all worth the same."""
+
+    def __init__(self, part: _Part, keys: Floats) -> None:
+        self.part, self.keys = part, keys
+        self.other, self.blank = part.whole(Ragged.of(np.array([1, 0]), np.array([NO_VALUE])))
+        self.most = part.weights.sum() + (part.ceiling() if len(part.pairs.terms) else 0.0)
+
+    def add(self, cells: Ragged, out: Floats) -> None:
+        assumed = self.other + holds_any(cells, self.keys) * (self.most - self.other)
+        if self.part.block.distances[0].has_unknown:
+            assumed[np.isnan(assumed)] = self.blank
+        out += assumed
+
+    def shortfall(self, cells: Ragged) -> Floats:
+        out, rows = np.zeros(len(cells)), np.flatnonzero(holds_any(cells, self.keys) > 0)
+        out[rows] = self.part.whole(take(cells, rows)) - self.most
+        return out
