@@ -8,7 +8,7 @@ import numpy as np
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Floats, Ints, scattered
 from ddpref.columns.distances import stacked
-from ddpref.objective import Objective, Term, trials
+from ddpref.objective import Term, trials
 from ddpref.objective.rules import RuleTerm
 from ddpref.objective.state import new_state
 from ddpref.search import Problem
@@ -35,9 +35,9 @@ class Effects(NamedTuple):
     diversity: dict[Part, Floats]  # as measured; NaN for a row whose cell is unknown
 
 
-def effects(objective: Objective, rows: Rows, members: Ints, leaving: Ints, k: int) -> Effects:
+def effects(problem: Problem, rows: Rows, members: Ints, leaving: Ints, k: int) -> Effects:
     """Try each row in the place of each of `leaving`. The members may be a sample of a set of k."""
-    encoded, n = objective.encoder.encode(rows), len(rows.positions)
+    objective, encoded, n = problem.objective, problem.pool.encode(rows), len(rows.positions)
     gains: dict[Part, Floats] = defaultdict(lambda: np.zeros((len(leaving), n)))
     for term, weight in objective.weights.items():
         if weight and (term.by_quality or term in objective.item_terms):
@@ -67,7 +67,7 @@ def influences(problem: Problem, k: int | None) -> dict[Part, float]:
     variances: dict[Part, float] = defaultdict(float)
     for turn in range(_TRIAL_SETS if size else 0):
         members = (scattered(n, size) + turn) % n
-        found = effects(problem.objective, sample, members, members[:1], k or size)
+        found = effects(problem, sample, members, members[:1], k or size)
         for part, gains in found.gains.items():
             variances[part] += float(np.delete(gains[0], members[1:]).var().round(24))
     total = sum(variance**0.5 for variance in variances.values()) or 1.0

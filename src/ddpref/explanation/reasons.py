@@ -74,7 +74,7 @@ def _strengths(outcome: Outcome) -> Iterator[tuple[int, list[str]]]:
     for group in range(groups):
         picks = outcome.picks.take(np.arange(group, k, groups))
         members, phrases = np.arange(len(picks.positions)), Phrases(problem, picks)
-        found = effects(problem.objective, Rows.concat([picks, typical]), members, members, k)
+        found = effects(problem, Rows.concat([picks, typical]), members, members, k)
         wider, leads = {}, {}
         for part, gains in found.gains.items():
             if part in found.diversity:  # being known is no reason, so blanks are left out
@@ -173,7 +173,7 @@ def _losses(outcome: Outcome, swaps: Swaps, place: int, row: int) -> Iterator[st
     for term, against in swaps.against.items():
         if against[place, row]:
             yield f"it goes against the wish “{term.name}”"
-    found = effects(problem.objective, swaps.rows, swaps.members, np.array([leaving]), k)
+    found = effects(problem, swaps.rows, swaps.members, np.array([leaving]), k)
     phrases = Phrases(problem, swaps.rows.take(np.array([row, leaving])))
     for part in largest({part: one[0, leaving] - one[0, row] for part, one in found.gains.items()}):
         diversity = found.diversity.get(part, found.gains[part])[0]
