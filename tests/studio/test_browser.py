@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -182,6 +183,79 @@ def test_a_double_click_does_one_thing(songs, visit):
     go(page, "Compare")
     twice("No preference")
     expect(page.get_by_text("Pair 2 of")).to_be_visible()
+
+
+def test_rules_goals_pairs_and_an_order_by_their_forms(songs, visit):
+    page, pool = visit(songs.name, "--pref", "taste.toml"), rows_of(songs)
+
+    def fill_in(form, button, **fields):
+        for label, value in fields.items():
+            field = page.locator(form).get_by_label(label.replace("_", " "), exact=True)
+            is_list = field.evaluate("node => node.tagName") == "SELECT"
+            field.select_option(label=value) if is_list else field.fill(value)
+        press(page, button, form)
+
+    fill_in(".ruling", "Add rule", Amount="many")
+    expect(page.locator(".ruling form .problem")).to_contain_text("The amount cannot be 'many'")
+    fill_in(".ruling", "Add rule", Amount="0", Scope="where", Column="genres", Value="jaz")
+    expect(page.locator(".ruling form .problem")).to_contain_text("Did you mean 'jazz'?")
+    fill_in(".ruling", "Add rule", Amount="1000", Of_what="tempo in total", Scope="in the set")
+    press(page, "Edit", ".rules li:nth-child(2)")
+    expect(page.get_by_label("Of what")).to_have_value("sum tempo")
+    fill_in(".ruling", "Save rule", Amount="1100")
+    total = sum(int(pool[row]["tempo"]) for row in shown(page))
+    expect(page.locator(".rules .result").last).to_have_text(f"{total:,} of 1,100")
+
+    fill_in(".order", "Add order", Order="Rising", Column_of_order="energy")
+    energies = [float(pool[row]["energy"]) for row in shown(page)]
+    assert energies == sorted(energies)
+    fill_in(".goals", "Add goal", Column_of_goals="acousticness")
+    expect(page.locator(".goals .result")).to_contain_text("in total")
+    fill_in(".pairing", "Add pair", One_item=pool[0]["title"], Another_item=pool[1]["title"])
+    expect(page.locator(".pairs")).to_contain_text(pool[1]["title"])
+
+    page.get_by_label("Set size").fill("20")
+    expect(page.locator(".ruling div.problem")).to_contain_text("No set of 20 can obey")
+    expect(page.get_by_role("button", name="Export")).to_be_disabled()
+    page.locator(".ruling div.problem button").first.click()
+    expect(page.locator(".ruling div.problem")).to_have_count(0)
+    page.get_by_role("button", name="Start over").click()
+    settled(page).get_by_label("Number of sets").fill("2")
+    assert len(shown(page)) == 20
+
+
+def test_a_conflict_comes_into_sight(songs, visit):
+    page, pool = visit(songs.name, "--pref", "taste.toml"), rows_of(songs)
+    press(page, "Pin", ".set li")
+    artist = pool[shown(page)[0]]["artist"]
+    page.get_by_role("button", name="Start over").scroll_into_view_if_needed()
+    expect(page.locator(".rules")).not_to_be_in_viewport()
+    press(page, "Pin an item")
+    page.get_by_role("dialog").get_by_label("Search").fill(artist)
+    settled(page).get_by_role("dialog").locator(".rows input:not(:checked)").first.click()
+    press(page, "Close")
+    expect(page.locator(".ruling div.problem")).to_be_in_viewport()
+    expect(page.locator(".rules .failing")).to_contain_text("at most 1 per artist")
+
+
+def test_a_wide_table_keeps_its_titles_in_sight(data, tmp_path, visit):
+    page = visit(shutil.copy(data / "exportify" / "liked_songs.csv", tmp_path))
+    assert page.locator(".rows table").bounding_box()["width"] < 1100
+    page.get_by_label("All columns").check()
+    settled(page).locator(".rows td").last.scroll_into_view_if_needed()
+    expect(page.locator(".rows b").last).to_be_in_viewport()
+    teach(page, 0, 1)
+    teach(page, 2, 3)
+    go(page, "Compare")
+    expect(page.locator(".pair")).to_contain_text("Genres")
+    press(page, "Look at", ".pair")
+    expect(page.locator("dl > div", has_text="Duration")).to_contain_text(re.compile(r"\d:\d\d$"))
+    press(page, "Close")
+    page.set_viewport_size({"width": 360, "height": 700})
+    go(page, "Steer")
+    expect(page.locator(".set li").nth(4)).to_be_in_viewport()
+    for fact in page.locator(".set li").first.locator(".facts span").all():
+        expect(fact).to_be_in_viewport(ratio=1)
 
 
 def test_an_example_that_left_the_pool_is_shown_as_saved(songs, visit):

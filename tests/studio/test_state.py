@@ -34,7 +34,7 @@ def choices(opened, random):
     yield "pick_from", {"source": random.choice(["pool", "batch"])}
     yield "pin", {"row": row, "on": row not in view["pins"]}
     yield "ban", {"rows": [row], "on": True}
-    yield "size", {"k": random.randint(2, 7), "sets": random.choice([1, 1, 1])}
+    yield "size", {"k": random.randint(2, 7), "sets": random.choice([1, 1, 2])}
     yield "alpha", {"alpha": random.random()}
     yield "add_aim", {"kind": kind, "column": column, "setting": setting}
     yield "add_pair", {"names": ["s001", f"s0{random.randint(10, 19)}"], "affinity": 1}

@@ -10,13 +10,14 @@ import msgspec
 import numpy as np
 
 import ddpref
+from ddpref.columns.conditions import unmatched
 from ddpref.errors import InputError
 from ddpref.language import Feature, Preference, fold, parse_rules
 from ddpref.language.amending import amended
-from ddpref.language.schema import Share, plain
+from ddpref.language.schema import Share
 from ddpref.studio import steering
 from ddpref.studio.examples import StoredSet
-from ddpref.studio.literals import Json, for_page, from_page
+from ddpref.studio.literals import Json, from_page, section_for_page
 from ddpref.studio.state import Aim, Pair, Size, Step
 from ddpref.studio.workspace import Workspace
 from ddpref.words import counted
@@ -142,8 +143,7 @@ class Actions:
 
     def add_aim(self, kind: Aim, column: str, setting: Any) -> None:
         """`setting` is a weight, of which 1 equals the heaviest feature, or an arc's heights."""
-        wanted = steering.aims(Preference()) | {kind: {column: setting}}
-        added = Preference.from_dict(steering.aims_as_written(wanted))
+        added = steering.aiming(kind, column, setting)
         preference = self._workspace.plan().preference
         old, new = steering.aims(preference), steering.aims(amended(preference, added))
         changed = {one: columns for one, columns in new.items() if columns != old[one]}
@@ -158,10 +158,12 @@ class Actions:
 
     def rule(self, old: Json | None, new: Json | None) -> None:
         """Add a rule, remove one, or put one in the place of another."""
-        if new is not None:
-            new = self._checked(new)
+        rules = list(map(section_for_page, self._workspace.plan().preference.rules))
+        new = None if new is None else self._checked(new)
+        if new in rules if old is None else old not in rules:
+            return
         name = "add a rule" if old is None else "remove a rule" if new is None else "edit a rule"
-        self._steer(name, steering.with_rule(self._state.settings, old, new))
+        self._steer(name, steering.with_rule(self._state.settings.rules, old, new))
 
     def remedy(self, words: str) -> None:
         problem = self._workspace.outcome(self._workspace.plan()).problem
@@ -250,7 +252,9 @@ class Actions:
             key = r"rules\[1\](?:\.(\w+)[\w.]*)?"
             message = re.sub(key, lambda found: _FIELDS.get(found[1], "The rule"), str(error))
             raise InputError(message) from None
-        return dict(for_page(plain(parsed, "")))
+        if warning := unmatched(parsed, self._pool):
+            raise InputError(warning)
+        return section_for_page(parsed)
 
     def _shown(self) -> list[int]:
         """The set on the page. Of several sets, none is kept as it is."""

@@ -11,10 +11,9 @@ from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import kind_of
 from ddpref.explanation import Bars, Curve, FeatureNote
 from ddpref.language import Feature, Kind, Preference, Shape, fold
-from ddpref.language.schema import plain
 from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
-from ddpref.studio.literals import Json, for_page
+from ddpref.studio.literals import Json, section_for_page
 from ddpref.studio.state import Pair
 from ddpref.tables import Table
 from ddpref.tables.naming import date_of, rounded
@@ -29,26 +28,23 @@ _UNMARKED = ("text", "vector", "rarity")
 _CLOCK = (_DAY, 3600, 60)
 
 
-def card(
-    note: FeatureNote, feature: Feature, catalogue: Catalogue, shown: Selection | None
-) -> Json:
+def card(note: FeatureNote, feature: Feature, pool: Table, shown: Selection | None) -> Json:
     """One feature's settings and editor, with the marks of the set that is shown."""
-    pool, is_joint = catalogue.pool, isinstance(feature.quality, Shape) and feature.quality.joint
+    is_joint = isinstance(feature.quality, Shape) and feature.quality.joint
     view: Json = {
         "name": note.name,
         "kind": note.kind,
-        "share": note.share,
+        "influence": note.influence,
         "sentence": capital(note.sentence),
-        "settings": for_page(plain(feature.replace(affinity=None), "")),
+        "settings": section_for_page(feature.replace(affinity=None)),
         "varies": not (is_joint or feature.affinity),
         "achieved": shown.score.diversity[note.name] if shown else None,
         "picks": _picks(note.name, feature, shown.table) if shown else [],
     }
     if isinstance(note.profile, Bars):
-        names = catalogue.names(note.name, [bar.label for bar in note.profile.bars])
         view["values"] = [
-            {"value": bar.label, "name": name, "quality": bar.quality}
-            for bar, name in zip(note.profile.bars, names, strict=True)
+            {"value": bar.label, "name": bar.item or bar.label, "quality": bar.quality}
+            for bar in note.profile.bars
         ]
         view["complete"] = not note.profile.more
     elif note.profile and note.profile.edges and not note.profile.of_quality:
@@ -110,7 +106,7 @@ def _curve(curve: Curve) -> Json:
     xs = np.array(curve.x)
     ys = np.array(curve.quality or [0.5] * len(xs))  # any constant picks the same rows
     least, most = xs[0], xs[-1]
-    low, high = max(curve.edges[0], least), min(curve.edges[-1], most)
+    low, high = curve.window
     whole = curve.edges[0] % 1 == 0.5 and least % 1 == most % 1 == 0
     step, ticks = _ticks(low, high, curve.unit, whole)
     low, high = (least if low - least < step else low), (most if most - high < step else high)

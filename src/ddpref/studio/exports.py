@@ -15,6 +15,7 @@ from ddpref.language import Rule
 from ddpref.media.medium import SONGS, medium_of
 from ddpref.render import report
 from ddpref.selection import Selection
+from ddpref.selection.splitting import Split
 from ddpref.studio.literals import Json
 from ddpref.studio.steering import Plan
 from ddpref.studio.workspace import Workspace
@@ -49,7 +50,7 @@ def offer(workspace: Workspace, marks: bool) -> Json:
     return {
         "files": [
             {"format": one, "words": _WORDS[one], "file": f"{stem}-set.{one}"}
-            for one in _formats(pool)
+            for one in _formats(pool, plan.sets)
         ],
         "preference": {"format": "toml", "words": f"{stem}.toml", "file": f"{stem}.toml"},
         "select": shlex.join(select),
@@ -61,14 +62,15 @@ def contents(workspace: Workspace, format: str, marks: bool) -> bytes:
     pool = workspace.pool
     if format == "toml":
         return _portable(workspace, marks).preference.to_toml().encode()
-    if format not in _formats(pool):
+    if format not in _formats(pool, workspace.plan().sets):
         raise InputError(f"The studio cannot export this pool as {format!r}.")
     sets = _sets(workspace)
+    picked = sets if isinstance(sets, Split) else sets[0]
     if format == "html":
-        return report.page(sets[0].explain(), pool).encode()
+        return report.page(picked.explain(), pool).encode()
     with TemporaryDirectory(prefix="ddpref-") as folder:
         path = Path(folder, f"set.{format}")
-        (media.export if path.suffix in media.EXPORTS else tables.write)(sets[0].table, path)
+        (media.export if path.suffix in media.EXPORTS else tables.write)(picked.table, path)
         return path.read_bytes()
 
 
@@ -78,9 +80,10 @@ def _sets(workspace: Workspace) -> Sequence[Selection]:
     return sets
 
 
-def _formats(pool: Table) -> list[str]:
+def _formats(pool: Table, sets: int) -> list[str]:
+    """A playlist or a contact sheet holds one set."""
     own = ["m3u8"] if medium_of(pool) is SONGS else ["jpg"] if media.has_images(pool) else []
-    return ["csv", "xlsx", *own, "html"]
+    return ["csv", "xlsx", *(own if sets == 1 else ()), "html"]
 
 
 def _argument(path: Path) -> str:
@@ -92,14 +95,14 @@ def _portable(workspace: Workspace, marks: bool) -> Plan:
     plan, pool = workspace.plan()._replace(kept=[]), workspace.pool
     if not marks:
         return plan._replace(pins=[], bans=[], taught=[])
-    shown = [one.indices for one in _sets(workspace)]
-    if (ruled := _with_marks_as_rules(plan, pool)) == workspace.plan():
-        return ruled
+    if plan.sets > 1:
+        return plan
+    shown, ruled = _sets(workspace)[0].indices, _with_marks_as_rules(plan, pool)
     with suppress(InfeasibleError):
-        if [one.indices for one in ruled.select(pool)] == shown:
+        if ruled.select(pool)[0].indices == shown:
             return ruled
     # A set that was changed by hand is not the one that a new search finds.
-    return ruled._replace(pins=sorted(shown[0]), k=len(shown[0])) if plan.sets == 1 else plan
+    return ruled._replace(pins=sorted(shown), k=len(shown))
 
 
 def _with_marks_as_rules(plan: Plan, pool: Table) -> Plan:

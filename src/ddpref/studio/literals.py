@@ -6,6 +6,7 @@ import tomllib
 from typing import Any
 
 from ddpref.errors import InputError
+from ddpref.language.schema import Section, plain
 
 Json = dict[str, Any]
 _LITERAL = "$toml"  # wraps a date, an infinity or a long integer, which JSON would change
@@ -21,6 +22,11 @@ def for_page(data: Any) -> Any:
     if isinstance(data, int | float) and (abs(data) >= 2**53 or math.isinf(data)):
         return {_LITERAL: repr(data)}
     return data
+
+
+def section_for_page(section: Section) -> Json:
+    """A rule or a feature, with the keys that its file would have."""
+    return dict(for_page(plain(section, "")))
 
 
 def from_page(data: Any) -> Any:

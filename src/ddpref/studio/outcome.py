@@ -2,24 +2,26 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from ddpref.errors import Error, InfeasibleError
+from ddpref.errors import Error, InfeasibleError, Remedy
 from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
-from ddpref.studio.literals import Json
+from ddpref.studio.literals import Json, section_for_page
 from ddpref.studio.notes import collected
 from ddpref.studio.state import Settings
-from ddpref.studio.steering import Plan
-from ddpref.words import counted
+from ddpref.studio.steering import Plan, with_rule
+from ddpref.tables.naming import labels
+from ddpref.words import counted, joined
 
-Remedy = Callable[[Settings], Json]  # the changes to make
+Change = Callable[[Settings], Json]  # gives the settings to put in place
 
 
 class Problem(NamedTuple):
     message: str
     rules: Sequence[int]  # those of the preference that are in conflict
-    remedies: dict[str, Remedy]  # by their words
+    remedies: dict[str, Change]  # by their words
 
 
 class Outcome(NamedTuple):
@@ -37,16 +39,40 @@ def outcome(plan: Plan, catalogue: Catalogue) -> Outcome:
         try:
             return Outcome(plan.select(catalogue.pool), None, notes)
         except InfeasibleError as error:
-            remedies = dict(_allowing_more(plan, catalogue))
-            return Outcome([], Problem(str(error), (), remedies), notes)
+            return Outcome([], _conflict(error, plan, catalogue), notes)
         except Error as error:
             return Outcome([], Problem(str(error), (), {}), notes)
+
+
+def _conflict(error: InfeasibleError, plan: Plan, catalogue: Catalogue) -> Problem:
+    """The library's message names flags and rows. The page marks the rules and offers buttons."""
+    remedies = {one.text: partial(_change, one, plan, catalogue) for one in error.remedies}
+    sets = "set" if plan.sets == 1 else f"{plan.sets} sets"
+    size = f" of {plan.k}" if plan.k else ""
+    pins = f" with {joined(labels(catalogue.pool, error.rows))} pinned" if error.rows else ""
+    rules = joined([f"“{rule}”" for rule in error.conflict])
+    verdict = f"No {sets}{size}{pins} can obey {rules}." if rules else str(error)
+    message = " ".join([verdict, *error.causes])
+    return Problem(message, error.rules, {**remedies, **dict(_allowing_more(plan, catalogue))})
+
+
+def _change(remedy: Remedy, plan: Plan, catalogue: Catalogue, settings: Settings) -> Json:
+    unpinned = catalogue.keys(remedy.rows)
+    changes = {
+        "k": remedy.k or settings.k,
+        "sets": remedy.sets or settings.sets,
+        "pins": [key for key in settings.pins if key not in unpinned],
+    }
+    if remedy.rule is None:
+        return changes
+    old, new = plan.preference.rules[remedy.rule], remedy.replacement
+    return changes | with_rule(settings.rules, section_for_page(old), new and section_for_page(new))
 
 
 def _misfit(plan: Plan, pool_size: int) -> Problem | None:
     """A size that cannot be had, whatever the rules."""
     pins, left = len(plan.pins), pool_size - len(plan.bans)
-    if plan.k is not None and pins > plan.k:
+    if plan.k is not None and plan.sets == 1 and pins > plan.k:
         message = f"{pins} items are pinned, and the set has room for {plan.k}."
         return Problem(message, (), _resizing(pins))
     if (needed := (plan.k or 1) * plan.sets) > left:
@@ -59,13 +85,13 @@ def _misfit(plan: Plan, pool_size: int) -> Problem | None:
     return None
 
 
-def _resizing(k: int) -> dict[str, Remedy]:
+def _resizing(k: int) -> dict[str, Change]:
     return {f"Pick {counted(k, 'item')}": lambda _: {"k": k}}
 
 
-def _allowing_more(plan: Plan, catalogue: Catalogue) -> Iterator[tuple[str, Remedy]]:
+def _allowing_more(plan: Plan, catalogue: Catalogue) -> Iterator[tuple[str, Change]]:
     """The library knows only that some rows are left out, and not why."""
-    wider: list[tuple[str, Remedy, Plan]] = [
+    wider: list[tuple[str, Change, Plan]] = [
         ("Allow the items that you taught", lambda _: {"repeats": True}, plan._replace(taught=[])),
         ("Lift all bans", lambda _: {"bans": []}, plan._replace(bans=[])),
     ]

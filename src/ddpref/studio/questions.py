@@ -2,6 +2,7 @@
 
 from ddpref.errors import InputError
 from ddpref.selection import Selection
+from ddpref.selection.explanation import why
 from ddpref.studio import exports
 from ddpref.studio.examples import MOST_ITEMS
 from ddpref.studio.literals import Json
@@ -32,7 +33,8 @@ class Questions:
     def item(self, row: int) -> Json:
         """With all its cells, and why it is in the set or not."""
         (item,) = self._catalogue.items([row], self._catalogue.columns)
-        return item | {"why": None}
+        sets = self._workspace.outcome(self._workspace.plan()).sets
+        return item | {"why": why(sets[0], row) if len(sets) == 1 else None}
 
     def values(self, column: str) -> list[str]:
         return self._catalogue.values(column)

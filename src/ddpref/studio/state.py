@@ -37,6 +37,11 @@ class Pair(msgspec.Struct, frozen=True):
     affinity: Annotated[float, msgspec.Meta(ge=-1, le=1)]
 
 
+class RuleEdit(msgspec.Struct, frozen=True):
+    old: Json | None  # a rule that was given or learned; None for one that is added
+    new: Json | None  # None takes it away
+
+
 class Settings(msgspec.Struct, frozen=True):
     """What was set by hand. Items are held by their keys, which outlast a change of the pool."""
 
@@ -45,8 +50,7 @@ class Settings(msgspec.Struct, frozen=True):
     features: dict[str, Json | None] = {}  # the keys that were edited; None if it was removed
     pairs: list[Pair] = []
     aims: dict[Aim, Json] = {}  # the columns of each kind that was edited
-    added_rules: list[Json] = []
-    removed_rules: list[Json] = []
+    rules: list[RuleEdit] = []
     alpha: Share | None = None
     k: Size | None = _SIZE  # None leaves the size to a budget
     sets: Size = 1

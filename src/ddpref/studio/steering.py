@@ -12,7 +12,7 @@ from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.examples import Lesson
 from ddpref.studio.literals import Json, for_page, from_page
-from ddpref.studio.state import Aim, Pair, Settings
+from ddpref.studio.state import Aim, Pair, RuleEdit, Settings
 from ddpref.tables import Table
 
 
@@ -35,7 +35,8 @@ class Plan(NamedTuple):
     def select(self, pool: Table) -> Sequence[Selection]:
         barred = self.bans + self.taught
         if self.sets > 1:
-            return list(ddpref.split(self.preference, pool, self.sets, self.k, exclude_rows=barred))
+            marks = {"include_rows": self.pins, "exclude_rows": barred}
+            return ddpref.split(self.preference, pool, self.sets, self.k, **marks)
 
         def including(rows: list[int], k: int | None) -> Selection:
             return ddpref.select(self.preference, pool, k, include_rows=rows, exclude_rows=barred)
@@ -51,7 +52,7 @@ class Plan(NamedTuple):
 def plan(settings: Settings, lesson: Lesson, catalogue: Catalogue) -> Plan:
     pool = catalogue.pool
     preference = edited(unedited(settings, lesson, pool), settings, pool)
-    pins = catalogue.rows(settings.pins) if settings.sets == 1 else []
+    pins = catalogue.rows(settings.pins)
     bans = sorted(catalogue.with_copies(catalogue.rows(settings.bans)) - set(pins))
     taught = set(lesson.taught if settings.taught and not settings.repeats else ()) - {*pins, *bans}
     if (settings.k or 1) * settings.sets > pool.height - len(bans) - len(taught):
@@ -80,26 +81,33 @@ def unedited(settings: Settings, lesson: Lesson, pool: Table) -> Preference:
 def edited(preference: Preference, settings: Settings, pool: Table) -> Preference:
     data = for_page(preference.to_dict())
     data["features"] = _features(data.get("features", {}), settings, pool)
-    gone = [*settings.removed_rules, *settings.added_rules]
-    data["rules"] = [*without(data.get("rules", []), *gone), *settings.added_rules]
-    data |= aims_as_written(aims(preference) | settings.aims)
+    data["rules"] = _rules(data.get("rules", []), settings.rules)
+    data |= _aims_as_written(aims(preference) | settings.aims)
     return _at_alpha(Preference.from_dict(from_page(data)), settings.alpha)
 
 
-def with_rule(settings: Settings, old: Json | None, new: Json | None) -> Json:
+def with_rule(edits: list[RuleEdit], old: Json | None, new: Json | None) -> Json:
     """The settings that put one rule in the place of another. Either may be None."""
-    added, removed = settings.added_rules, settings.removed_rules
-    if old is not None:
-        added, removed = without(added, old), [*without(removed, old), old]
-    if new is not None and new not in added:
-        added = [*without(added, new), new]
-    return {"added_rules": added, "removed_rules": removed}
+    for at, edit in enumerate(edits):
+        if old is not None and edit.new is not None and _same(edit.new, old):
+            changed = [RuleEdit(edit.old, new)] if edit.old or new else []
+            return {"rules": [*edits[:at], *changed, *edits[at + 1 :]]}
+    return {"rules": [*edits, RuleEdit(old, new)]}
 
 
-def without(rules: list[Json], *gone: Json) -> list[Json]:
-    """A wish is the same rule whatever its weight, which changes as more is learned."""
-    unweighted = [rule | {"weight": None} for rule in gone]
-    return [rule for rule in rules if rule | {"weight": None} not in unweighted]
+def _rules(rules: list[Json], edits: list[RuleEdit]) -> list[Json]:
+    """An edited rule keeps its place, and outlasts the learned rule that it began as."""
+    places: list[Json | None] = list(rules)
+    for edit in edits:
+        own = (at for at, rule in enumerate(rules) if edit.old and _same(rule, edit.old))
+        at = next(own, len(places))
+        places[at : at + 1] = [edit.new]
+    return [rule for rule in places if rule]
+
+
+def _same(rule: Json, other: Json) -> bool:
+    """A wish is the same whatever its weight, which changes as more is learned."""
+    return rule | {"weight": "weight" in rule} == other | {"weight": "weight" in other}
 
 
 def _features(features: Json, settings: Settings, pool: Table) -> Json:
@@ -141,7 +149,12 @@ def aims(preference: Preference) -> dict[Aim, Json]:
     }
 
 
-def aims_as_written(wanted: dict[Aim, Json]) -> Json:
+def aiming(kind: Aim, column: str, setting: object) -> Preference:
+    """A preference with this one aim."""
+    return Preference.from_dict(_aims_as_written(aims(Preference()) | {kind: {column: setting}}))
+
+
+def _aims_as_written(wanted: dict[Aim, Json]) -> Json:
     """The inverse of `aims`, in the shape of a preference's file."""
 
     def briefly(columns: Json) -> object:

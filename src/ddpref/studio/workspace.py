@@ -15,7 +15,7 @@ from ddpref.studio.state import Settings, State, Step
 from ddpref.studio.steering import Plan
 from ddpref.tables import Table
 
-_OF_A_PREFERENCE = ("features", "pairs", "aims", "added_rules", "removed_rules", "alpha", "kept")
+_OF_A_PREFERENCE = ("features", "pairs", "aims", "rules", "alpha", "kept")
 
 
 class Workspace:

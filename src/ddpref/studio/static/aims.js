@@ -69,8 +69,8 @@ function aimsCard(title, verb, choices) {
       );
     }
     drawn = words;
-    aims.forEach(({ setting, results }, i) => {
-      lines[i].result.textContent = results.join(" · ");
+    aims.forEach(({ setting, result }, i) => {
+      lines[i].result.textContent = result;
       lines[i].weight.node.hidden = !weighed || aims.length + view.features.length < 2;
       if (weighed) lines[i].weight.set(setting);
     });

@@ -23,7 +23,7 @@ export function featureCard(name, open) {
     quiet(text, () => act(action, { name }), { "aria-label": `${text} ${name}` });
   const reset = action("Reset", "reset_feature");
   const sentence = h("span", { class: "sentence" });
-  const share = h("span", { class: "hint", title: "Its share of what decides the set" });
+  const share = h("span", { class: "hint", title: "How much it moves the picks" });
   const quality = h("div", { class: "quality" });
   const node = h(
     "details",
@@ -39,7 +39,7 @@ export function featureCard(name, open) {
   function show(view, edited) {
     const { settings } = view;
     sentence.textContent = sentence.title = view.sentence;
-    share.textContent = percent(view.share);
+    share.textContent = view.influence == null ? "" : percent(view.influence);
     diversity.set(settings.diversity);
     weight.set(settings.weight ?? 1);
     alpha.set(settings.alpha);

@@ -29,7 +29,7 @@ export function pairsCard() {
   followWhenIdle((view) => view.pairs, draw);
   const body = h("div", {}, list, form(add, one, how, other, h("button", {}, "Add pair")));
   const known = [one.suggestions, other.suggestions];
-  return h("section", { class: "card titled" }, h("h2", {}, "Pairs"), body, known);
+  return h("section", { class: "card titled pairing" }, h("h2", {}, "Pairs"), body, known);
 }
 
 function line({ column, values, names }, key) {

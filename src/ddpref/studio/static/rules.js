@@ -7,14 +7,20 @@ import { act, follow, state } from "./state.js";
 export function rulesCard() {
   const [list, trouble, form] = [h("ul", { class: "lines rules" }), h("div"), ruleForm()];
 
-  function line({ rule, words, results, met, warning }, index) {
+  function line({ rule, words, result, met, wish, remark }, index) {
     const named = (verb) => ({ "aria-label": `${verb} ${words}`, "data-key": `${verb} ${words}` });
     const failing = !met || state.view.problem?.rules.includes(index);
     return h(
       "li",
       { class: failing && "failing" },
-      h("span", {}, words, warning && h("small", {}, warning)),
-      h("b", { class: "result" }, results.join(" · ")),
+      h(
+        "span",
+        {},
+        words,
+        wish && h("i", { class: "hint" }, ` ${wish}`),
+        remark && h("small", {}, remark),
+      ),
+      h("b", { class: "result" }, result),
       quiet("Edit", () => form.edit(rule), named("Edit")),
       quiet("Remove", () => act("rule", { old: rule, new: null }), named("Remove")),
     );

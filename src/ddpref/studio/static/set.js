@@ -11,7 +11,7 @@ const ban = (item, on) => act("ban", { rows: [item.row], on });
 
 export function setPanel() {
   const node = h("section", { class: "card set", "aria-label": "The set" });
-  function draw({ sets, problem, pins, bans, notes }) {
+  function draw({ sets, sizes, problem, pins, bans, notes }) {
     const marks = [
       pins.length && count(pins.length, "pin"),
       bans.length && count(bans.length, "ban"),
@@ -19,7 +19,7 @@ export function setPanel() {
     const marked = marks.filter(Boolean).join(", ");
     const alone = state.view.count === 1;
     const one = (set, index) => [
-      !alone && h("h3", {}, `Set ${index + 1}`),
+      !alone && h("h3", {}, `Set ${index + 1}: ${count(sizes[index], "item")}`),
       itemList(set.map((item) => member(item, alone))),
     ];
     const missing = problem
@@ -37,7 +37,7 @@ export function setPanel() {
       notes.map(hint),
     );
   }
-  const parts = ["sets", "problem", "count", "pins", "bans", "notes", "taught", "repeats"];
+  const parts = ["sets", "sizes", "problem", "count", "pins", "bans", "notes", "taught", "repeats"];
   follow((view) => parts.map((part) => view[part]), draw);
   return node;
 }
