@@ -43,7 +43,7 @@ def search(problem: Problem, k: int, start: Ints | None = None) -> Found:
         rounds.width, work = max(rounds.width, min(10**6 // cells, 8192)), 4e7
         if 2 * pool.size * cells <= work:
             return solve(problem, pool.everything(problem.exclude), k, effort, start)
-    found = rounds.improved(found, wary=flat or rounds.alike or objective.has_rules)
+    found = rounds.improved(found, wary=flat or objective.has_rules)
     room_to_retry = work > 2 * k * len(found.rows.positions)
     if problem.fresh or (room_to_retry and (objective.has_rules or flat)):
         effort = Effort(work, work, _SETTLED * found.lead / k)
@@ -124,7 +124,9 @@ class _Rounds:
             nobody = rows[-1].take(np.empty(0, np.int64))
             empty = Found(nobody, pool.encode(nobody), nobody.positions, 0.0, 0.0)
             rows.append(self.run(self.shortlister(empty, 0)).rows)
-            effort = effort_for(problem.objective)
+            usual, share = effort_for(problem.objective), min(pool.size, 1 << 22)
+            # Beside passes over a very large pool, more tries cost little.
+            effort = Effort(max(usual.least, 8 * share), max(usual.most, 24 * share))
         return solve(problem, Rows.union(rows), k, effort, start)
 
     def improved(self, found: Found, wary: bool) -> Found:
