@@ -10,7 +10,7 @@ import apricot
 import fpsample
 import numpy as np
 import pyversity
-from inputs import USUAL, embeddings, uniform
+from inputs import USUAL, uniform
 from timing import median_ms, peak_mb
 
 import ddpref
@@ -61,47 +61,6 @@ def select(rng):
         table(f"select: {n:,} x 16, k = {k}; value is V", jobs, worth)
 
 
-def rerank(rng):
-    for n, k in ((100, 10), (1000, 10), (100_000, 50)):
-        vectors, scores = embeddings(n, rng)
-        jobs = {
-            f"ddpref.rerank {alpha}": lambda given=(vectors, scores, k), alpha=alpha: (
-                ddpref.rerank(*given, alpha=alpha).indices
-            )
-            for alpha in (0.5, 0.8, 1)
-        }
-        jobs["pyversity MMR"] = partial(mmr, vectors, scores, k)
-        title = f"rerank: {n:,} x 384, k = {k}; value is the mean cosine to the nearest other pick"
-        table(title, jobs, partial(nearest_cosine, vectors))
-
-
-def nearest_cosine(vectors, rows):
-    unit = vectors[rows] / np.linalg.norm(vectors[rows], axis=1, keepdims=True)
-    return (unit @ unit.T - 2 * np.eye(len(rows))).max(axis=1).mean()
-
-
-def at_equal_score(rng, draws=10):
-    print("\nMean cosine to the nearest other pick, with MMR's curve read at our mean score")
-    for n, k in ((1000, 10), (10_000, 50)):
-        found = {alpha: [] for alpha in (0.2, 0.5, 0.8, 0.95)}
-        for vectors, scores in (embeddings(n, rng) for _ in range(draws)):
-            scores = (scores - scores.min()) / np.ptp(scores)
-            theirs = [mmr(vectors, scores, k, d) for d in np.linspace(0, 1, 41)]
-            curve = sorted((scores[rows].mean(), nearest_cosine(vectors, rows)) for rows in theirs)
-            for alpha, pairs in found.items():
-                rows = ddpref.rerank(vectors, scores, k, alpha=alpha).indices
-                equal = np.interp(scores[rows].mean(), *zip(*curve, strict=True))
-                pairs.append((scores[rows].mean(), nearest_cosine(vectors, rows), equal))
-        for alpha, pairs in found.items():
-            score, ours, theirs = np.mean(pairs, axis=0)
-            print(
-                f"{n:6,} rows, alpha {alpha:4}: score {score:.3f}, {ours:.3f} against {theirs:.3f}"
-            )
-    vectors, scores = embeddings(20_000, rng)
-    rows = ddpref.rerank(np.tile(vectors, (5, 1)), np.tile(scores, 5), 50, alpha=0.8).indices
-    print(f"Five copies of each vector, alpha 0.8: {len({r % 20_000 for r in rows})} of 50 differ")
-
-
 def growth(rng):
     print("\nTen times the rows (k = 50)")
     before = None
@@ -115,5 +74,5 @@ def growth(rng):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the peers' own
-    for part in (select, rerank, at_equal_score, growth):
+    for part in (select, growth):
         part(np.random.default_rng(2027))
