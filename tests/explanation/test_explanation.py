@@ -124,6 +124,7 @@ def test_only_a_rule_that_changes_the_set_binds():
     assert "would raise the score, but break the rule “at most 1 per shop”" in capped
     assert worse == "At best, in the place of c, it lowers the score by 0.2000: x 3 against 7."
     assert dear.startswith("No single swap") and "at most 50 cost" in dear
+    assert dear.endswith("and lower the score too: x 1 against 7.")
     assert "would break the rule “at most 1 per shop”" in told.items[1].why.sentence
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ddpref.columns import Field, Rows
 from ddpref.columns.compiled import Ints
 from ddpref.columns.kinds import field_of
-from ddpref.explanation import aims, baselines, reasons, rule_notes
+from ddpref.explanation import aims, baselines, binding, reasons, rule_results
 from ddpref.explanation.distributions import distributions
 from ddpref.explanation.effects import Part, influences
 from ddpref.explanation.notes import Curve, Distribution, Explanation, FeatureNote, Item
@@ -63,7 +63,7 @@ def of_set(outcome: Outcome, order: list[int], asked: Ints) -> Explanation:
     if problem.objective.is_indifferent:
         return told
     others, leads = baselines.compared(outcome, top)
-    rules = rule_notes.with_costs(told.rules, outcome, swaps)
+    rules = binding.with_costs(told.rules, outcome, swaps)
     return replace(told, rules=rules, baselines=others, leads=leads)
 
 
@@ -91,7 +91,7 @@ def of_sets(outcomes: Sequence[Outcome], orders: Sequence[list[int]]) -> Explana
         _in_a_set(bare, outcome, order, shown, at, outcome.score if small else None)
         for at, (outcome, order) in enumerate(zip(outcomes, orders, strict=True))
     ]
-    rules = rule_notes.in_a_split(told.rules, sets, picks, problem.pool)
+    rules = rule_results.in_a_split(told.rules, sets, picks, problem.pool)
     remarks += told.remarks
     return replace(told, rules=rules, sets=sets, distributions=shown, remarks=remarks)
 
@@ -132,7 +132,7 @@ def _stated(preference: Preference, alphas: Mapping[str, float]) -> Explanation:
             )
         )
     features.sort(key=lambda note: -_asking(preference.features[note.name], note.alpha))
-    rules = [rule_notes.stated(rule, all_weight) for rule in preference.rules]
+    rules = [rule_results.stated(rule, all_weight) for rule in preference.rules]
     return Explanation(features, rules, list(aims.stated(preference)))
 
 
@@ -216,7 +216,7 @@ def _in_a_set(
     return replace(
         told,
         features=[replace(note, score=parts.get(note.name)) for note in told.features],
-        rules=rule_notes.with_results(told.rules, outcome, score),
+        rules=rule_results.with_results(told.rules, outcome, score),
         aims=[aims.in_a_set(aim, outcome, shown, at, score) for aim in told.aims],
         value=score.value if score else None,
         items=[Item(row, {n: own[i] for n, own in cells.items()}) for i, row in enumerate(order)],

@@ -6,14 +6,16 @@ import numpy as np
 
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Array, Floats, Ints
+from ddpref.explanation.binding import sizing_budget
 from ddpref.explanation.effects import Part, effects
 from ddpref.explanation.notes import Reason, Swap, WhyNot
 from ddpref.explanation.phrases import Phrases, largest
-from ddpref.explanation.rule_notes import is_quota, named, sizing_budget
 from ddpref.explanation.swaps import TIE, Swaps
-from ddpref.search import Outcome
+from ddpref.objective import Term
+from ddpref.objective.rules import RuleTerm
+from ddpref.search import Outcome, Problem
 from ddpref.tables.naming import labels
-from ddpref.words import amount, capital
+from ddpref.words import amount, capital, joined
 
 _TYPICAL = 128  # rows of the pool that a pick is compared with
 _GROUP = 256  # in a larger set, a pick's diversity is judged among so many of the picks
@@ -27,13 +29,13 @@ def why(outcome: Outcome, asked: Ints, swaps: Swaps) -> list[Reason]:
     broken, sizing = swaps.count_against(swaps.musts), sizing_budget(problem)
     allowed = np.where(broken == 0, value, -np.inf)
     # A row of another quota is no rival, and a budget that decides the size bars some for any pick.
-    given = [t for t in swaps.musts if is_quota(t) or t is sizing]
+    given = [t for t in swaps.musts if _is_quota(t) or t is sizing]
     rivals = np.where(swaps.count_against(given) == 0, value, -np.inf)
     stand_ins = allowed.round(12).argmax(axis=1)
     place_of = {row: place for place, row in enumerate(positions[swaps.leaving].tolist())}
     rows = [*asked.tolist(), *positions[stand_ins].tolist()]
     names = dict(zip(rows, labels(problem.pool.table, rows), strict=True))
-    quotas, outside = list(filter(is_quota, swaps.against)), np.isfinite(swaps.value[0])
+    quotas, outside = list(filter(_is_quota, swaps.against)), np.isfinite(swaps.value[0])
     found = []
     for row in asked.tolist():
         clauses, stand_in = ["pinned"] * (row in pinned) + strengths[row], None
@@ -44,13 +46,32 @@ def why(outcome: Outcome, asked: Ints, swaps: Swaps) -> list[Reason]:
             needed = [t for t in quotas if _mostly(swaps.against[t][place, outside])]
             better = np.flatnonzero(rivals[place] > max(outcome.score.value, best) + TIE)
             if len(better) and row not in pinned:
-                rules = named(swaps.broken(place, better[broken[place, better].argmin()]), problem)
+                rules = _cited(swaps.broken(place, better[broken[place, better].argmin()]), problem)
                 clauses.append(f"a better item in its place would break {rules}")
             elif needed and not strengths[row]:
-                clauses.append(f"needed for {named(needed, problem)}")
+                clauses.append(f"needed for {_cited(needed, problem)}")
         sentence = capital("; ".join(clauses) or _unremarkable(outcome)) + "."
         found.append(Reason(names[row], sentence, stand_in))
     return found
+
+
+def _is_quota(term: Term) -> bool:
+    """Whether the rule reserves places for some rows, as a squad's positions do."""
+    if not isinstance(term, RuleTerm):
+        return False
+    rule = term.reader.rule
+    return bool(rule.min and (rule.where or rule.per)) and not (rule.sum or rule.mean)
+
+
+def _cited(terms: list[Term], problem: Problem) -> str:
+    quoted = []
+    for term in terms:
+        if isinstance(term, RuleTerm):
+            raised = term.reader.rule.min != problem.preference.rules[term.number].min
+            quoted.append(f"“{term.name}”" + " (to be nearly filled)" * raised)
+    if not quoted:  # alternatives and splits add bounds that nobody stated
+        return "a bound on the set"
+    return f"the rule{'s' * (len(quoted) > 1)} {joined(quoted)}"
 
 
 def _mostly(flags: Array) -> bool:
@@ -117,9 +138,8 @@ def why_not(outcome: Outcome, asked: Ints) -> list[WhyNot]:
         elif row in problem.exclude and row not in outcome.copies:
             sentence = "It was excluded."
         elif swaps:
-            sentence, instead_of = _tried(
-                outcome, swaps, int(swaps.rows.positions.searchsorted(row))
-            )
+            at = int(swaps.rows.positions.searchsorted(row))
+            sentence, instead_of = _tried(outcome, swaps, at)
         found.append(WhyNot(row, label, sentence, instead_of))
     return found
 
@@ -136,16 +156,20 @@ def _tried(outcome: Outcome, swaps: Swaps, row: int) -> tuple[str, Swap | None]:
         leaving = int(positions[swaps.leaving[place]])
         return Swap(leaving, labels(table, [leaving])[0], float(value[place]))
 
-    quotas = swaps.count_against(list(filter(is_quota, swaps.musts)), row)
+    quotas = swaps.count_against(list(filter(_is_quota, swaps.musts)), row)
     best = int(np.lexsort((-value.round(12), quotas))[0])
     barred = ""
     if broken[best] and value[best] > outcome.score.value + TIE:
-        rules = named(swaps.broken(best, row), outcome.problem)
+        rules = _cited(swaps.broken(best, row), outcome.problem)
         barred = f"In the place of {swap(best).label} it would raise the score, but break {rules}."
     if broken.all():
-        best = int(np.lexsort((-value.round(12), broken))[0])
-        rules = named(swaps.broken(best, row), outcome.problem)
-        barred = barred or f"In the place of {swap(best).label} it would break {rules}."
+        if not barred:
+            best = int(np.lexsort((-value.round(12), broken, quotas))[0])
+            barred = f"In the place of {swap(best).label} it would break "
+            barred += _cited(swaps.broken(best, row), outcome.problem)
+            causes = "; ".join(_losses(outcome, swaps, best, row))
+            is_worse = causes and value[best] < outcome.score.value - TIE
+            barred += f", and lower the score too: {causes}." if is_worse else "."
         return f"No single swap lets it in. {barred}", None
     best = int(np.where(broken, -np.inf, value).round(12).argmax())
     return f"{barred} {_allowed(outcome, swaps, best, row, swap(best))}".strip(), swap(best)
@@ -171,7 +195,7 @@ def _allowed(outcome: Outcome, swaps: Swaps, place: int, row: int, swap: Swap) -
 def _losses(outcome: Outcome, swaps: Swaps, place: int, row: int) -> Iterator[str]:
     problem, leaving, k = outcome.problem, swaps.leaving[place], len(swaps.members)
     for term, against in swaps.against.items():
-        if against[place, row]:
+        if against[place, row] and not term.must_hold:
             yield f"it goes against the wish “{term.name}”"
     found = effects(problem, swaps.rows, swaps.members, np.array([leaving]), k)
     phrases = Phrases(problem, swaps.rows.take(np.array([row, leaving])))

@@ -65,6 +65,6 @@ class Swaps:
     def broken(self, place: int, row: int) -> list[Term]:
         return [term for term in self.musts if self.against[term][place, row]]
 
-    def swapped(self, place: int, row: int) -> Ints:
-        """The set's rows after a swap."""
-        return np.sort(np.where(self.members == self.leaving[place], row, self.members))
+    def positions_after(self, place: int, row: int) -> Ints:
+        """The set, once `row` has taken a place."""
+        return self.rows.positions[np.where(self.members == self.leaving[place], row, self.members)]
