@@ -271,3 +271,15 @@ def test_a_copy_of_a_photo_is_the_same_item(tmp_path):
     for name, angle in {"a.png": 0, "b.png": 90, "copy of a.png": 0}.items():
         Image.linear_gradient("L").rotate(angle).save(tmp_path / name)
     assert with_copies(ddpref.read(tmp_path), np.array([0])).tolist() == [0, 2]
+
+
+def test_a_title_comes_before_an_album_of_that_name():
+    pool = SONGS.with_columns(album=pl.Series(["Randy", "Hits", "Live", "Jolene II", "Shore"]))
+    assert picked(pool, 3, exclude=["Randy"]) == [0, 2, 4]
+    assert picked(pool, 3, exclude=pl.DataFrame({"Played": ["Randy"]})) == [0, 2, 4]
+    assert picked(pool, 3, exclude=["Live"]) == [0, 3, 4]
+
+
+def test_rows_with_no_title_are_known_by_their_words_though_their_numbers_change():
+    pool = pl.DataFrame({"question": ["Why?", "How?", "Who?"], "score": [3, 2, 1]})
+    assert picked(pool, exclude=pool[:1].with_columns(score=9)) == [1, 2]

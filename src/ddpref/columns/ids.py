@@ -7,7 +7,7 @@ from functools import cached_property
 from ddpref.errors import InputError, listing, suggest
 from ddpref.tables import Table
 from ddpref.tables.items import Ints
-from ddpref.tables.matching import find, known_names
+from ddpref.tables.lookup import find, known_names
 
 
 class Ids:

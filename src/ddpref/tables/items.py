@@ -7,7 +7,8 @@ Rows are copies of one item if they have
 - in a folder of media, the same size and measurements.
 """
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -234,3 +235,12 @@ def cell_keys(table: Table, name: str, like: Table | None = None) -> Floats:
     numbers[np.isinf(numbers)] = np.nan
     # One file may hold a fraction in 32 bits, and another in 64.
     return np.where(numbers == numbers.round(), numbers, numbers.clip(-1e38, 1e38).astype("f4"))
+
+
+def rows_by_key(wanted: Iterable[object], keys: Iterable[object], rows: Ints) -> list[Ints]:
+    """For each wanted key, those of `rows` that have it."""
+    groups = defaultdict(list)
+    for key, row in zip(keys, rows.tolist(), strict=True):
+        groups[key].append(row)
+    arrays = {key: np.array(found, np.int64) for key, found in groups.items()}
+    return [arrays.get(key, rows[:0]) for key in wanted]
