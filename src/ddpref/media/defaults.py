@@ -15,9 +15,14 @@ _SHARP_AND_VARIED = {
         "appearance": {"diversity": 1, "measure": "distinct", "reach": 1.5, "weight": 4},
     },
     "rules": [
-        {"distance": "appearance", "min": 0.3, "weight": 5},
+        {"name": "no near copies", "distance": "appearance", "min": 0.3, "weight": 5},
         # A blank frame is like nothing else, and yet worse than a second shot of some scene.
-        {"where": {"sharpness": {"between": [0.0001, 1]}}, "min": "100%", "weight": 10},
+        {
+            "name": "no blank frames",
+            "where": {"sharpness": {"between": [0.0001, 1]}},
+            "min": "100%",
+            "weight": 10,
+        },
     ],
 }
 
