@@ -76,9 +76,12 @@ def item_keys(table: Table, rows: Sequence[int] | Ints, id_column: str | None = 
 
     Only these rows are compared, so keys from two calls say nothing about each other.
     """
+    named = naming(table)
+    if not (named.title or id_column or glance(table).id_column()):
+        return np.asarray(rows, np.int64)
     positions, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
     keys, doubtful = positions.copy(), np.ones(len(positions), bool)
-    if (named := naming(table)).title and not _measurements(table):
+    if named.title and not _measurements(table):
         # Most sets end here, before any column is typed.
         raw = table.take(positions).select(named.title).cells().cast(pl.String)
         titles = raw.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()

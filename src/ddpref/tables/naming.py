@@ -4,6 +4,7 @@ import datetime as dt
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -66,18 +67,20 @@ def _naming(table: Table) -> Naming:
         found = [name for name, words in headers.items() if pattern.search(words)]
         return [name for name in found if is_worded(table, name)]
 
+    own = [(name,) for name in headed(_OWN_TITLE)]
+    person = list(zip(headed(_FIRST_NAME), headed(_LAST_NAME), strict=False))
+    others = [name for name in headers if is_title(name) and is_worded(table, name)]
+    if not (own or person or others):
+        return Naming()
     makers = [name for pattern in _MAKERS for name in headed(pattern)]
     # An album's artist may be "Various Artists", so the item's own comes first.
     maker = min(makers, key=lambda name: bool(_CONTAINER.search(headers[name])), default=None)
-    own = [(name,) for name in headed(_OWN_TITLE)]
-    person = list(zip(headed(_FIRST_NAME), headed(_LAST_NAME), strict=False))
     for title in [*own, *person]:
         # A log repeats its songs, so titles are counted against pairs of title and maker.
         items = _distinct(table, [*title, maker]) if maker else table.height
         if _distinct(table, title) >= 0.3 * items:
             return Naming(title, maker)
-    others = [name for name in headed(_ANY_TITLE) if is_title(name) and tells_apart(table, name)]
-    return Naming((others[0],), maker) if others else Naming()
+    return next((Naming((name,), maker) for name in others if tells_apart(table, name)), Naming())
 
 
 def is_title(header: str) -> bool:
@@ -88,6 +91,7 @@ def is_title(header: str) -> bool:
     return bool(general or _OWN_TITLE.search(words))
 
 
+@lru_cache(4096)
 def _words(header: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))).lower()
 
