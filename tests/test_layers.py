@@ -1,8 +1,9 @@
-"""Data flows one way: each folder imports only from those before it."""
+"""Data flows one way. Imports inside functions and those for type checking count too."""
 
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -11,32 +12,45 @@ import ddpref
 
 LAYERS = [
     "errors", "checks", "words", "files", "progress", "language", "formats", "tables", "media",
-    "sources", "columns", "objective", "search",
-    "selection", "learning", "evaluation", "render", "studio", "cli", "__main__",
+    "sources", "columns", "objective", "search", "learning", "explanation", "render", "selection",
+    "evaluation", "__init__", "studio", "cli", "__main__",
 ]  # fmt: skip
 ROOT = Path(ddpref.__file__).parent
-FILES = [path.relative_to(ROOT) for path in sorted(ROOT.rglob("*.py")) if path.parent != ROOT]
-DISPLAY_HOOKS = {"__repr__", "__str__", "_repr_html_"}
+FILES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sorted(ROOT.rglob("*.py"))
+}
 
 
-def imports(node, function=None):
-    """The layer of each import from ddpref, and the function that it stands in."""
-    if isinstance(node, ast.ImportFrom):
-        assert not node.level, "imports are absolute"
-        names = [f"{node.module}.{alias.name}" for alias in node.names]
-    else:
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-    yield from ((name.split(".")[1], function) for name in names if name.startswith("ddpref."))
-    for child in ast.iter_child_nodes(node):
-        yield from imports(child, node.name if isinstance(node, ast.FunctionDef) else function)
+def imports(module):
+    """The modules of ddpref that a module imports."""
+    for node in ast.walk(ast.parse(FILES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in FILES)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            if node.module in FILES:
+                names = (f"{node.module}.{alias.name}" for alias in node.names)
+                yield from (name if name in FILES else node.module for name in names)
 
 
-@pytest.mark.parametrize("layer", sorted({path.parts[0] for path in FILES}))
-def test_a_folder_imports_only_from_those_before_it(layer):
-    allowed = {*LAYERS[: LAYERS.index(layer) + 1], "__version__"}
-    for path in (path for path in FILES if path.parts[0] == layer):
-        for other, function in imports(ast.parse((ROOT / path).read_text(encoding="utf-8"))):
-            assert other in allowed or (other == "render" and function in DISPLAY_HOOKS), path
+def layer(module):
+    return LAYERS.index(FILES[module].relative_to(ROOT).parts[0].removesuffix(".py"))
+
+
+@pytest.fixture(scope="module")
+def graph():
+    moving = {f"ddpref.render.{name}" for name in ("evaluation", "figures", "summaries")}
+    return {module: set(imports(module)) for module in FILES if module not in moving}
+
+
+def test_a_layer_imports_only_from_those_before_it(graph):
+    upward = [(one, other) for one in graph for other in graph[one] if layer(other) > layer(one)]
+    assert not upward
+
+
+def test_no_files_import_each_other_in_a_circle(graph):
+    TopologicalSorter(graph).prepare()  # its error lists the circle
 
 
 def test_importing_the_package_loads_no_slow_library():

@@ -36,6 +36,11 @@ class Matches:
         features = items.other_features(pool, self._naming)
         self._shared = [name for name in features if table.has(name) and name != id_column]
 
+    def _replace(self, by_cells: list[Ints]) -> "Matches":
+        other = Matches(self._table, self._pool, self._id_column, self._sets)
+        other.by_cells = by_cells
+        return other
+
     def best(self) -> list[Ints]:
         """Those with the row's id or, if there are none, those that hold what it holds."""
         return [own if len(own) else self.by_cells[at] for at, own in enumerate(self.by_id)]

@@ -12,6 +12,7 @@ import polars as pl
 
 from ddpref.language import Kind
 from ddpref.tables.table import Table
+from ddpref.tables.units import Unit
 from ddpref.tables.values import spell
 
 # These patterns match the end of a header's words, such as "artist name s" for "Artist Name(s)".
@@ -148,14 +149,20 @@ def texts(table: Table, name: str) -> list[str]:
     cells = [cell or "" for cell in table.labels(name)]
     if table.kind(name) != "number":
         return cells
-    if (unit := table.unit(name)).is_time and unit.seconds < 1 and not table.fault(name):
-        seconds = table.numbers(name) * unit.seconds
-        if np.nanmin(seconds, initial=np.inf) >= 10:  # a song's length, and not a response time
-            return ["" if np.isnan(one) else rounded(one, "duration", 1) for one in seconds]
+    if (unit := table.unit(name)).is_time and not table.fault(name):
+        numbers = table.numbers(name)
+        if seconds := seconds_in(unit, np.nanmin(numbers, initial=np.inf)):
+            return ["" if np.isnan(n) else rounded(n * seconds, "duration", 1) for n in numbers]
     return [
         f"{float(cell):.4g}" if re.fullmatch(r"-?\d{1,3}\.\d{5,}(e.*)?", cell) else cell
         for cell in cells
     ]
+
+
+def seconds_in(unit: Unit, least: float) -> float | None:
+    """The seconds in the unit, if numbers from `least` up are lengths and not response times."""
+    shown_as_clock = unit.is_time and unit.seconds < 1 and least * unit.seconds >= 10
+    return unit.seconds if shown_as_clock else None
 
 
 def rounded(number: float, kind: Kind, step: float) -> str:
