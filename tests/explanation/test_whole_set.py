@@ -129,10 +129,11 @@ def test_a_curve_runs_to_the_pools_far_ends_but_is_drawn_without_them():
     assert curve.window == pytest.approx((0, 1), abs=0.01)
 
 
-def test_skipped_files_are_named(tmp_path):
+def test_a_folder_names_its_skipped_files_and_its_rules_plainly(tmp_path):
     image = pytest.importorskip("PIL.Image")
     for name, colour in (("a", "red"), ("b", "blue")):
         image.new("RGB", (32, 32), colour).save(tmp_path / f"{name}.png")
     (tmp_path / "torn.png").write_bytes(b"not an image")
     told = ddpref.select(None, tmp_path, 1).explain()
     assert "torn.png" in str(told) and "torn.png" in page(told)
+    assert [rule.rule for rule in told.rules] == ["no near copies", "no blank frames"]

@@ -4,16 +4,7 @@ from ddpref.columns import Field
 from ddpref.objective.totals import total_of
 from ddpref.search import Outcome
 from ddpref.tables import Table
-from ddpref.tables.naming import rounded
-from ddpref.tables.units import Unit
-
-_LONG = 10  # seconds; a column of milliseconds that reaches this holds lengths, not response times
-
-
-def seconds_in(unit: Unit, least: float) -> float | None:
-    """The seconds in the unit, if numbers from `least` up read better as durations."""
-    long = unit.is_time and unit.seconds < 1 and least * unit.seconds >= _LONG
-    return unit.seconds if long else None
+from ddpref.tables.naming import rounded, seconds_in
 
 
 def spelled(number: float, field: Field, table: Table, step: float | None = None) -> str:

@@ -15,12 +15,11 @@ from ddpref.columns.numbers import Numbers
 from ddpref.columns.rarity import Rarity
 from ddpref.columns.rows import Cells, Ragged, Slabs
 from ddpref.errors import InputError
-from ddpref.explanation.amounts import seconds_in
 from ddpref.explanation.notes import Bar, Bars, Curve, Profile, Seen
 from ddpref.explanation.sentences import mentioned, named_values, spelling
 from ddpref.language import Feature, Kind, Preference, Shape
 from ddpref.search import Problem, prepared
-from ddpref.tables.naming import labels, naming_columns
+from ddpref.tables.naming import labels, naming_columns, seconds_in
 from ddpref.tables.units import Unit
 
 _STEPS, _TAIL_STEPS = 96, 8  # of a curve: across its window, and in each tail beyond
