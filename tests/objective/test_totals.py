@@ -47,6 +47,16 @@ def test_yes_and_no_add_up():
     assert pick.totals["vegan"] == 2
 
 
+def test_a_least_amount_decides_the_size_only_of_a_total_to_minimize():
+    pool, rules = (
+        {"price": [5, 2, 2, 9], "protein": [10, 4, 7, 11]},
+        [{"sum": "protein", "min": 11}],
+    )
+    assert ddpref.select({"minimize": "price"}, pool, rules=rules).totals["price"] == 4
+    with pytest.raises(ddpref.InputError, match="how many"):
+        ddpref.select({"maximize": "price"}, pool, rules=rules)
+
+
 def songs(seed, n):
     rng = np.random.default_rng(seed)
     pool = {"energy": rng.random(n), "mood": rng.random(n), "minutes": rng.uniform(2.5, 4.5, n)}

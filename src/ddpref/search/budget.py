@@ -25,8 +25,9 @@ _ALL_TRIED = 24  # so few possible sizes are each searched
 def deciding(objective: Objective) -> tuple[int, RuleReader]:
     """The budget that decides the size: the first with both bounds, or else the first."""
     budgets = [(r, one) for r, one in objective.rules.items() if one.is_budget]
-    if not any(term.kind == Total.kind for term in objective.terms):
-        budgets = [(r, one) for r, one in budgets if one.high is not None]  # or V would never stop
+    totals = [term.field for term in objective.terms if term.kind == Total.kind and term.field]
+    if {field.feature.quality for field in totals} != {"low"}:  # only to minimize stops at a `min`
+        budgets = [(r, one) for r, one in budgets if one.high is not None]
     if not budgets:
         raise InputError(
             "Say how many items to pick with k (-k), or let a budget decide, such as the rule "
