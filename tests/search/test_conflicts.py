@@ -110,3 +110,53 @@ def test_included_rows_over_a_budget_are_all_named_and_the_fewest_dropped(most, 
         ddpref.select({"features": FEATURES}, COSTS, 4, rules=rules, include_rows=[2, 3, 18, 19])
     assert caught.value.relaxations[0].startswith("max = 46 ")
     assert caught.value.relaxations[1] == f"do not include {dropped}"
+
+
+def test_each_remedy_ends_the_conflict():
+    checked = 0
+    for seed in range(420, 480):
+        pool, rules, k, include = problem(seed, n=9)
+        if any(feasible_sets(pool, rules, k, include)):
+            continue
+        with pytest.raises(ddpref.InfeasibleError) as caught:
+            ddpref.select({"features": FEATURES}, pool, k, rules=rules, include_rows=include)
+        for remedy in caught.value.remedies * ("others may remain" not in str(caught.value)):
+            changed = [
+                remedy.replacement if r == remedy.rule else one for r, one in enumerate(rules)
+            ]
+            held = [row for row in include if row not in remedy.rows]
+            options = {"rules": list(filter(None, changed)), "include_rows": held}
+            assert ddpref.select({"features": FEATURES}, pool, remedy.k or k, **options)
+            checked += 1
+    assert checked > 20
+
+
+def test_a_remedy_is_worded_for_a_button():
+    pool = {"q": range(6), "x": range(6), "artist": list("aaabbb")}
+    with pytest.raises(ddpref.InfeasibleError) as caught:
+        ddpref.select({"features": FEATURES}, pool, 4, rules=[{"per": "artist", "max": 1}] * 2)
+    assert [one.text for one in caught.value.remedies] == ["Allow 2 per artist", "Pick 2 items"]
+    assert caught.value.rules == (0,)
+
+
+def test_a_conflict_of_many_rules_stays_within_a_paragraph():
+    ids = [f"a rather long name for item {i}" for i in range(60)]
+    rules = [{"together": ids[i : i + 4]} for i in range(0, 60, 4)]
+    with pytest.raises(ddpref.InfeasibleError, match="k = 12") as caught:
+        ddpref.select(None, {"id": ids}, 10, rules=rules)
+    assert len(caught.value.conflict) > 10
+    assert len(str(caught.value)) < 1200
+
+
+def test_a_value_that_no_row_has_is_named_with_its_near_miss():
+    pool = {"group": ["Dairy and Egg Products", "Fruits", "Fruits"]}
+    with pytest.raises(ddpref.InfeasibleError, match="Did you mean 'Dairy and Egg Products'"):
+        ddpref.select(None, pool, 2, rules=[{"where": {"group": "Dairy"}, "min": 1}])
+
+
+def test_an_included_row_with_a_blank_cost_is_named():
+    pool, rules = {"name": ["Butter", "Milk"], "kcal": [None, 60]}, [{"sum": "kcal", "max": 900}]
+    with pytest.raises(ddpref.InfeasibleError) as caught:
+        ddpref.select(None, pool, 1, rules=rules, include_rows=[0])
+    assert caught.value.causes[0] == "Butter must be in the set, and its kcal is blank."
+    assert caught.value.rows == (0,)

@@ -202,3 +202,53 @@ def test_a_budget_for_too_many_items_is_refused_and_not_left_unfilled():
     taste = {"features": {"q": {"quality": "high"}}, "rules": [{"sum": "cost", "max": 9000}]}
     with pytest.raises(ddpref.InputError, match=r"about 3,[56]\d\d items.*Give k"):
         ddpref.select(taste, pool)
+
+
+def test_a_rule_given_twice_counts_once():
+    pool, wish = {"q": [3, 2, 1], "x": [1, 1, 2]}, {"per": "x", "max": 1, "weight": 0.01}
+    once = ddpref.select({"features": FEATURES, "rules": [wish]}, pool, 3)
+    again = ddpref.select({"features": FEATURES, "rules": [wish, wish]}, pool, 3, rules=[wish])
+    assert (again.value, again.preference) == (once.value, once.preference)
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ({"per": "x", "max": 1, "across": True}, "several sets of a split"),
+        ({"whole": True}, "whole needs the groups"),
+        ({"per": "x", "whole": True, "max": 2}, "max does not go with whole"),
+        ({"mean": "x", "sum": "q", "max": 2}, "sum does not go with mean"),
+        ({"mean": "x"}, "bounds nothing"),
+        ({"where": {"x": {"contains": ""}}, "max": 0}, "contains takes text"),
+        ({"where": {"x": {"contain": "a"}}, "max": 0}, "Did you mean 'contains'"),
+    ],
+)
+def test_a_rule_that_cannot_be_used_says_why(rule, message):
+    with pytest.raises(ddpref.InputError, match=message):
+        ddpref.select({"features": FEATURES}, {"q": [1, 2], "x": [1, 2]}, 1, rules=[rule])
+
+
+@pytest.mark.parametrize(
+    ("cells", "bound"),
+    [
+        (["10%", "20%", "40%", "90%"], "30%"),
+        (["3:00", "4:00", "6:00", "9:00"], "5:00"),
+        (["2001-01-01", "2002-01-01", "2002-01-03", "2020-01-01"], "2002-01-02"),
+        ([-9, -5, -1, 7], -3),
+        ([0.1, 1000.45, 1000.55, 9999], 1000.5),
+    ],
+)
+def test_a_mean_is_bounded_as_its_column_is_written(cells, bound):
+    pool, rule = {"q": [4, 1, 2, 3], "y": cells}, {"mean": "y", "min": bound, "max": bound}
+    assert sorted(ddpref.select({"maximize": "q"}, pool, 2, rules=[rule]).indices) == [1, 2]
+
+
+def test_contains_finds_part_of_a_cell_in_any_case_and_is_no_pattern():
+    pool = {"dish": ["PORK pie", "Jambon fumé", "Tofu (v.)", "Veal"], "q": [4, 3, 2, 1]}
+
+    def picks(parts):
+        rule = {"where": {"dish": {"contains": parts}}, "max": 0}
+        return ddpref.select({"maximize": "q"}, pool, 2, rules=[rule]).indices
+
+    assert picks(["pork", "FUME\u0301"]) == [2, 3]
+    assert picks(["v.", "pie"]) == [1, 3]

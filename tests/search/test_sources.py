@@ -25,10 +25,14 @@ RULES = [
     {"sum": "cost", "max": 40},
     {"together": ["s7", "s50000"]},
 ]
+NO_ELEVENS = {"where": {"tags": {"contains": "T11"}}, "max": 0}
 REQUESTS = {
     "plain": {"k": 12},
     "rules": {"k": 12, "rules": RULES, "include": ["s7"], "exclude_rows": range(100, 9000)},
     "depth": {"k": 12, "alpha": 0, "seed": 3},
+    "linear": {"k": 12, "alpha": 0, "rules": [*RULES[:3], {"mean": "b", "min": 6.5}]},
+    "whole": {"k": 20, "rules": [{"per": "artist", "whole": True}, {"mean": "cost", "max": 4}]},
+    "spaced": {"k": 8, "rules": [{"distance": "a", "min": 2}, NO_ELEVENS]},
     "budget": {"rules": [{"sum": "cost", "max": 30}]},
 }
 

@@ -96,7 +96,7 @@ class Constraints(NamedTuple):
     def barred(self) -> Ints:
         """The rows that no set may hold."""
         bars = self.bounds["firm"] & (self.bounds["low"] < 0)
-        return self.row[bars[self.constraint]]
+        return np.asarray(self.row[bars[self.constraint]])
 
     def linked(self, count: int, among: Array | bool = True) -> Ints:
         """Numbers `count` rows from 0, with one number for rows that must come together."""

@@ -2,6 +2,7 @@
 
 import logging
 from copy import copy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from ddpref.columns.categories import read_keys
 from ddpref.columns.compiled import Array, Floats, Ints, draws
 from ddpref.columns.conditions import Condition
 from ddpref.columns.ids import Ids
-from ddpref.columns.kinds import amount_of, block_of, feature_of, field_of
+from ddpref.columns.kinds import ON_A_LINE, amount_of, block_of, feature_of, field_of
 from ddpref.columns.numbers import Numbers, units_of
 from ddpref.columns.rows import Ragged
 from ddpref.columns.stated import Stated
@@ -53,45 +54,48 @@ class RuleReader:
             Condition(field(name), test, table, ids) for name, test in (rule.where or {}).items()
         ]
         self.per = [field(name) for name in rule.groups]
-        added = rule.sum or rule.mean
-        self.sum = amount_of(added, preference, table, key) if added else None
+        self.sum: Field | None = None  # the column that is added up, for a total or a mean
+        if rule.mean and field(rule.mean).kind == "date":
+            self.sum = field(rule.mean)
+        elif added := rule.sum or rule.mean:
+            self.sum = amount_of(added, preference, table, key)
         self.listed: Ints | None = None  # the rows of `together` or `apart`
         if listed := rule.together or rule.apart:
             found = ids.rows(listed, key, required=False)
             rows = [rows[:1] for rows in found] if rule.together else found
             self.listed = np.unique(np.concatenate([np.empty(0, np.int64), *rows]))
         self.block: Block | None = None
-        units = units_of("duration" if self.sum and self.sum.kind == "duration" else "number")
         if rule.distance:
-            apart = field(rule.distance)
-            apart.exact = True
-            self.block = block_of(apart, table, ids)
-            units = self.block.units(apart) if isinstance(self.block, Numbers) else units
-        bounds: list[Any] = [
-            bound if fraction is None else None
-            for bound, fraction in zip(
-                (rule.min, 1 if rule.apart else rule.max), rule.shares, strict=True
-            )
-        ]
+            self.block = block_of(replace(field(rule.distance), exact=True), table, ids)
         self.written = 1.0  # what a bare 1 in a bound is worth, in the column's numbers
-        if of := apart if rule.distance else self.sum:
-            stated = Stated(of.name, of.kind, table, feature_of(of.name, preference))
-            self.written = (
-                stated.size_of_total(bounds, key)
-                if rule.sum
-                else stated.size(bounds, key, gap=not rule.mean)
-            )
-            bounds = [stated.value(bound, self.written, key) for bound in bounds]
-        self.low, self.high = (
-            None if bound is None else units([bound], key, gap=True)[0] for bound in bounds
-        )
+        self.low, self.high = self._read_bounds(preference, table, key)
         self.unit = 1.0  # a typical cost or, for a mean, a typical gap from its bounds
-        self.groups: Floats | None = None  # every group of the pool, if each has a minimum
         used = [*(test.field for test in self.tests), *self.per, *filter(None, [self.sum])]
         self.needs = [one.name for one in used]
-        self.group_sizes: Ints | None = None  # for `groups`, if each is to be taken whole
+        # The pool's groups, if each has a minimum or is taken whole; in that case, their sizes too.
+        self.groups: Floats | None = None
+        self.group_sizes: Ints | None = None
         if rule.whole:
             self.groups, self.group_sizes = np.unique(self._every_key(table), return_counts=True)
+
+    def _read_bounds(self, preference: Preference, table: Table, key: str) -> list[float | None]:
+        """`min` and `max` in the column's numbers; None for one that is missing, or is a share."""
+        rule, column = self.rule, self.block.fields[0] if self.block else self.sum
+        given = zip((rule.min, 1 if rule.apart else rule.max), rule.shares, strict=True)
+        bounds: list[Any] = [bound if share is None else None for bound, share in given]
+        units, is_gap = units_of("number"), not rule.mean
+        if column:
+            stated = Stated(column.name, column.kind, table, feature_of(column.name, preference))
+            if rule.sum:
+                self.written = stated.size_of_total(bounds, key)
+            else:
+                self.written = stated.size(bounds, key, gap=is_gap)
+            bounds = [stated.value(bound, self.written, key) for bound in bounds]
+            if isinstance(self.block, Numbers):
+                units = self.block.units(column)
+            elif column.kind in ON_A_LINE:
+                units = units_of(column.kind)
+        return [None if bound is None else units([bound], key, gap=is_gap)[0] for bound in bounds]
 
     def _every_key(self, table: Table) -> Floats:
         keys = [np.empty(0)]
@@ -155,7 +159,7 @@ class RuleReader:
         """Tolerances are in this unit, so for a rule that must hold, huge costs are left out."""
         bounds = [one for one in (self.low, self.high) if one is not None and np.isfinite(one)]
         if self.rule.mean and bounds:
-            costs, bounds = costs - np.mean(bounds), []
+            costs, bounds = abs(costs[:, None] - bounds).min(axis=1), []
         if not (costs := abs(costs)).any():
             return 1.0
         if self.rule.is_wish:

@@ -93,4 +93,4 @@ class Budget(NamedTuple):
         """How much of the budget each row would spend."""
         cells = rows.rules[self.number]
         spends = np.isfinite(cells.cost) & (True if cells.counts is None else cells.counts)
-        return np.asarray(np.where(spends, cells.cost, 0.0), float) / (self.most or 1.0)
+        return np.asarray(np.where(spends, cells.cost, 0.0).astype(float) / (self.most or 1.0))

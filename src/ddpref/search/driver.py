@@ -109,7 +109,10 @@ def _by_budget(problem: Problem) -> Outcome:
         found = Found(rows, [], np.arange(min(k, len(rows.positions))), 0.0, miss=1.0)
         if (found := optimum(problem, found, (least, problem.available))).miss == 0:
             return Outcome(problem, found)
-    found = budget.best_size(problem, search(problem, k))
+    found = search(problem, k)
+    # A lottery stays at the typical size. The size with the best draws would favour dear items.
+    if found.miss > 0 or not problem.objective.is_indifferent:
+        found = budget.best_size(problem, found)
     if found.miss > 0:
         question = question_of(problem, least, most)
         if lone_max:  # as full as the pool and the other rules allow

@@ -13,7 +13,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from ddpref.columns import Rows
-from ddpref.columns.compiled import Floats, Ints, draws
+from ddpref.columns.compiled import Array, Floats, Ints, draws
 from ddpref.columns.constraints import constraints_of
 from ddpref.errors import UndecidedError
 from ddpref.objective import trials
@@ -28,7 +28,7 @@ from ddpref.search.scoring import Scorer
 from ddpref.search.shortlist import Shortlister
 from ddpref.search.spacing import Spacing, on_a_line
 
-_NODES = 20  # a move need not be proved the best
+_NODES = 50  # a move need not be proved the best
 _FINEST, _MOST_CELLS = 256, 5e7  # steps to a least distance, and cells of the table that fills
 _NEIGHBOURS = 8  # rows on each side of a pick that may stand in for it
 _MOST_MOVES, _CANDIDATES = 24, 40  # of whole groups, and groups that each move tries
@@ -40,11 +40,12 @@ def respaced(problem: Problem, found: Found) -> Found:
     lines = [r for r in question_of(problem, k, k).rules if on_a_line(objective.rules[r])]
     if not lines or k < 2:
         return found
-    for beside in (found.members[:0], found.members)[: 1 + (len(objective.paired) > len(lines))]:
+    is_sum = not objective.pairs.terms["weight"].any()  # or a row's worth depends on the others
+    for beside in [found.members[:0]] if is_sum else [found.members[:0], found.members]:
         scorer = Scorer(objective, found._replace(members=beside), 2048, keep_apart=False)
         job = Shortlister(problem, scorer, k, 2 * k, problem.seed, False)
         job.steps = int(np.clip(_MOST_CELLS / (4 * k * k), 1, _FINEST))
-        rows = Rows.union([job.over(problem.pool).rows, found.rows])
+        rows = Rows.union([job.over(problem).rows, found.rows])
         scores, spacing = scorer(rows), Spacing(objective, rows, lines[0])
         best = spacing.best(scores + np.isin(rows.positions, problem.include) * 1e3, k)
         own = scores[rows.positions.searchsorted(found.positions)]
@@ -52,7 +53,8 @@ def respaced(problem: Problem, found: Found) -> Found:
             break
         near = rows.take(spacing.around(best, _NEIGHBOURS))
         start, rows = rows.positions[best], Rows.union([near, found.rows])
-        if valued(problem, rows, rows.positions.searchsorted(start), found).miss:
+        breaks_others = valued(problem, rows, rows.positions.searchsorted(start), found).miss
+        if breaks_others and (is_sum or found.miss):
             start = _best_among(problem, rows, scorer(rows), found, k)
         found = _better(found, solve(problem, rows, k, Effort(), start, found.prices))
     return found
@@ -65,9 +67,10 @@ def regrouped(problem: Problem, found: Found) -> Found:
     if not (k and any(reader.rule.whole for reader in hard.values())):
         return found
     linear, state = constraints_of(hard, rows), objective.state(rows, k, found.encoded)
-    if objective.is_indifferent:
-        state.worth[:] = draws(rows.positions, problem.seed)
     group = linear.linked(len(rows.positions))
+    if objective.is_indifferent:  # one draw for each group, so that its size does not matter
+        first = np.unique(group, return_index=True)[1]
+        state.worth[:] = draws(rows.positions[first], problem.seed + 1)[group]
     is_open = ~np.isin(group, group[linear.barred()]) & (np.bincount(group)[group] <= k)
     tried: set[bytes] = set()
     for _ in range(_MOST_MOVES):
@@ -76,6 +79,8 @@ def regrouped(problem: Problem, found: Found) -> Found:
             break
         tried.add(staying.tobytes())
         gains = _group_gains(state, staying, found.members, group, is_open)
+        if len(tried) > 1:  # the gains are only estimates, so other groups get a true trial
+            gains[np.setdiff1d(found.members, staying)] = np.nan
         among = np.flatnonzero(np.isfinite(gains))
         held = replace(problem, include=np.union1d(problem.include, rows.positions[staying]))
         picks = _best_among(held, rows.take(among), gains[among], found, k)
@@ -96,9 +101,7 @@ def _stayers(problem: Problem, found: Found, group: Ints) -> Iterator[Ints]:
     return (members[~np.isin(group[members], leaving)] for leaving in moves)
 
 
-def _group_gains(
-    state: State, staying: Ints, members: Ints, group: Ints, is_open: Floats
-) -> Floats:
+def _group_gains(state: State, staying: Ints, members: Ints, group: Ints, is_open: Array) -> Floats:
     """Each row's part of what its group would add to `staying`; NaN in all but the likeliest."""
     sizes, gains = np.bincount(group), np.full(len(group), np.nan)
     alone = np.where(is_open, trials(state, staying).value[0], -np.inf)
@@ -117,16 +120,19 @@ def _group_gains(
 def _best_among(problem: Problem, rows: Rows, gains: Floats, found: Found, k: int) -> Ints:
     """The k of the rows with the highest gains that obey the rules; failing that, `found`'s."""
     objective, question = problem.objective, question_of(problem, k, k)
+    if len(gains) < k:
+        return found.positions
     gains = (gains - gains.mean()) / (gains.std() or 1)
     program = Program(objective.rules, rows, np.ones_like(rows.positions), question, gains)
     spacings = [Spacing(objective, rows, r) for r in question.rules if objective.rules[r].block]
     for spacing in spacings:
         program.at_most_one(spacing.windows())
-    start = None if found.miss else np.isin(rows.positions, found.positions)[None] * 1
+    old = np.isin(rows.positions, found.positions)[None] * 1
+    start = old if old.sum() == k and not found.miss else None
     with suppress(UndecidedError):
         deadline = time.monotonic() + feasibility.SECONDS
         if best := solve_spaced(program, spacings, deadline, start, _NODES):
-            return rows.positions[best.taken[0] > 0]
+            return rows.positions.compress(best.taken[0])
     return found.positions
 
 

@@ -22,7 +22,7 @@ from ddpref.search.program import TOLERANCE, Program, Question, Relaxation
 from ddpref.search.shortlist import Shortlister
 from ddpref.search.working_set import HUGE
 
-NODES = 2000  # of the solver's search tree; effort is not counted in time, so that it repeats
+NODES = 10_000  # of the solver's search tree; effort is not counted in time, so that it repeats
 _MOST_PASSES = 8
 
 
@@ -90,7 +90,7 @@ def _likeliest(
         if (relaxed := program.relaxed(deadline)) is None:
             break
         job = Shortlister(problem, _Priced(gains, program, relaxed), k, width, problem.seed, False)
-        listed = job.over(pool)
+        listed = job.over(problem)
         best, was = listed.lists[0], rows
         rows = Rows.union([rows, listed.rows])
         program = program_on(rows)

@@ -16,7 +16,8 @@ from ddpref.search.waiting import patiently
 TOLERANCE = 1e-7  # in the objective, whose coefficients are about 1
 _MARGIN = 1e-8  # in typical costs; wider than the solver's own tolerance
 _LARGEST = 1e8  # coefficient that the solver can set beside 1
-_SHORTLIST, _FEW_NODES = 200, 50  # for the first try
+_FEW_NODES = 50  # of the solver's search tree, for a first try
+_SLIGHT = 1e-5  # a gap of this share of the objective is not worth a long search
 ALL_NODES = 2**31 - 1
 NEAR = 0.25  # in typical costs: a slack this near the least is not worth a long search
 TOO_CLOSE = "The only sets found miss a bound by a rounding error. Widen the bound a little."
@@ -32,6 +33,16 @@ _OPTIONS = {
     "large_matrix_value": np.inf,
     "infinite_cost": np.inf,
     "infinite_bound": np.inf,
+}
+# Where a good answer is known and the best is sought, these cost more time than they save.
+_TO_IMPROVE = {
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_allow_restart": False,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_pool_soft_limit": 20,
 }
 
 
@@ -99,6 +110,7 @@ class Program:
         self.upper = laid_out(most, question.sizes[1], np.inf if question.loosen else 0)
         worth = included * question.spare if gains is None else np.bincount(self.variable, gains, n)
         self.costs = laid_out(-worth, -question.grow, question.loosen is not None)
+        self.options = _OPTIONS | ({} if gains is None else _TO_IMPROVE)
         self.is_counted = gains is None and not question.loosen  # the objective is a whole number
         self.entries: list[tuple[Ints, Ints, Floats]] = []
         self.limits = np.empty(0)
@@ -158,45 +170,44 @@ class Program:
         """
         if (relaxed := self.relaxed(deadline)) is None:
             return None
-        best, gap, proved = None if start is None else self._values(start), np.inf, False
-        for brief in (True, False):
-            if best is not None:
-                gap = self.costs @ (best - relaxed.values)
-                if proved := bool(gap < (1 - 1e-6 if self.is_counted else TOLERANCE)):
-                    break
-                if (
-                    gap < NEAR
-                    and self.question.loosen
-                    and self.readers[self.question.loosen[0]].sum
-                ):
-                    break
+        best, proved = None if start is None else self._values(start), False
+        for count, effort in self._tries(nodes):
+            gap = np.inf if best is None else self.costs @ (best - relaxed.values)
+            if proved := bool(gap < (1 - 1e-6 if self.is_counted else TOLERANCE)):
+                break
+            if gap < NEAR and self.question.loosen and self.readers[self.question.loosen[0]].sum:
+                break
             could_help = (abs(relaxed.reduced_costs) <= gap + TOLERANCE) & (self.lower < self.upper)
-            free = could_help & self._likeliest(relaxed, best) if brief else could_help
-            is_all = bool((free == could_help).all())
-            effort = (
-                nodes if is_all and not self.question.loosen else _FEW_NODES if brief else nodes
-            )
-            best, settled = self._branch(free, relaxed.values.round(), best, deadline, effort)
-            if is_all and (settled or effort == nodes):
-                proved = settled
+            free = could_help & self._likeliest(relaxed, best, count)
+            is_slight = gap < _SLIGHT * abs(self.costs @ relaxed.values)
+            allowed = min(effort, 20 * _FEW_NODES) if is_slight else effort
+            best, settled = self._branch(free, relaxed.values.round(), best, deadline, allowed)
+            proved = settled and bool((free == could_help).all())
+            if proved or (effort == nodes and not settled):  # more variables would be harder
                 break
         if best is None and proved:
             return None
         if best is None:
             raise UndecidedError(OUT_OF_TIME)
-        taken = best[: self.n * self.question.sets].reshape(self.question.sets, -1)
-        taken = taken.round().astype(np.int64)[:, self.variable]
+        values = best[: self.n * self.question.sets].reshape(self.question.sets, -1)
+        taken = values.round().astype(np.int64)[:, self.variable]
         slack = self._slack(taken)
         proved &= slack < _LARGEST / 2  # or it rests on a coefficient that was cut
         return Solution(taken, slack, proved, float(self.costs @ (best - relaxed.values)))
 
-    def _likeliest(self, relaxed: Relaxation, best: Floats | None) -> Array:
+    def _tries(self, nodes: int) -> list[tuple[int, int]]:
+        """How many unused variables each try takes in, and its effort."""
+        if nodes == ALL_NODES:
+            return [(200, _FEW_NODES), (self.n, nodes)]
+        return [(40, _FEW_NODES), (100, nodes), (400, nodes), (self.n, nodes)]
+
+    def _likeliest(self, relaxed: Relaxation, best: Floats | None, count: int) -> Array:
         sets = self.question.sets
-        used = (relaxed.values > 1e-9) | (False if best is None else best > 0)
-        used = used[: self.n * sets].reshape(sets, -1).any(axis=0)
+        values = relaxed.values if best is None else relaxed.values + best
+        used = values[: self.n * sets].reshape(sets, -1).max(axis=0) > 1e-9
         cost = relaxed.reduced_costs[: self.n * sets].reshape(sets, -1).min(axis=0).round(9)
         others = np.flatnonzero(~used & (self.upper[: self.n] > 0))
-        used[others[np.argsort(cost[others], kind="stable")[:_SHORTLIST]]] = True
+        used[others[np.argsort(cost[others], kind="stable")[:count]]] = True
         return np.append(np.tile(used, sets), np.ones(sets + 1, bool))
 
     def _branch(
@@ -204,8 +215,10 @@ class Program:
     ) -> tuple[Floats | None, bool]:
         """The best values with only some variables free, and whether the solver got to the end."""
         free = free | (np.arange(len(free)) == len(free) - 1)  # the slack is no whole number
-        highs, count = self._highs(free, fixed), np.count_nonzero(free) - 1
+        highs, count = self._highs(free, fixed), int(free.sum()) - 1
         highs.changeColsIntegrality(count, np.arange(count), np.ones(count, np.uint8))
+        if _FEW_NODES < nodes < ALL_NODES:  # a node takes longer, the more variables it has
+            nodes = max(nodes * 100 // max(count, 100), _FEW_NODES)
         highs.setOptionValue("mip_max_nodes", nodes)
         # Presolve is quadratic in the length of a constraint, and overruns the time limit.
         highs.setOptionValue("presolve", "on" if count < 2000 else "off")
@@ -226,7 +239,7 @@ class Program:
         highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         highs.silent()
         highs.HandleUserInterrupt = True
-        for option in _OPTIONS.items():
+        for option in self.options.items():
             highs.setOptionValue(*option)
         constraint, variable, value = map(np.concatenate, zip(*self.entries, strict=True))
         count, kept = len(self.limits), free[variable]

@@ -129,14 +129,14 @@ def _closer(solver: Solver, question: Question, r: int) -> Iterator[tuple[str, B
 
 def _outward(value: float, sign: int, reader: RuleReader, exact: bool) -> Bound:
     """Rounded away from the bound that failed, so that the figure given does hold."""
-    timed = reader.sum is not None and reader.sum.kind == "duration"
+    timed = reader.sum is not None and reader.sum.kind in ("duration", "date")
     value = value if timed else value / reader.written
     figures = 6 if exact else 4
     digits = figures - 1 - math.floor(math.log10(abs(value) or 1))
     digits = 0 if timed or not reader.sum else digits
     rounded = sign * math.ceil(sign * value * 10**digits - 1e-9) / 10**digits + 0.0
-    if timed:
-        return str(tables.spell(rounded, "duration"))
+    if reader.sum and timed:
+        return str(tables.spell(rounded, reader.sum.kind))
     return (
         int(rounded) if rounded.is_integer() and abs(rounded) < 1e12 else float(f"{rounded:.12g}")
     )

@@ -6,13 +6,13 @@ Each list is the same whether taken from the whole pool or from its chunks' list
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial, reduce
+from functools import reduce
 from operator import getitem
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ddpref.columns import Geometry, Pool, Rows
+from ddpref.columns import Geometry, Rows
 from ddpref.columns.compiled import Array, Floats, Ints, bucket, draw, draws, frozen, inner, kernel
 from ddpref.columns.points import Points
 from ddpref.columns.rows import Cells, Ragged, Slabs
@@ -20,6 +20,7 @@ from ddpref.columns.rules import RuleReader
 from ddpref.objective import Objective
 from ddpref.objective.term import Form
 from ddpref.search.problem import Problem
+from ddpref.search.whole_groups import GroupScores
 
 S = TypeVar("S", bound=Callable[[Rows], Floats])
 
@@ -81,7 +82,6 @@ class Shortlister(Generic[S]):
         """
         objective, sample = problem.objective, problem.pool.sample
         self.rules, self.exclude, self.scorer = objective.rules, problem.exclude, scorer
-        self.most_rows = k if problem.k else problem.pool.size
         self.k, self.count, self.seed, self.crowded = k, count, seed, crowded
         costs = {r: sample.rules[r].cost for r in self.rules}
         self.cost_edges = {r: _edges(cost) for r, cost in costs.items() if cost is not None}
@@ -90,46 +90,25 @@ class Shortlister(Generic[S]):
             if geometry < Geometry.DENSE and (values := _values(sample, path)) is not None:
                 edges = None if geometry == Geometry.EQUAL else _edges(values, max(32, 4 * k))
                 self.features.append((path, edges))
-        self.high, self.steps = high, 4  # a least distance is parted into so many steps
-        self.blocks = {
+        self.high = high
+        self.steps = 4  # a column is parted into so many steps to its least distance
+        self.spaced = {  # by rule, the block that holds that column
             r: objective.encoder.blocks.index(one.block)
             for r, one in self.rules.items()
             if one.block and one.low
         }
-        self.group_scores: dict[int, Floats] = {}  # by rule, for groups that are taken whole
+        self.whole: dict[int, GroupScores] = {}  # by rule
 
-    def over(self, pool: Pool) -> Shortlist:
+    def over(self, problem: Problem) -> Shortlist:
         """The pool's shortlist. Groups that are taken whole are scored whole, and listed whole."""
-        whole = [r for r, one in self.rules.items() if one.rule.whole and not one.rule.is_wish]
-        for r in whole:
-            sizes = self.rules[r].group_sizes
-            assert sizes is not None
-            sums = np.zeros(len(sizes))
-            for groups, own in pool.map(partial(self._group_sums, r), "Scoring the groups"):
-                sums[groups] += own
-            self.group_scores[r] = np.where(sizes <= self.most_rows, sums / sizes, -np.inf)
+        pool = problem.pool
+        for r, reader in self.rules.items():
+            if reader.rule.whole and not reader.rule.is_wish:
+                self.whole[r] = GroupScores.of(pool, r, self._scores, problem.k or pool.size)
         listed = self.merged(pool.map(self, "Scoring the pool"))
-        for r in whole:
-            keys = listed.rows.rules[r].entries(len(listed.rows.positions))[1]
-            mates = pool.map(partial(_in_groups, r, keys), "Completing the groups")
-            listed = listed._replace(rows=Rows.union([listed.rows, *mates]))
-        return (
-            listed._replace(
-                rows=listed.rows.take(np.flatnonzero(~np.isin(listed.rows.positions, self.exclude)))
-            )
-            if whole
-            else listed
-        )
-
-    def _group_sums(self, r: int, chunk: Rows) -> tuple[Ints, Floats]:
-        rows, groups = self._groups(r, chunk)
-        groups, which = np.unique(groups, return_inverse=True)
-        return groups, np.bincount(which, self._scores(chunk)[rows], len(groups))
-
-    def _groups(self, r: int, chunk: Rows) -> tuple[Ints, Ints]:
-        """The rows that are in groups, and those groups' places among the pool's."""
-        rows, keys = chunk.rules[r].entries(len(chunk.positions))
-        return rows, np.searchsorted(np.asarray(self.rules[r].groups), keys)
+        for groups in self.whole.values():
+            listed = listed._replace(rows=problem.open(groups.completed(pool, listed.rows)))
+        return listed
 
     def merged(self, pieces: Iterable[Shortlist]) -> Shortlist:
         """The pool's shortlist, from its chunks'. They are merged as they come, to save memory."""
@@ -161,15 +140,15 @@ class Shortlister(Generic[S]):
                 score[slice(None) if cells.counts is None else cells.counts] = -np.inf
             elif not reader.rule.is_wish and reader.sum and reader.unknown:
                 score[~np.isfinite(cells.cost) & (cells.counts is None or cells.counts)] = -np.inf
-        for r, scores in self.group_scores.items():
-            rows, groups = self._groups(r, chunk)
-            score[rows] = scores[groups]
+        for groups in self.whole.values():
+            rows, own = groups.entries(chunk)
+            score[rows] = groups.means[own]
         return score
 
     def __call__(self, chunk: Rows) -> Shortlist:
         positions, score = chunk.positions, self._scores(chunk)
         start = positions[0] if len(positions) else 0
-        lists = [Winners(positions, score, None, 0, self.count * (4 if self.group_scores else 1))]
+        lists = [Winners(positions, score, None, 0, self.count * (4 if self.whole else 1))]
         for rows, buckets, each, most in self._strata(chunk, score):
             lists.append(Winners(positions[rows], score[rows], buckets, each, most))
         if self.crowded:
@@ -183,14 +162,14 @@ class Shortlister(Generic[S]):
         k, every, size = self.k, slice(None), len(chunk.positions)
         for r, reader in self.rules.items():
             cells = chunk.rules[r]
-            if r in self.group_scores:  # the sizes of the groups have to add up
-                rows, groups = self._groups(r, chunk)
-                yield rows, 1.0 * np.asarray(reader.group_sizes)[groups], 64, 1024
+            if r in self.whole:  # the sizes of the groups have to add up
+                rows, own = self.whole[r].entries(chunk)
+                yield rows, self.whole[r].sizes[own].astype(float), 64, 1024
             elif cells.groups is not None:
-                whole = cells.counts is None and not isinstance(cells.groups, Ragged)
-                rows, keys = (every, cells.groups) if whole else cells.entries(size)
+                plain = cells.counts is None and not isinstance(cells.groups, Ragged)
+                which, keys = (every, cells.groups) if plain else cells.entries(size)
                 bound = (reader.low or reader.high or k) if reader.sum is None else 4
-                yield rows, keys, min(int(bound) + 1, k), 4 * k + 32
+                yield which, keys, min(int(bound) + 1, k), 4 * k + 32
             if reader.listed is not None:
                 yield np.flatnonzero(cells.counts), None, 0, len(reader.listed)
             elif cells.counts is not None:
@@ -208,11 +187,11 @@ class Shortlister(Generic[S]):
             )
         for r, levels in self.cost_edges.items():
             yield every, _steps(chunk.rules[r].cost, levels), k // 4 + 4, 8 * k + 128
-        for r, b in self.blocks.items():
+        for r, b in self.spaced.items():
             # A pick rules out the steps on both sides of it, so these hold 2k rows that are apart.
             if (steps := _steps_apart(self.rules[r], chunk.blocks[b], self.steps)) is not None:
                 yield every, steps, 1, 4 * k * self.steps + 64
-                for counts in passed:
+                for counts in passed:  # the same in coarse steps, for rows that pass and that fail
                     yield every, np.floor(steps * 4 / self.steps) + counts / 2, 1, 32 * k + 64
         high = np.flatnonzero(score >= self.high) if self.features else None
         for path, edges in self.features:
@@ -224,11 +203,6 @@ class Shortlister(Generic[S]):
                 2,
                 8 * k + 64,
             )
-
-
-def _in_groups(r: int, keys: Floats, chunk: Rows) -> Rows:
-    rows, own = chunk.rules[r].entries(len(chunk.positions))
-    return chunk.take(np.unique(rows[np.isin(own, keys)]))
 
 
 def _steps_apart(reader: RuleReader, cells: Cells, count: int) -> Floats | None:
@@ -247,7 +221,8 @@ def _strong(objective: Objective) -> Iterator[tuple[tuple[int, ...], int]]:
     """The columns across whose values the set may well have to spread, and their geometry."""
     terms, encoder = objective.pairs.terms, objective.encoder
     strong = terms["weight"] > _STRONG * terms["weight"].sum()
-    for place in terms["place"][strong & (terms["form"] != int(Form.PENALTY))].tolist():
+    alike = (terms["form"] == int(Form.MATCH)) & (terms["target"] < 0.4)
+    for place in terms["place"][strong & ~alike & (terms["form"] != int(Form.PENALTY))].tolist():
         b, f = encoder.owners[place]
         if isinstance(block := encoder.blocks[b], Points):
             yield from (

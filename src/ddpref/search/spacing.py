@@ -63,7 +63,7 @@ class Spacing:
     def around(self, rows: Ints, count: int) -> Ints:
         """These rows of a line, and `count` on each side of each."""
         places = np.argsort(self.order)[rows, None] + np.arange(-count, count + 1)
-        return self.order[np.unique(places.clip(0, len(self.order) - 1))]
+        return self.order.take(np.unique(places.clip(0, len(self.order) - 1)))
 
     def windows(self) -> list[Ints]:
         """On a line, every group that is part of no larger one. No clash escapes them."""

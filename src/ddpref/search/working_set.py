@@ -157,7 +157,7 @@ class _Rounds:
         return found
 
     def run(self, job: Shortlister) -> Shortlist:
-        return job.over(self.problem.pool)
+        return job.over(self.problem)
 
     def shortlister(self, found: Found, turn: int, *, crowded: bool = False) -> Shortlister:
         problem, pool = self.problem, self.problem.pool
