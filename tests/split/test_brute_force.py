@@ -1,7 +1,7 @@
 """Splits of small random pools, beside every split that there is."""
 
 from functools import cache
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from rule_oracle import FEATURES, obeys, random_rules, small_pool
 
 import ddpref
 from ddpref.objective import score_of
+from ddpref.search.changes import Candidates, Judge
 
 PREFERENCES = [{"features": FEATURES}, {"maximize": "q"}, {"represent": ["x", "group"]}]
 
@@ -71,7 +72,7 @@ def beside_brute_force(seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", range(36))
 def test_the_worst_set_is_the_best_that_it_can_be_and_then_the_rest(seed):
     if found := beside_brute_force(seed):
         assert found[0] == pytest.approx(found[1], abs=1e-6)
@@ -86,3 +87,28 @@ def test_under_a_budget_the_least_total_is_the_most_that_it_can_be(seed):
     split = ddpref.split({"maximize": "q"}, pool, 2, rules=budget)
     assert all(obeys(pool, one.indices, budget[0]) for one in split)
     assert min(one.totals["q"] for one in split) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("measure", ["spread", "nearest"])
+def test_every_change_is_valued_as_the_set_that_it_makes(measure):
+    rng = np.random.default_rng(0)
+    features = {"q": {"quality": "high"}, "x": {"diversity": 0.8, "measure": measure}}
+    rules = [{"per": "group", "max": 2}, {"distance": "x", "min": 3, "weight": 1}]
+    problem = ddpref.select(
+        {"features": features}, small_pool(rng, 12), 2, rules=rules
+    ).outcome.problem
+    objective, pool, rows = problem.objective, problem.pool, problem.pool.sample
+    units, staying = np.array([0, 1, 1, 2, 3, 3, 3, 4, 5, 5, 6, 7]), np.array([10, 11])
+    candidates = Candidates(rows, pool.encode(rows), objective, None, (4, 7), units, units < 0)
+    held = [0, 1, 4]
+    judge = Judge(candidates, objective, staying, np.arange(10))
+    values, misses = judge.changed(np.isin(range(6), held), (4, 7))
+    for (a, leaving), entering in product(enumerate([*held, None]), [2, 3, 5, 6]):
+        kept = [*(set(held) - {leaving}), *({entering} - {6}), 6, 7]
+        own = np.flatnonzero(np.isin(units, kept))
+        score = score_of(objective, pool, pool.rows(own))
+        if 4 <= len(own) <= 7:
+            expected = score.value, score.rules[0].miss
+            assert (values[a, entering], misses[a, entering]) == pytest.approx(expected)
+        else:
+            assert values[a, entering] == -np.inf

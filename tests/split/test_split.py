@@ -160,6 +160,7 @@ def test_rows_come_back_in_their_own_type_and_lose_no_column():
     assert rows.drop(columns="set").sort_index().equals(frame.sort_index())
     again = ddpref.split(None, rows.reset_index(), 3).rows
     assert dict(zip(again["id"], again["earlier set"], strict=True)) == rows["set"].to_dict()
+    assert isinstance(again, pd.DataFrame)
     assert sorted(again["set"]) == [1] * 4 + [2] * 4 + [3] * 4
 
 

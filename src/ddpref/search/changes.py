@@ -8,7 +8,7 @@ import numpy as np
 from ddpref.columns import Encoded, Rows
 from ddpref.columns.compiled import Array, Floats, Ints, kernel
 from ddpref.objective import Objective, trials
-from ddpref.objective.evaluator import NOBODY, gains, load
+from ddpref.objective.evaluator import NOBODY, gains, load, move
 from ddpref.objective.state import State
 
 CALL = 30_000  # what a call of the evaluator costs before it does any work, in its cells
@@ -94,10 +94,9 @@ class Judge:
         for size in np.unique(after[other]).tolist():
             a, b = np.nonzero(other & (after == size))
             kept = held[self.units] & (self.units != leaving[a, None])
-            rows = np.nonzero(kept | (self.units == b[:, None]))[1].reshape(len(a), -1)
-            sets = np.hstack([rows, np.tile(self.staying, (len(a), 1))])
+            rows = np.nonzero(np.hstack([kept, self.units == b[:, None]]))[1] % len(self.units)
             found, state = np.empty((2, len(a))), self._state(size)
-            _value_each(state, np.ascontiguousarray(sets), found)
+            _value_each(state, self.staying, rows.reshape(len(a), size - len(self.staying)), found)
             table[:, a, b] = found
             self._count(state)
 
@@ -107,12 +106,23 @@ class Judge:
 
 
 @kernel()
-def _value_each(s: State, sets: Ints, out: Floats) -> None:
+def _value_each(s: State, staying: Ints, sets: Ints, out: Floats) -> None:
+    """Each of `sets` with the rows that are `staying`. Only rows that differ from the last move."""
+    tally, first = s.tally[0], len(staying)
+    load(s, staying)
+    for i in range(len(s.closed)):  # so that no time goes to trying other rows against the rules
+        s.closed[i] = -np.inf
     for j in range(len(sets)):
-        load(s, sets[j])
-        for i in range(len(s.closed)):  # so that no other row is held to the rules
-            s.closed[i] = -np.inf
-        gains(s, sets[j, 0])
-        out[0, j], out[1, j] = s.gain[sets[j, 0]], s.miss[sets[j, 0]]
-        for i in range(len(s.closed)):
-            s.closed[i] = 0.0
+        same = first
+        while same < tally.size and s.members[same] == sets[j, same - first]:
+            same += 1
+        while tally.size > same:
+            row = s.members[tally.size - 1]
+            move(s, row, tally.size - 1, -1.0)
+            s.closed[row] = -np.inf
+        for row in sets[j, same - first :]:
+            move(s, row, tally.size, 1.0)
+        gains(s, s.members[0])
+        out[0, j], out[1, j] = s.gain[s.members[0]], s.miss[s.members[0]]
+    for i in range(len(s.closed)):
+        s.closed[i] = 0.0

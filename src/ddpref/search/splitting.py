@@ -17,6 +17,7 @@ from ddpref.errors import InfeasibleError, UndecidedError
 from ddpref.language import Rule
 from ddpref.objective import Objective, Term
 from ddpref.objective.rules import RuleTerm
+from ddpref.progress import track
 from ddpref.search import budget
 from ddpref.search.changes import Candidates
 from ddpref.search.conflicts import check_coverage
@@ -130,7 +131,7 @@ def _drafted(problem: Problem, sets: int, k: int) -> tuple[Rows, list[Ints]]:
     """Rows to choose from, and sets of up to k that were picked from them one after another."""
     alone, k, picks, rows = _for_one_set(problem), min(k, problem.available // sets), [], []
     taken = np.union1d(problem.exclude, problem.include)
-    for number in range(sets):
+    for number in track(range(sets), "Drafting the sets", sets):
         own = problem.include[number::sets][:k]
         found = search(replace(alone, include=own, exclude=np.setdiff1d(taken, own)), k)
         picks.append(found.positions)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from typing import Any, overload
 
@@ -22,10 +22,11 @@ from ddpref.selection import explanation
 from ddpref.selection.arguments import PreferenceLike
 from ddpref.selection.request import resolve
 from ddpref.selection.result import Selection
-from ddpref.tables import Table
+from ddpref.tables import Table, read
 from ddpref.words import counted
 
 MOST_SETS = 10_000
+_MOST_KEPT = 256  # each selection lists the other sets' rows, so thousands would fill the memory
 
 
 class Split(Sequence[Selection]):
@@ -33,8 +34,7 @@ class Split(Sequence[Selection]):
 
     def __init__(self, partition: Partition) -> None:
         self.partition = partition
-        # Each selection lists the others' rows, so thousands cannot all be kept.
-        self._selection = lru_cache(256)(lambda number: Selection(partition.outcome(number)))
+        self._kept: dict[int, Selection] = {}
 
     def __repr__(self) -> str:
         sizes = sorted({len(members) for members in self.partition.sets})
@@ -50,8 +50,12 @@ class Split(Sequence[Selection]):
     def __getitem__(self, index: slice) -> list[Selection]: ...
     def __getitem__(self, index: int | slice) -> Selection | list[Selection]:
         if isinstance(index, slice):
-            return [self._selection(number) for number in range(len(self))[index]]
-        return self._selection(range(len(self))[index])
+            return [self[number] for number in range(len(self))[index]]
+        number = range(len(self))[index]
+        selection = self._kept.get(number) or Selection(self.partition.outcome(number))
+        if number < _MOST_KEPT:
+            self._kept[number] = selection
+        return selection
 
     @property
     def preference(self) -> Preference:
@@ -74,16 +78,16 @@ class Split(Sequence[Selection]):
     def rows(self) -> Any:
         """The rows of `table` in the type that came in. For a path or an array, a Polars frame."""
         picks, numbers = self._picks
-        return self.table.native() if picks.has("set") else picks.native_with("set", numbers)
+        if (name := _spare_name(picks)) != "set":
+            picks = read(picks.native_with(name, self.table.typed()[name].to_numpy()))
+        return picks.native_with(picks.find("set") if picks.has("set") else "set", numbers)
 
     @cached_property
     def table(self) -> Table:
         """Set after set, each in its own order, with a `set` column."""
         picks, numbers = self._picks
         added: dict[str, Any] = {"set": numbers}
-        if picks.has(name := "set"):  # the pool's own column is kept, under another name
-            while picks.has(name):
-                name = f"earlier {name}"
+        if (name := _spare_name(picks)) != "set":
             added[name] = picks.select(["set"]).cells().to_series()
         return picks.with_columns(added)
 
@@ -98,6 +102,14 @@ class Split(Sequence[Selection]):
     def explain(self) -> Explanation:
         """The preference, and the sets side by side."""
         return explanation.of_selections(list(self))
+
+
+def _spare_name(table: Table) -> str:
+    """Where a `set` column that the pool has already is kept."""
+    name = "set"
+    while table.has(name):
+        name = f"earlier {name}"
+    return name
 
 
 def split(
