@@ -19,11 +19,10 @@ def main(data=None):
     real = [data] if data else []
     environment = {name: value for name, value in os.environ.items() if name not in UNFAIR}
     with TemporaryDirectory() as scratch:
-        runs = {name: [] for name in ("peers", "methods", "working_set", "rules", "library")}
-        runs |= {"reading": [], "stream": [scratch], "command": [], "studio": []}
-        runs |= {"media": real, "learning": real} | (
-            {"rover": real, "verdict": real} if data else {}
-        )
+        alone = "main_job peers methods working_set growth rules library order explain items"
+        runs = {name: [] for name in f"{alone} reading command studio".split()}
+        runs |= dict.fromkeys(("represent", "rerank", "split", "media", "learning"), real)
+        runs |= {"stream": [scratch]} | ({"rover": real, "verdict": real} if data else {})
         for name, arguments in runs.items():
             print(f"\n===== {name} =====", flush=True)
             script = Path(__file__).with_name(f"{name}.py")

@@ -24,7 +24,8 @@ REFERENCE = 4096  # rows that stand for the pool under the bell curve
 _MOST_AXES = 256  # for one column's values; rarer ones share them
 _TILE = 256  # rows compared with the reference at once
 # What the other two parts weigh, each at its mean, beside a bell curve that rises to 1.
-_BY_SQUARE, _BY_GAP = (0.3, 3.0), 0.1
+_BY_SQUARE, _BY_GAP = 0.3, 0.1
+_BY_SQUARE_IF_DEALT = 30.0  # sets that share out a whole pool cover its clusters anyway
 _NEIGHBOURS = 10
 _REACH = 3.0  # in mean squared distances to the neighbours: where the bell curve ends
 _FINEST = 1e-3  # a smaller squared distance is lost in rounding
@@ -35,10 +36,13 @@ class Points(Block):
 
     needs_large_sample = True
 
-    def __init__(self, field: Field, parts: list[Block], weights: list[float], k: int) -> None:
+    def __init__(
+        self, field: Field, parts: list[Block], weights: list[float], k: int, dealt: bool
+    ) -> None:
         """`parts` have one field each, with exact places. `k` is the size of the set."""
         super().__init__([field], [Distance(Geometry.POINTS)])
         self.parts, self.weights, self.k = parts, weights, max(k, 1)
+        self.by_square = _BY_SQUARE_IF_DEALT if dealt else _BY_SQUARE
         self.needs = [name for part in parts for name in part.needs]
 
     def read(self, table: Table) -> tuple[Cells, ...]:
@@ -82,9 +86,9 @@ class Points(Block):
         self.variance = squares / max(size, 1) - float(self.centre @ self.centre)
         self.lines = [_MeanGap(values) for values in np.concatenate(lines).T]
         gaps = sum(line.overall for line in self.lines)
-        # A large share of the pool covers its clusters anyway, so its means can count for more.
-        weight = np.clip(8 * self.k / max(size, 1), *_BY_SQUARE)
-        squared = weight * len({p for p, _ in axes}) / len(self.parts) * (self.variance > 1e-9)
+        squared = (
+            self.by_square * len({p for p, _ in axes}) / len(self.parts) * (self.variance > 1e-9)
+        )
         gapped = _BY_GAP * numbers / len(self.parts) * (gaps > 0)
         by_square, by_gap = squared and squared / (2 * self.variance), gapped and gapped / gaps
         self.distances[0].mix = Mix(by_square, by_gap, len(self.centre), numbers)

@@ -28,7 +28,7 @@ class Representation(Term):
 
     @classmethod
     def of(cls, context: Context) -> Iterator[Self]:
-        preference, table, ids, _, k = context
+        preference, table, ids, _, k, dealt = context
         stated = weighted(preference.represent)
         names: dict[str, float] = {}
         for name, weight in stated.items():
@@ -44,7 +44,7 @@ class Representation(Term):
         ]
         field = Field("represent", "vector", Feature())
         parts = [block_of(column, table, ids) for column, _ in columns]
-        points = Points(field, parts, [weight for _, weight in columns], k)
+        points = Points(field, parts, [weight for _, weight in columns], k, dealt)
         yield cls("represent", most, field, columns, points)
 
     def block(self, context: Context) -> Block:

@@ -21,6 +21,7 @@ class Context(NamedTuple):
     ids: Ids
     features: dict[str, Field]  # the preference's, matched to their columns
     k: int  # the size of the set, or a guess at it
+    dealt: bool  # whether it is one of several that share out all the rows
 
 
 class Form(IntEnum):

@@ -27,9 +27,11 @@ from ddpref.tables import Table
 KINDS: tuple[type[Term], ...] = (Depth, Diversity, Affinity, Total, Representation, RuleTerm)
 
 
-def terms_of(preference: Preference, table: Table, ids: Ids, k: int) -> tuple[list[Term], Encoder]:
+def terms_of(
+    preference: Preference, table: Table, ids: Ids, k: int, dealt: bool = False
+) -> tuple[list[Term], Encoder]:
     """A preference's terms, and an encoder for the columns that they read, yet to be fitted."""
-    context = Context(preference, table, ids, feature_fields(preference.features, table), k)
+    context = Context(preference, table, ids, feature_fields(preference.features, table), k, dealt)
     terms = [term for kind in KINDS for term in kind.of(context)]
     # A scale is there to weigh features against each other, so a lone quality needs none.
     weighed = {term.field for term in terms if term.weight}

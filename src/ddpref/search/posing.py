@@ -31,11 +31,13 @@ def prepared(
     alpha: float | None = None,
     client: Any = None,
     keep: bool = False,
+    dealt: bool = False,
     survey: Callable[[Chunks, list[Term]], Pool] = lambda chunks, _: chunks.surveyed(),
 ) -> Problem:
     """The problem with no rows included or excluded.
 
     With `keep`, the table holds on to the surveyed pool, for the next call with this preference.
+    `dealt` is for one of several sets that share out all the rows.
     """
     ids, size = ids or Ids(table, preference.id_column), k or _USUAL_SIZE
     kept: dict[Any, tuple[Pool, Objective]] = {}
@@ -43,11 +45,11 @@ def prepared(
     if keep and client is None:
         kept = table.cached("pools", dict)
         stated = msgspec.msgpack.encode(preference, enc_hook=repr)
-        key = stated, ids.stated, size if preference.represent else None
+        key = stated, ids.stated, (size, dealt) if preference.represent else None
     if found := kept.pop(key, None):
         pool, objective = found
     else:
-        terms, encoder = terms_of(preference, table, ids, size)
+        terms, encoder = terms_of(preference, table, ids, size, dealt)
         pool = survey(Chunks.of(table, ids, encoder, client), terms)
         for block in encoder.blocks:
             block.keeps_codes = keep
