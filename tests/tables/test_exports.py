@@ -73,7 +73,7 @@ def test_a_part_may_occur_alone_outside_the_sample():
     assert tables.read({"artist": cells}).take([0]).tags("artist")[0].to_list() == ["Ann", "Bo"]
 
 
-@pytest.mark.parametrize("mark", ["/", " / ", " + ", " & ", "\n", ", "])
+@pytest.mark.parametrize("mark", ["/", " / ", " + ", " & ", "\n", ", ", " feat. "])
 def test_declared_tags_part_at_whatever_the_column_uses(mark):
     table = tables.read({"x": [f"ab{mark}cd", f"ef{mark}gh", "ij"]}, kinds={"x": "tags"})
     assert table.tags("x").to_list() == [["ab", "cd"], ["ef", "gh"], ["ij"]]

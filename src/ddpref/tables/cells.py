@@ -49,13 +49,18 @@ def distinct_rows(cells: pl.Series) -> tuple[Array, Array]:
     return firsts.to_numpy().astype(np.int64), codes.to_numpy()
 
 
+def in_batches(convert: Callable[[pl.Series], Array], text: pl.Series) -> Array:
+    """A float for each cell, with little memory in use at a time."""
+    batches = (text[start : start + _BATCH] for start in range(0, max(len(text), 1), _BATCH))
+    return np.concatenate([convert(batch) for batch in batches], dtype=np.float64)
+
+
 def by_distinct(convert: Callable[[pl.Series], Array], text: pl.Series) -> Array:
-    """A float for each cell, worked out once for each distinct text, a batch at a time."""
+    """A float for each cell, worked out once for each distinct text."""
     if len(text) <= 64:
         return convert(text)
     firsts, codes = distinct_rows(text)
-    batches = (text[firsts[start : start + _BATCH]] for start in range(0, len(firsts), _BATCH))
-    return np.concatenate([convert(batch) for batch in batches], dtype=np.float64)[codes]
+    return in_batches(convert, text[firsts])[codes]
 
 
 def blank(series: pl.Series, where: pl.Series) -> pl.Series:

@@ -11,7 +11,7 @@ import polars as pl
 from ddpref.formats.grid import Array
 from ddpref.formats.series import text_of
 from ddpref.language import fold
-from ddpref.tables.cells import by_distinct, distinct_rows
+from ddpref.tables.cells import distinct_rows, in_batches
 from ddpref.tables.vocabulary import TRUTHS
 
 EXACT = 2**53  # floats hold every whole number up to here
@@ -31,13 +31,13 @@ def _keys(texts: list[str]) -> Array:
     # Full-width letters, no-break spaces and doubled spaces do not make another category.
     whole = " ".join(fold(unicodedata.normalize("NFKC", whole)).split())
     whole = whole.replace(" \0", "\0").replace("\0 ", "\0")
-    data = np.frombuffer(f"{whole}\0".encode(errors="replace"), np.uint8)
+    encoded = f"{whole}\0".encode(errors="replace")
+    data = np.frombuffer(encoded, np.uint8)
     ends = np.flatnonzero(data == 0)
     starts = np.append(0, ends[:-1] + 1)
     keys = np.where(starts == ends, np.nan, _hashes(data, starts, ends))
-    folded = whole.split("\0")
     for at in np.flatnonzero(_MAY_BE_SPECIAL[data[starts]] & (ends - starts < 40)).tolist():
-        if special := _SPECIAL.fullmatch(folded[at]):
+        if special := _SPECIAL.fullmatch(encoded[starts[at] : ends[at]].decode()):
             value = TRUTHS[special[0]] if special[0] in TRUTHS else float(special[0])
             if math.isfinite(value) and int(special[1] or 0) <= EXACT:
                 keys[at] = value + 0.0  # no negative zero
@@ -61,7 +61,7 @@ def keys_of(values: Iterable[object]) -> Array:
 
 
 def text_keys(text: pl.Series) -> Array:
-    return by_distinct(lambda cells: _keys(cells.fill_null("").to_list()), text)
+    return in_batches(lambda cells: _keys(cells.fill_null("").to_list()), text)
 
 
 def number_keys(numbers: Array) -> Array:

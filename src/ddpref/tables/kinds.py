@@ -9,6 +9,7 @@ from ddpref.tables.cells import CELL
 from ddpref.tables.vocabulary import NO_NUMBER, PAIRS, TRUTHS
 
 SCALARS = ("number", "duration", "date", "boolean")
+_GLANCE = 250
 _MEASURE = "^(?:[A-Z]{1,3}[^a-zA-Z0-9-]+|kr|[^a-zA-Z]*)(?:[^a-zA-Z]|$)|^(?i:free)$"  # no word first
 _VECTOR = r"^\[\s*(?:(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|(?i:nan|null))[,\s]*)+\]$"
 
@@ -32,20 +33,28 @@ def of_lists(sample: pl.Series) -> Kind:
 
 def of_text(known: pl.Series) -> Kind | None:
     """The kind of text that spells numbers, dates or the like, a few typos allowed."""
-    if known.is_empty() or numerals.are_lists(known):
+    cells = numerals.in_ascii(known.filter(~known.str.contains(NO_NUMBER)))
+    if cells.is_empty() or numerals.are_lists(cells):
         return None
-    cells = numerals.in_ascii(known).to_frame("cell").filter(~CELL.str.contains(NO_NUMBER))
+    words = set(cells.unique().head(100).str.to_lowercase()) - set(TRUTHS)
+    if not words or words in map(set, PAIRS):
+        return "boolean"
+    # Most text is words, which a few cells show as well as all of them.
+    if len(cells) > 2 * _GLANCE and not _of_values(cells.gather_every(len(cells) // _GLANCE)):
+        return None
+    return _of_values(cells)
+
+
+def _of_values(text: pl.Series) -> Kind | None:
+    cells = text.to_frame("cell")
 
     def count(test: pl.Expr) -> int:
         return int(cells.select(test.sum()).item())
 
     def mostly(test: pl.Expr) -> bool:
         odd = cells.height - count(test)
-        return cells.height > 0 and odd <= max(cells.height // 5, cells.height >= 3)
+        return odd <= max(cells.height // 5, cells.height >= 3)
 
-    words = set(cells["cell"].str.to_lowercase().unique().head(len(TRUTHS) + 3)) - set(TRUTHS)
-    if cells.height and (not words or words in map(set, PAIRS)):
-        return "boolean"
     if not mostly(CELL.str.contains(r"\d|^\[\]$|\p{Sc}|(?i)inf|^free$")):
         return None
     if mostly(CELL.str.contains(_VECTOR) | (CELL == "[]")) and count(CELL != "[]"):

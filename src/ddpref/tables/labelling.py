@@ -14,9 +14,9 @@ from ddpref.tables.cells import by_distinct, distinct_rows
 from ddpref.tables.column import Column, detached, gather
 from ddpref.tables.keys import list_keys, number_keys, text_keys
 from ddpref.tables.lists import Splitter
-from ddpref.tables.sample import SAMPLE_ROWS
 from ddpref.tables.vocabulary import SPACES
 
+_SHORT = 2000  # rows
 _WHOLE = Splitter("")
 
 
@@ -73,9 +73,9 @@ def _parts(column: Column, splitter: Splitter) -> pl.Series:
 
 
 def _by_distinct_cells(column: Column, make: Callable[[Column], Any]) -> Any:
-    """A long column of text repeats itself, so each distinct cell is worked out once."""
+    """A long column repeats itself, so each distinct cell is worked out once."""
     series = column.series
-    if len(series) <= SAMPLE_ROWS or column.pieces or not is_text(series.dtype):
+    if len(series) <= _SHORT or column.pieces or series.dtype.is_nested():
         return make(column)
     firsts, codes = distinct_rows(series)
     return gather(make(detached(column.name, series[firsts], column.origin, column.schema)), codes)

@@ -37,8 +37,11 @@ class Splitter(NamedTuple):
         return _split(text, self.marks)
 
 
-def judge(sample: Sample) -> tuple[Kind, Splitter]:
-    """Whether words are tags, text or categories, and how they would be split."""
+def judge(sample: Sample, declared: bool) -> tuple[Kind, Splitter]:
+    """Whether words are tags, text or categories, and how they would be split.
+
+    A column that is `declared` to be tags needs less evidence for each way of joining them.
+    """
     known = sample.known
     people = _of_people(sample.name, known)
     if people:
@@ -47,10 +50,11 @@ def judge(sample: Sample) -> tuple[Kind, Splitter]:
         found = _separator(known) or _rare_separator(sample)
     if found and not set(found) <= set(",&"):  # a program wrote these lists, and needs no other
         return "tags", Splitter(found)
-    joined = _joined(sample, found or "") if sample.is_text else {}
-    if joined:
-        return "tags", Splitter(";" + (found or "|"), joined)
-    splitter = Splitter(found or people or _marks(known))
+    marks = found or people or _marks(known)
+    credits = declared or bool(re.search(PEOPLE, sample.name))
+    if sample.is_text and (joined := _joined(sample, found or "", credits)):
+        return "tags", Splitter(";" + (marks if found or declared else "|"), joined)
+    splitter = Splitter(marks)
     if found or re.search(PLURAL, sample.name):
         return "tags", splitter
     return "text" if _is_prose(known) else "category", splitter
@@ -64,10 +68,10 @@ def _rare_separator(sample: Sample) -> str | None:
     return _separator(pl.concat([sample.known, few])) if len(few) else None
 
 
-def _joined(sample: Sample, marks: str) -> dict[str, list[str]]:
+def _joined(sample: Sample, marks: str, credits: bool) -> dict[str, list[str]]:
     """The cells that join values which the column also holds alone, and their tags."""
-    of_people, cells = bool(re.search(PEOPLE, sample.name)), sample.known.unique()
-    joins, least = (f"{JOINER}|{GUEST}", 0.0) if of_people else (JOINER, _JOINED_SHARE)
+    cells = sample.known.unique()
+    joins, least = (f"{JOINER}|{GUEST}", 0.0) if credits else (JOINER, _JOINED_SHARE)
     if cells.str.contains(joins).sum() <= least * len(cells) or _words(cells) >= _LONG_TEXT:
         return {}
     if not sample.is_whole:
@@ -75,7 +79,7 @@ def _joined(sample: Sample, marks: str) -> dict[str, list[str]]:
             return {}
         every = sample.scan().unique().select(TEXT).filter(~CELL.is_in(sample.blanks))
         cells = tidy(sample.origin.collect(every).to_series())
-    joined = _joined_among(cells, joins, marks, of_people)
+    joined = _joined_among(cells, joins, marks, credits)
     by_chance = len(joined) == 1 and all(cell in tags for cell, tags in joined.items())
     return {} if by_chance or len(joined) < least * len(cells) else joined
 

@@ -18,6 +18,7 @@ from ddpref.tables.vocabulary import NO_NUMBER
 
 COORDINATE = r"[^\s,;\[\]()]+"
 _POINT = r"^-?0\.|\.(?:\d\d?|\d{4,})$"  # a point that cannot be grouping thousands
+_LED_BY_DIGIT = r"^\W*(?:[A-Z]{1,3}|kr|zł)?\W*\d"
 Votes = Callable[[pl.Expr], list[pl.Expr]]
 
 
@@ -58,7 +59,7 @@ def infer(sample: Sample, inferred: Kind | None = None) -> Schema:
     inferred = inferred or ("number" if sample.is_plain else of_text(sample.known))
     splitter = lists.Splitter()
     if inferred not in (*SCALARS, "vector") or declared == "tags":
-        worded, splitter = lists.judge(sample)
+        worded, splitter = lists.judge(sample, declared == "tags")
         inferred = inferred or worded
     kind = declared or inferred
     if not sample.is_text:
@@ -66,7 +67,9 @@ def infer(sample: Sample, inferred: Kind | None = None) -> Schema:
     schema = Schema(kind, inferred, units.of_header(sample.name), sample.blanks, splitter=splitter)
     if inferred == "vector":
         schema = schema._replace(width=_width(sample))
-    if not (sample.is_plain or sample.known.str.contains(r"^.{0,12}\d").any()):
+    if not (
+        kind in SCALARS or inferred in SCALARS or sample.known.str.contains(_LED_BY_DIGIT).any()
+    ):
         return schema._replace(decimal=sample.origin.decimal or ".", order=sample.origin.dates)
     unit = _unit(sample, "duration" in (kind, inferred), schema.unit)
     return schema._replace(unit=unit, decimal=_decimal_mark(sample), order=_date_order(sample))
@@ -102,7 +105,7 @@ def _decimal_mark(sample: Sample) -> Mark | None:
         return origin.decimal
     if sample.is_plain and known.str.contains(_POINT).any():
         return "."
-    if not known.str.contains(r"^\W*(?:[A-Z]{1,3}|kr|zł)?\W*\d").any():
+    if not known.str.contains(_LED_BY_DIGIT).any():
         return "."
     found: Mark | None = _spelling(sample, numerals.votes, "number", "[.,]")
     if found or origin.separator == ";":
