@@ -92,7 +92,7 @@ def test_under_a_budget_the_least_total_is_the_most_that_it_can_be(seed):
 @pytest.mark.parametrize("measure", ["spread", "nearest"])
 def test_every_change_is_valued_as_the_set_that_it_makes(measure):
     rng = np.random.default_rng(0)
-    features = {"q": {"quality": "high"}, "x": {"diversity": 0.8, "measure": measure}}
+    features = {"q": {"quality": "high"}, "tags": {"diversity": 0.8, "measure": measure}}
     rules = [{"per": "group", "max": 2}, {"distance": "x", "min": 3, "weight": 1}]
     problem = ddpref.select(
         {"features": features}, small_pool(rng, 12), 2, rules=rules
