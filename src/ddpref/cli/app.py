@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cyclopts import App, CycloptsError, Parameter
 
 from ddpref import __version__
-from ddpref.cli.commands import evaluate, folders, learn, score, select, show, studio
+from ddpref.cli.commands import evaluate, folders, learn, score, select, show, split, studio
 
 app = App(
     name="ddpref",
@@ -25,6 +25,7 @@ paper.command(evaluate.playlists)
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
     select.select,
+    split.split,
     learn.learn,
     show.show,
     score.score,

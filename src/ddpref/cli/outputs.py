@@ -106,26 +106,28 @@ def check_rows(pool: Table, path: str | None, copy_to: str | None) -> None:
         )
 
 
-def write_rows(table: Table, path: str, id_column: str | None = None) -> None:
-    suffix = Path(path).suffix.lower()
-    if suffix == ".txt" and not medium_of(table):
-        _write_ids(table, path, id_column)
-    else:
-        (media.export if suffix in media.EXPORTS else tables.write)(table, path)
+def write_rows(table: Table, path: str) -> None:
+    (media.export if Path(path).suffix.lower() in media.EXPORTS else tables.write)(table, path)
     wrote(path)
 
 
-def _write_ids(table: Table, path: str, id_column: str | None) -> None:
+def is_id_list(path: str, pool: Table) -> bool:
+    """Images and songs are listed by their paths instead."""
+    return path.lower().endswith(".txt") and not medium_of(pool)
+
+
+def write_ids(pool: Table, rows: list[int], id_column: str | None, path: str) -> None:
     """An id a line or, where the rows have none, a name."""
-    ids = table.labels(id_column) if id_column else labels(table, range(table.height))
-    for row, one in enumerate(ids):
+    ids = pool.take(rows).labels(id_column).to_list() if id_column else labels(pool, rows)
+    for row, one in zip(rows, ids, strict=True):
         if len((one or "").splitlines()) != 1:
             raise InputError(
-                f"Cannot write {path}: the id of {labels(table, [row])[0]!r} is blank or holds a "
+                f"Cannot write {path}: the id of {labels(pool, [row])[0]!r} is blank or holds a "
                 "line break. Write a table, such as -o picks.csv."
             )
     with whole_file(path) as draft:
         draft.write_text("".join(f"{one}\n" for one in ids), encoding="utf-8")
+    wrote(path)
 
 
 def write_report(explanation: Explanation, pool: Table | None, path: str) -> None:

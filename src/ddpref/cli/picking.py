@@ -12,7 +12,7 @@ from ddpref.cli.flags.preference import Wanted
 from ddpref.cli.flags.reading import Learning, Reading
 from ddpref.cli.flags.rules import Rules
 from ddpref.cli.named_items import NamedItems, positions
-from ddpref.cli.outputs import ROWS, Outputs, check_rows
+from ddpref.cli.outputs import Outputs, check_rows
 from ddpref.columns import kind_of
 from ddpref.errors import InputError, needs_extra
 from ddpref.language import Preference
@@ -38,15 +38,16 @@ def request(
     results: Results,
     learning: Learning,
     reading: Reading,
+    suffixes: Sequence[str],
     more_inputs: Sequence[str] = (),
 ) -> Request:
-    """Check the flags and the outputs, and then read the inputs."""
+    """Check the flags and the outputs, and then read the inputs. -o may have the `suffixes`."""
     if like.like and wanted.pref is not None:
         raise InputError("Give --pref or --like, not both: each sets the whole preference.")
     if not like.like and (like != Like() or learning != Learning()):
         raise InputError("The options for examples, such as --features and --cut, need --like.")
     inputs = (source, wanted.pref, *like.like, *items.include, *items.exclude, *more_inputs)
-    outputs = _checked(results, Outputs(*inputs, *reading.files))
+    outputs = _checked(results, suffixes, Outputs(*inputs, *reading.files))
     stated = wanted.saved()
     pool = reading.pool(source)
     check_rows(pool, results.output, results.copy_to)
@@ -72,10 +73,10 @@ def request(
     return Request(preference, pool, named, arguments)
 
 
-def _checked(results: Results, outputs: Outputs) -> Outputs:
-    if results.json and (results.format or results.output == "-"):
+def _checked(results: Results, suffixes: Sequence[str], outputs: Outputs) -> Outputs:
+    if results.json and results.rows_format:
         raise InputError("--json prints the rows itself. Leave out --format and '-o -'.")
-    outputs.file(results.output, ROWS)
+    outputs.file(results.output, suffixes)
     outputs.report(results.report)
     outputs.named_file(results.save, "--save", "taste.toml")
     outputs.folder(results.copy_to, empty=True)

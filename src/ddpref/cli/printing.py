@@ -1,9 +1,13 @@
-"""What `ddpref select` writes and prints."""
+"""What `select` and `split` write and print.
+
+Files come first, so that they are whole even if nobody reads the output.
+"""
 
 import logging
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from rich.console import RenderableType
@@ -13,66 +17,121 @@ from ddpref.cli import console, outputs
 from ddpref.cli.answers import Answers
 from ddpref.cli.flags.picking import Results
 from ddpref.cli.picking import Request
+from ddpref.explanation import Explanation, total_text
+from ddpref.language import Preference
 from ddpref.render import text
 from ddpref.render.terminal import UNLIMITED, grid, line
-from ddpref.selection import Selection, StandIn
+from ddpref.selection import Selection, Split, StandIn
 from ddpref.selection.explanation import shown_columns
 from ddpref.tables import Table
-from ddpref.tables.naming import labels, naming_columns, rounded, texts
+from ddpref.tables.naming import labels, naming_columns, texts
 from ddpref.words import counted
 
 log = logging.getLogger("ddpref")
 
+_MOST_VALUED = 2000  # items in a set of a split; V compares every pair
 _SHORT_ID = 12  # characters; longer ids would crowd the features off a terminal
 
 
-def present(answers: Answers, request: Request, results: Results, fresh: bool) -> None:
-    """Files come first, so that they are whole even if nobody reads the output."""
-    selection = answers.selection
+def present_selection(answers: Answers, request: Request, results: Results, fresh: bool) -> None:
+    selection, pool = answers.selection, request.pool
     if results.copy_to:
         media.copy_files(selection.table, results.copy_to)
-    if results.output and results.output != "-":
-        outputs.write_rows(selection.table, results.output, request.named.ids.column)
-    if results.save:
-        selection.preference.save(results.save)
-        outputs.wrote(results.save)
-    if results.report and answers.explanation:
-        outputs.write_report(answers.explanation, request.pool, results.report)
-    format = results.format or ("csv" if results.output == "-" else None)
+    if results.file and outputs.is_id_list(results.file, pool):
+        outputs.write_ids(pool, selection.indices, request.named.ids.column, results.file)
+    elif results.file:
+        outputs.write_rows(selection.table, results.file)
+    _write_others(selection.preference, answers.explanation, pool, results)
     if results.json:
-        console.emit_json(_as_json(answers, request.pool, results.explain))
-    elif format:
-        console.emit(tables.dumps(selection.table, format))
+        console.emit_json(_as_json(answers, pool, results.explain))
+    elif results.rows_format:
+        console.emit(tables.dumps(selection.table, results.rows_format))
     else:
         console.show([_table(request, selection, selection.indices)])
-    _sum_up(selection, request.pool, fresh)
-    if not results.json and (more := list(_more(answers, request, results.explain))):
-        console.show(more, sys.stderr if format else sys.stdout)
+    _sum_up(selection, pool, fresh)
+    _add(_more(answers, request, results.explain), results)
+
+
+def present_split(
+    split: Split, explanation: Explanation | None, request: Request, results: Results
+) -> None:
+    for number, one in enumerate(split, 1) if results.copy_to else ():
+        media.copy_files(one.table, Path(results.copy_to or "", str(number)))
+    if results.file:
+        outputs.write_rows(split.table, results.file)
+    _write_others(split.preference, explanation, request.pool, results)
+    explanation = explanation if results.explain else None
+    if results.json:
+        sets = [_set_as_json(one, _is_valued(one)) for one in split]
+        data = {"sets": sets, "seed": split.seed, "unknown": split[0].unknown}
+        console.emit_json(data | ({"explanation": explanation.to_dict()} if explanation else {}))
+    elif results.rows_format:
+        console.emit(tables.dumps(split.table, results.rows_format))
+    else:
+        rows = [] if results.file else [row for one in split for row in one.indices]
+        sets_of_rows = ("set", list(map(str, split.labels[rows])))
+        shown = [_table(request, split[0], rows, sets_of_rows), ""] if rows else []
+        console.show([*shown, _side_by_side(split)])
+    picked = f"{split.table.height:,} of {counted(request.pool.height, 'row')}"
+    log.info("Put %s into %s.", picked, counted(len(split), "set"))
+    if explanation:
+        _add(["", *text.sections(explanation, console.width())], results)
+
+
+def _write_others(
+    preference: Preference, explanation: Explanation | None, pool: Table, results: Results
+) -> None:
+    if results.save:
+        preference.save(results.save)
+        outputs.wrote(results.save)
+    if results.report and explanation:
+        outputs.write_report(explanation, pool, results.report)
+
+
+def _add(parts: Iterable[RenderableType], results: Results) -> None:
+    """What follows the rows. It stays out of an output that a program will read."""
+    if not results.json and (parts := list(parts)):
+        console.show(parts, sys.stderr if results.rows_format else sys.stdout)
+
+
+def _is_valued(one: Selection) -> bool:
+    return len(one) <= _MOST_VALUED
+
+
+def _side_by_side(split: Split) -> RenderableType:
+    """Each set's size and totals, and its value where that is quick to find."""
+    valued, rows = all(map(_is_valued, split)), []
+    for number, one in enumerate(split, 1):
+        totals = (total_text(one.outcome, name) for name in one.totals)
+        rows.append(
+            [str(number), f"{len(one):,}", *totals, *([f"{one.value:.4f}"] if valued else [])]
+        )
+    return grid(["set", "items", *split[0].totals, *["V"] * valued], rows, console.width())
+
+
+def _set_as_json(selection: Selection, valued: bool = True) -> dict[str, Any]:
+    return {
+        "indices": selection.indices,
+        "rows": selection.table.records(),
+        "value": selection.value if valued else None,
+        "totals": selection.totals,
+    }
 
 
 def _as_json(answers: Answers, pool: Table, explain: bool) -> dict[str, Any]:
-    def of(selection: Selection) -> dict[str, Any]:
-        rows = selection.table.records()
-        return {
-            "indices": selection.indices,
-            "rows": rows,
-            "value": selection.value,
-            "totals": selection.totals,
-        }
-
     def standing_in(row: int, found: list[StandIn]) -> dict[str, Any]:
         at = [one.row for one in found]
         rows, values = pool.take(at).records(), [one.value for one in found]
         return {"for": row, "indices": at, "rows": rows, "values": values}
 
     selection = answers.selection
-    data = of(selection) | {
+    data = _set_as_json(selection) | {
         "proved": selection.proved,
         "seed": selection.seed,
         "unknown": selection.unknown,
     }
     if answers.alternatives:
-        data["alternatives"] = list(map(of, answers.alternatives))
+        data["alternatives"] = list(map(_set_as_json, answers.alternatives))
     if answers.stand_ins:
         data["stand_ins"] = [standing_in(*pair) for pair in answers.stand_ins.items()]
     if answers.why_not:
@@ -83,9 +142,12 @@ def _as_json(answers: Answers, pool: Table, explain: bool) -> dict[str, Any]:
 
 
 def _table(
-    request: Request, selection: Selection, rows: list[int], values: Sequence[float] = ()
+    request: Request,
+    selection: Selection,
+    rows: list[int],
+    lead: tuple[str, list[str]] | None = None,
 ) -> RenderableType:
-    """The naming columns, then as many of those that matter as fit."""
+    """The naming columns, then as many of those that matter as fit. `lead` is a column before them."""
     pool, key, width = request.pool, request.named.ids.column, console.width()
     naming = naming_columns(pool)
     taken = selection.table if rows == selection.indices else pool.take(rows)
@@ -96,8 +158,8 @@ def _table(
             first.append((key, ids))
         elif max(map(len, ids), default=0) <= _SHORT_ID:
             first = [(key, ids)]
-    if values:
-        first.insert(0, ("V", [f"{value:.4f}" for value in values]))
+    if lead:
+        first.insert(0, lead)
     ordered = [pool.find(name) for name in selection.preference.order.columns if pool.has(name)]
     names = dict.fromkeys([*naming, *ordered, *shown_columns(selection)])
     header, columns = zip(*first, *((name, texts(taken, name)) for name in names), strict=True)
@@ -106,7 +168,8 @@ def _table(
 
 def _sum_up(selection: Selection, pool: Table, fresh: bool) -> None:
     picked = f"Picked {len(selection):,} of {counted(pool.height, 'row')}"
-    facts, seed = ", ".join([picked, *_totals(selection)]), f"--seed {selection.seed}"
+    totals = (f"{name} {total_text(selection.outcome, name)} in total" for name in selection.totals)
+    facts, seed = ", ".join([picked, *totals]), f"--seed {selection.seed}"
     if selection.outcome.problem.objective.is_indifferent:
         log.info("%s, at random within the rules (%s). Another seed draws again.", facts, seed)
         return
@@ -115,31 +178,15 @@ def _sum_up(selection: Selection, pool: Table, fresh: bool) -> None:
     log.info("%s; V = %.4f.%s%s", facts, selection.value, proved, again)
 
 
-def _totals(selection: Selection) -> Iterator[str]:
-    for name, total in selection.totals.items():
-        unit = selection.table.unit(name)
-        if selection.table.kind(name) == "duration":
-            shown = rounded(total, "duration", 1)
-        elif unit.is_time:
-            shown = rounded(total * unit.seconds, "duration", 1)
-        else:
-            percent = unit.word == "%"
-            shown = rounded(total * (100 if percent else 1), "number", 1e-4) + "%" * percent
-        yield f"{name} {shown} in total"
-
-
 def _more(answers: Answers, request: Request, explain: bool) -> Iterator[RenderableType]:
     for number, other in enumerate(answers.alternatives, 1):
         yield from text.heading(f"Alternative {number}: V = {other.value:.4f}")
         yield _table(request, other, other.indices)
     for row, found in answers.stand_ins.items():
         yield from text.heading(f"Stand-ins for {labels(request.pool, [row])[0]}")
-        rows, values = [one.row for one in found], [one.value for one in found]
-        yield (
-            _table(request, answers.selection, rows, values)
-            if found
-            else line("No row can take its place.")
-        )
+        values = ("V", [f"{one.value:.4f}" for one in found])
+        shown = _table(request, answers.selection, [one.row for one in found], values)
+        yield shown if found else line("No row can take its place.")
     if explain and answers.explanation:
         yield ""
         yield from text.sections(answers.explanation, console.width())

@@ -37,7 +37,7 @@ def select(
         k: The size of the set. Left out, a budget decides.
         up_to: Pick as many as the pool and the rules allow, k at most.
     """
-    from ddpref.cli import picking, printing
+    from ddpref.cli import outputs, picking, printing
     from ddpref.cli.answers import answered
 
     as_alpha(alpha)
@@ -45,7 +45,7 @@ def select(
     whole_number(questions.alternatives, "--alternatives")
     asked = (*questions.replace, *questions.stand_ins, *questions.why_not)
     request = picking.request(
-        pool, wanted, like, rules, ordering, items, results, learning, reading, asked
+        pool, wanted, like, rules, ordering, items, results, learning, reading, outputs.ROWS, asked
     )
     with picking.cluster(search.scheduler) as client:
         selection = ddpref.select(
@@ -63,4 +63,4 @@ def select(
         answers = answered(
             selection, questions, request.named, results.explain or bool(results.report)
         )
-    printing.present(answers, request, results, search.fresh)
+    printing.present_selection(answers, request, results, search.fresh)

@@ -38,6 +38,9 @@ Seed = Annotated[int, flag(MAIN, "N", help="Decides all that is random. Default:
 Alpha = Annotated[
     float | None, flag(MAIN, "0..1", help="The trade-off: 0 is depth alone, 1 diversity alone.")
 ]
+Scheduler = Annotated[
+    str | None, flag(SEARCH, "ADDRESS", help="Read and score the pool on this Dask cluster.")
+]
 Json = Annotated[bool, flag(OUTPUT, help="Print one JSON object.")]
 Report = Annotated[str | None, flag(OUTPUT, "FILE", help="Write a self-contained HTML report.")]
 Output = Annotated[str | None, flag(OUTPUT, "FILE", name=("--output", "-o"))]

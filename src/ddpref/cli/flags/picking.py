@@ -15,6 +15,7 @@ from ddpref.cli.flags.common import (
     Learner,
     Output,
     Report,
+    Scheduler,
     flag,
 )
 
@@ -92,13 +93,12 @@ class Search:
         method: The search. All but "auto" are the paper's.
         seed: Breaks ties. Default: 0.
         fresh: Pick a good set that differs from run to run, and repeats for a --seed.
-        scheduler: Read and score the pool on this Dask cluster.
     """
 
     method: Annotated[Method, flag(SEARCH, "NAME")] = "auto"
     seed: Annotated[int | None, flag(SEARCH, "N")] = None
     fresh: Annotated[bool, flag(SEARCH)] = False
-    scheduler: Annotated[str | None, flag(SEARCH, "ADDRESS")] = None
+    scheduler: Scheduler = None
 
 
 @Parameter(name="*")
@@ -121,3 +121,12 @@ class Results:
     report: Report = None
     save: Annotated[str | None, flag(OUTPUT, "FILE")] = None
     copy_to: Annotated[str | None, flag(OUTPUT, "FOLDER")] = None
+
+    @property
+    def file(self) -> str | None:
+        return None if self.output == "-" else self.output
+
+    @property
+    def rows_format(self) -> str | None:
+        """The format in which whole rows go to standard output, if they do."""
+        return self.format or ("csv" if self.output == "-" else None)

@@ -50,8 +50,9 @@ class Rules:
 
     def parsed(self, table: "Table") -> list[Rule]:
         rules: list[Rule] = []
-        for option, values in vars(self).items():
+        for field, values in vars(self).items():
             for given in values:
+                option = field.replace("_", "-")
                 stated = _stated(option, given, table)
                 try:
                     rules += parse_rules(stated)
@@ -61,11 +62,23 @@ class Rules:
         return rules
 
 
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class SplitRules(Rules):
+    """Each rule holds in each set.
+
+    Args:
+        cap_across: At most N items for each value in all the sets together.
+    """
+
+    cap_across: Annotated[tuple[str, ...], flag(RULES, "COLUMN=N")] = ()
+
+
 def _stated(option: str, given: str, table: "Table") -> Stated:
     match option:
-        case "cap":
-            names, most = pair(given, "--cap", "artist=2")
-            return {"per": columns(names, table), **_bounds(most, "max")}
+        case "cap" | "cap-across":
+            names, most = pair(given, f"--{option}", "artist=2")
+            return {"per": columns(names, table), "across": option != "cap", **_bounds(most, "max")}
         case "cover":
             alone = table.has(given) or "=" not in given
             names, least = (given, "1") if alone else pair(given, "--cover", "meal=2")
