@@ -147,7 +147,7 @@ def _table(
     rows: list[int],
     lead: tuple[str, list[str]] | None = None,
 ) -> RenderableType:
-    """The naming columns, then as many of those that matter as fit. `lead` is a column before them."""
+    """Any `lead` column, the naming columns, and as many of those that matter as fit."""
     pool, key, width = request.pool, request.named.ids.column, console.width()
     naming = naming_columns(pool)
     taken = selection.table if rows == selection.indices else pool.take(rows)
@@ -160,8 +160,7 @@ def _table(
             first = [(key, ids)]
     if lead:
         first.insert(0, lead)
-    ordered = [pool.find(name) for name in selection.preference.order.columns if pool.has(name)]
-    names = dict.fromkeys([*naming, *ordered, *shown_columns(selection)])
+    names = dict.fromkeys([*naming, *shown_columns(selection)])
     header, columns = zip(*first, *((name, texts(taken, name)) for name in names), strict=True)
     return grid(header, zip(*columns, strict=True), width, keep=len(first) + len(naming))
 
