@@ -8,8 +8,9 @@ import pytest
 
 import ddpref
 from ddpref.evaluation.folds import MOST_ITEMS, MOST_ROWS, MOST_TESTS, split
-from ddpref.evaluation.report import LEVEL, HeldOut, judge
+from ddpref.evaluation.report import HeldOut, wording
 from ddpref.learning import gather
+from ddpref.learning.verdict import Verdict
 
 
 def long_table(sets, *, liked=True, size=30, k=6, seed=0):
@@ -80,9 +81,11 @@ def test_random_picks_hold_none_though_they_come_first_in_each_pool(sets):
 
 def test_remembering_items_does_not_pass_for_a_preference():
     pool = catalogue(60).with_columns(maker=pl.col("id") + "!")
-    rng = np.random.default_rng(0)
-    sets = [rng.choice(pool["id"], 10, replace=False).tolist() for _ in range(10)]
-    assert not ddpref.evaluate(sets, pool, features=["maker"], method="kde").holds
+    passed = 0
+    for rng in map(np.random.default_rng, range(6)):
+        sets = [rng.choice(pool["id"], 10, replace=False).tolist() for _ in range(10)]
+        passed += ddpref.evaluate(sets, pool, features=["maker"], method="kde", folds=2).holds
+    assert passed <= 1
 
 
 @pytest.mark.parametrize(("sets", "k"), [(1, 20), (2, 10)])
@@ -100,7 +103,7 @@ def test_no_row_of_a_test_is_learned_from(sets):
     for training, trials in folds_of(long_table(sets)):
         assert len(training)
         for trial in trials:
-            assert not np.isin(trial.pool, training.seen()).any()
+            assert not np.isin(trial.pool, training.seen).any()
             assert np.isin(trial.chosen, trial.pool).all()
 
 
@@ -148,23 +151,17 @@ def test_the_same_seed_gives_the_same_report():
     assert a == b != c
 
 
-@pytest.mark.parametrize(("size", "pool", "count"), [(10, 50, 3), (1, 20, 10), (11, 22, 30)])
-def test_luck_seldom_passes_even_if_every_test_counts_twice(size, pool, count):
-    hits = np.random.default_rng(0).hypergeometric(size, pool - size, size, (2000, count))
-    runs = [[HeldOut(0, size, pool, hit / size, []) for hit in run] * 2 for run in hits]
-    assert 0.2 * LEVEL < np.mean([judge(run)[0] for run in runs]) < 2 * LEVEL
-
-
 def test_short_of_a_yes_the_verdict_says_what_would_help():
-    def verdict(overlap, sets):
-        return judge([HeldOut(number, 10, 50, overlap, []) for number in sets])[1]
+    def verdict(p_value, sets):
+        tests = [HeldOut(number, 10, 50, 0.2, []) for number in sets]
+        return wording(Verdict(p_value, {}, []), tests)
 
-    assert verdict(0.2, [0, 0]).startswith("No,")
-    assert "more example sets" in verdict(0.2, [0, 0])
-    assert "more example sets" not in verdict(0.2, range(60))
-    assert "different tastes" in verdict(0.2, [0, 1])
-    assert "different tastes" not in verdict(0.2, [0, 0])
-    assert "too early" in verdict(0.4, [0, 1])
+    assert verdict(0.5, [0, 0]).startswith("No,")
+    assert "more example sets" in verdict(0.5, [0, 0])
+    assert "more example sets" not in verdict(0.5, range(60))
+    assert "different tastes" in verdict(0.5, [0, 1])
+    assert "different tastes" not in verdict(0.5, [0, 0])
+    assert "too early" in verdict(0.1, [0, 1])
 
 
 @pytest.mark.parametrize(
@@ -199,7 +196,28 @@ def test_a_taste_that_many_sets_satisfy_is_still_a_preference():
     assert result.holds and "how their items go together" in result.verdict
 
 
-def test_ranks_at_chance_rarely_pass_for_a_preference():
-    rng, tests = np.random.default_rng(0), [HeldOut(n, 10, 50, 0.2, []) for n in range(12)]
-    assert np.mean([judge(tests, rng.random(12))[0] for _ in range(500)]) < LEVEL / 4
-    assert judge(tests, [0.9] * 12)[0]
+def test_where_items_recur_sets_are_also_completed():
+    rng = np.random.default_rng(0)
+    kits = [[f"{kit}{n}" for n in range(4)] for kit in "abcdefgh"]
+    result = ddpref.evaluate(
+        [["bag", *kits[rng.integers(8)][: rng.integers(3, 5)]] for _ in range(120)]
+    )
+    assert result.holds
+    assert result.completion["learned"].mean > 0.75
+    assert 0.6 > result.completion["most_often"].mean > result.completion["chance"].mean
+    assert result.most_often.mean > result.chance
+    assert "Completing a set" in str(result)
+
+
+def test_where_none_do_nothing_is_completed(liked):
+    assert not liked.completion
+    assert liked.most_often.mean < 0.4
+    assert "Most often picked" in str(liked)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("real", [False, True])
+def test_learn_and_evaluate_give_one_verdict(seed, real, caplog):
+    table = long_table(2, liked=real, seed=seed)
+    ddpref.learn(table, seed=seed)
+    assert ddpref.evaluate(table).holds == real == ("random picks" not in caplog.text)

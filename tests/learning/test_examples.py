@@ -1,5 +1,6 @@
 """Every form of input, and which columns and rows the examples come down to."""
 
+import re
 import unicodedata
 
 import numpy as np
@@ -43,7 +44,7 @@ def test_a_choice_may_be_marked_in_any_usual_way(marks):
     [
         ([], {}, "no example sets"),
         ({"chosen": [0, 0], "x": [1, 2]}, {}, "no chosen row"),
-        ({"chosen": ["1", "maybe"], "x": [1, 2]}, {}, "'maybe' in row 1.*Mark a chosen row"),
+        ({"chosen": ["1", "maybe"], "x": [1, 2]}, {}, "'maybe' on row 1.*Mark a chosen row"),
         ({"set": [1, None], "x": [1, 2]}, {}, "blank in row 1"),
         ({"x": [1, 2]}, {"set_column": "day"}, "no column 'day'"),
         ({"x": [1, 2]}, {"features": ["y"]}, "no column 'y'"),
@@ -245,3 +246,39 @@ def test_a_file_may_list_ids_with_or_without_a_header(prefix, header, tmp_path):
     (path := tmp_path / "a.txt").write_text(header + "".join(f"{prefix}{i}\n" for i in (7, 3, 11)))
     pool = library().with_columns(pl.col("id").str.replace("s", prefix))
     assert chosen(gather([path], pool)) == [[3, 7, 11]]
+
+
+def test_a_column_is_judged_by_its_cells_and_not_by_a_word_in_its_name():
+    score = pl.col("tempo") / 10
+    long = library().with_columns(set=pl.int_range(200) // 20, chosen=score > 15)
+    assert "target_affinity" in gather(long.with_columns(target_affinity=score)).features
+    assert "rank" not in gather(long.with_columns(rank=score)).features
+    assert "added_sugar" in gather([library().with_columns(added_sugar=score)]).features
+
+
+def test_an_odd_cell_in_a_column_that_nobody_named_blocks_nothing(data):
+    case = data / "cases" / "odd-cell"
+    assert len(ddpref.select(None, case / "p.csv", 3, like=[case / "ex.csv"]).indices) == 3
+
+
+def test_a_pool_with_little_like_the_examples_is_said_to_be(data, caplog):
+    own, songs = (data / "exportify" / f"{name}.csv" for name in ("country", "liked_songs"))
+    ddpref.select(None, songs, 10, like=[own])
+    assert "holds little" not in caplog.text
+    others = pl.read_csv(songs).filter(~pl.col("Genres").fill_null("").str.contains("country"))
+    ddpref.select(None, others, 10, like=[own])
+    assert re.search("holds little.*Genres.*country", caplog.text)
+
+
+@pytest.mark.parametrize("column", ["x", "v"])
+def test_so_is_one_whose_numbers_or_vectors_lie_elsewhere(column, caplog):
+    rng = np.random.default_rng(0)
+
+    def rows(count, shift):
+        cells = rng.normal(shift, 1, (count, 8))
+        return {column: cells if column == "v" else cells[:, 0]}
+
+    ddpref.select(None, rows(200, 0), 5, like=[rows(10, 0)])
+    assert "holds little" not in caplog.text
+    ddpref.select(None, rows(200, 0), 5, like=[rows(10, 8)])
+    assert "holds little" in caplog.text

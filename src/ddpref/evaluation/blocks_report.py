@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
 from ddpref import tables
 from ddpref.checks import whole_number
+from ddpref.evaluation import plots
 from ddpref.evaluation.blocks import POOL, RANGES, TASKS, K, history, random_pool
 from ddpref.evaluation.curves import Curve, curves_of
 from ddpref.evaluation.learners import ALPHAS, LEARNERS, quietly, tasks_among
@@ -20,10 +21,12 @@ from ddpref.evaluation.metrics import (
     similarity_matrix,
     values_of,
 )
-from ddpref.evaluation.results import Estimate, Result
+from ddpref.evaluation.results import Estimate, Result, at_best
 from ddpref.language import Preference
 from ddpref.learning import gather
 from ddpref.progress import track
+from ddpref.render.figures import Figures
+from ddpref.render.sections import Section
 from ddpref.search import Method
 from ddpref.selection import score, select
 
@@ -62,6 +65,84 @@ class BlocksReport(Result):
     runs: dict[str, dict[str, Runs]]  # [task][search]
     curves: dict[str, dict[str, dict[str, Curve]]]  # [task][learner or "true"][feature]
     similarity: Similarity  # between "castle true", "castle choice" and so on
+
+    def sections(self) -> Iterator[Section]:
+        runs = [(s, task, own[s]) for s in ("auto", "dd-select") for task, own in self.runs.items()]
+        learners = list(runs[0][2].by_size)
+        yield Section(
+            f"Blocks world. Trials: {self.trials}, each tested on {self.pools} fresh pools; ± is "
+            'the standard error over trials. "kde" is the paper\'s learner with its weights pulled '
+            'toward equal, and "literal" is the same with equation 16 as published.'
+        )
+        rows = [
+            [search, task, f"{one.true_value.mean:.3f}", f"{one.random_value.mean:.3f}"]
+            + [f"{one.by_size[name][20].lost:.4f}" for name in learners]
+            for search, task, one in runs
+        ]
+        yield Section(
+            "Figure 5: the value of the true set and of a random one, and the value that each "
+            "learner loses after 20 example sets.",
+            [["Search", "Task", "True", "Random", *learners], *rows],
+            2,
+        )
+        rows = [
+            [search, task, f"{one.agreement}"]
+            + [f"{one.by_size[name][MOST_SETS].overlap}" for name in learners]
+            for search, task, one in runs
+        ]
+        yield Section(
+            f"Overlap after {MOST_SETS} example sets, beside the search's overlap with itself on "
+            "shuffled rows. Chance is 0.1.",
+            [["Search", "Task", "Itself", *learners], *rows],
+            2,
+        )
+        rows = [
+            [task, *(at_best(one.by_alpha[name]) for name in learners)]
+            for search, task, one in runs
+            if search == "dd-select"
+        ]
+        yield Section(
+            "Figure 6: DD-Select's overlap at the best alpha.", [["Task", *learners], *rows]
+        )
+        yield from self._similarities(learners)
+
+    def _similarities(self, learners: list[str]) -> Iterator[Section]:
+        cells, names = self.similarity.cells, ["true", *learners]
+        rows = [
+            [f"{a}, {b}", *(f"{cells[f'{a} {name}'][f'{b} {name}']:.2f}" for name in names)]
+            for a, b in combinations(self.runs, 2)
+        ]
+        if rows:
+            yield Section(
+                "Table 3: functional similarity between tasks.", [["Tasks", *names], *rows]
+            )
+        rows = [
+            [task, *(f"{cells[f'{task} true'][f'{task} {name}']:.2f}" for name in learners)]
+            for task in self.runs
+        ]
+        yield Section("Functional similarity to the true preference.", [["Task", *learners], *rows])
+
+    def figures(self) -> Figures:
+        yield "blocks-quality", plots.qualities(self.curves)
+        runs = {task: own["dd-select"] for task, own in self.runs.items()}
+        figure, panels = plots.grid(len(runs), 4, "Example sets", "Value by the true preference")
+        for axes, (task, one) in zip(panels, runs.items(), strict=True):
+            axes.axhline(one.true_value.mean, label="true", **plots.STYLES["true"])
+            for name, outcomes in one.by_size.items():
+                plots.line(
+                    axes, {size: outcome.value for size, outcome in outcomes.items()}, name, name
+                )
+            axes.axhline(one.random_value.mean, label="random", **plots.STYLES["chance"])
+            axes.set_title(task)
+        yield "blocks-value", plots.finished(figure)
+        figure, panels = plots.grid(len(runs), 4, "Alpha", "Overlap")
+        for axes, (task, one) in zip(panels, runs.items(), strict=True):
+            axes.axhline(one.agreement.mean, label="true, on shuffled rows", **plots.STYLES["true"])
+            for name, sweep in one.by_alpha.items():
+                plots.line(axes, sweep, name, name)
+            axes.axhline(K / POOL, label="chance", **plots.STYLES["chance"])
+            axes.set(title=task, ylim=(0, 1.03))
+        yield "blocks-overlap", plots.finished(figure)
 
 
 def blocks_experiment(

@@ -24,7 +24,8 @@ class Trial(NamedTuple):
 
     set: int
     chosen: Ints
-    pool: Ints
+    pool: Ints  # with some decoys, as in the paper
+    whole_pool: Ints  # or with all of them
 
 
 class Fold(NamedTuple):
@@ -68,8 +69,10 @@ def split(examples: Examples, count: int, rng: np.random.Generator) -> tuple[lis
 def _distinct(examples: Examples) -> list[int]:
     """A set that is given twice would be tested on what was learned from it."""
     first: dict[tuple[bytes, int], int] = {}
+    long = len(examples) > MOST_TESTS
     for number, (chosen, pool) in enumerate(examples.sets):
-        first.setdefault((chosen.tobytes(), 0 if pool is None else hash(pool.tobytes())), number)
+        # In a long history a set may well be picked twice, and is then no copy.
+        first.setdefault((chosen.tobytes(), number if long else id(pool)), number)
     if repeats := len(examples) - len(first):
         log.warning("Left out as the same as an earlier one: %s.", counted(repeats, "set"))
     return list(first.values())
@@ -122,10 +125,10 @@ def _trial(examples: Examples, number: int, one: Example, rng: np.random.Generat
     assert one.pool is not None
     chosen, others = rng.permutation(one.chosen)[:MOST_ITEMS], np.setdiff1d(one.pool, one.chosen)
     count = min(-(-len(others) * len(chosen) // len(one.chosen)), MOST_ROWS - len(chosen))
+    whole = some = np.append(chosen, rng.choice(others, count, replace=False))
     if _from_catalogue(examples, examples.sets[number].pool):
-        count = min(count, DECOYS * len(chosen))
-    decoys = rng.choice(others, count, replace=False)
-    return Trial(number, chosen, rng.permutation(np.concatenate([chosen, decoys])))
+        some = whole[: (1 + DECOYS) * len(chosen)]
+    return Trial(number, chosen, rng.permutation(some), rng.permutation(whole))
 
 
 def _from_catalogue(examples: Examples, pool: Ints | None) -> bool:

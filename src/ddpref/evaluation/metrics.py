@@ -1,6 +1,6 @@
 """The metrics of the paper's section 5.2, and the slides' preference precision."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,12 @@ import numpy as np
 from ddpref.checks import whole_number
 from ddpref.columns.compiled import Floats, Ints
 from ddpref.errors import InputError
+from ddpref.evaluation import plots
 from ddpref.evaluation.results import Estimate, Result
 from ddpref.objective import score_of
 from ddpref.progress import track
+from ddpref.render.figures import Figures
+from ddpref.render.sections import Section
 from ddpref.search import Method, prepared
 from ddpref.selection import select
 from ddpref.selection.arguments import PreferenceLike, as_preference
@@ -28,6 +31,17 @@ class Retrieval(Result):
     lost: float  # the true value that is given up by selecting with the learned preference
     overlap: float
 
+    def sections(self) -> Iterator[Section]:
+        rows = [
+            [name, f"{value:.4f}", f"{self.by_learned[name]:.4f}"]
+            for name, value in self.by_true.items()
+        ]
+        yield Section(
+            f"The learned preference loses {self.lost:z.4f} of true value, and the two sets "
+            f"overlap by {self.overlap:.0%}.",
+            [["Set", "True value", "Learned value"], *rows],
+        )
+
 
 @dataclass(frozen=True, repr=False)
 class Similarity(Result):
@@ -37,12 +51,50 @@ class Similarity(Result):
     sets: int
     k: int
 
+    def sections(self) -> Iterator[Section]:
+        """Columns are numbered, and errors summed up, so that a dozen names fit a terminal."""
+        rows = [
+            [f"{n:>2} {name}", *(f"{cell.mean:z.2f}" for cell in row.values())]
+            for n, (name, row) in enumerate(self.cells.items(), 1)
+        ]
+        errors = [cell.error for row in self.cells.values() for cell in row.values() if cell.error]
+        yield Section(
+            f"Functional similarity: the correlation of values over {self.sets:,} random sets of "
+            f"{self.k}." + (f" Standard errors are at most {max(errors):.2f}." if errors else ""),
+            [["", *(str(n + 1) for n in range(len(rows)))], *rows],
+        )
+
+    def figures(self) -> Figures:
+        side = 2 + 0.4 * len(self.cells)
+        figure, (axes,) = plots.grid(1, 1, "", "", (side, side))
+        means = np.array([plots.arrays(row)[0] for row in self.cells.values()])
+        axes.imshow(means, cmap="RdBu", vmin=-1, vmax=1)
+        for (y, x), mean in np.ndenumerate(means):
+            color = "white" if abs(mean) > 0.6 else "black"
+            axes.text(x, y, f"{mean:z.2f}", ha="center", va="center", color=color, size=8)
+        axes.set_xticks(range(len(means)), list(self.cells), rotation=45, ha="right")
+        axes.set_yticks(range(len(means)), list(self.cells))
+        yield "similarity", figure
+
 
 @dataclass(frozen=True, repr=False)
 class Precision(Result):
     """`values[n]` is V once n items of the best set have been replaced at random."""
 
     values: list[Estimate]
+
+    def sections(self) -> Iterator[Section]:
+        rows = [[str(n), f"{value}"] for n, value in enumerate(self.values)]
+        yield Section(
+            "Preference precision: V as items of the best set are replaced at random.",
+            [["Replaced", "V"], *rows],
+            0,
+        )
+
+    def figures(self) -> Figures:
+        figure, (axes,) = plots.grid(1, 1, "Items replaced at random", "V", (5, 3.4))
+        plots.line(axes, dict(enumerate(self.values)), "choice", "")
+        yield "precision", figure
 
 
 def overlap(picked: Iterable[Any], chosen: Iterable[Any]) -> float:

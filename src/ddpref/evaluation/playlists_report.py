@@ -1,7 +1,7 @@
 """The paper's music experiment (section 6.2): Figures 7 and 8 and Table 4."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,14 +10,17 @@ import numpy as np
 from ddpref.checks import whole_number
 from ddpref.columns.compiled import Floats
 from ddpref.errors import InputError
+from ddpref.evaluation import plots
 from ddpref.evaluation.curves import Curve, curves_of
 from ddpref.evaluation.learners import ALPHAS, quietly, tasks_among
 from ddpref.evaluation.metrics import Similarity, similarity_matrix
-from ddpref.evaluation.report import Evaluation
-from ddpref.evaluation.results import Estimate, Result
+from ddpref.evaluation.report import SWEPT, Evaluation
+from ddpref.evaluation.results import Estimate, Result, at_best
 from ddpref.evaluation.validation import evaluate
 from ddpref.language import Preference
 from ddpref.progress import track
+from ddpref.render.figures import Figures
+from ddpref.render.sections import Section
 from ddpref.sources import read
 from ddpref.tables import Table
 
@@ -35,6 +38,45 @@ class PlaylistsReport(Result):
     by_alpha: dict[float, dict[str, Estimate]]
     curves: dict[str, dict[str, dict[str, Curve]]]  # [task][learner][feature]
     similarity: dict[str, Similarity]  # [learner]; empty for a single task
+
+    def sections(self) -> Iterator[Section]:
+        header = ["Task", "Chance", "choice", "Depth alone", "kde", "kde at its best alpha"]
+        rows = [
+            [
+                task,
+                f"{one.chance:.2f}",
+                *(f"{estimate:.2f}" for estimate in (one.overlap, one.depth_alone, one.paper)),
+                at_best({alpha: both["paper"] for alpha, both in one.by_alpha.items()}),
+            ]
+            for task, one in self.evaluations.items()
+        ]
+        yield Section(
+            f"Figure 8: overlap with held-out playlists, over {self.trials} folds, with its "
+            'standard error. "kde" is the paper\'s learner.',
+            [header, *rows],
+        )
+        rows = [
+            [f"{alpha:g}", *(f"{both[name].mean:.3f}" for name in SWEPT)]
+            for alpha, both in self.by_alpha.items()
+        ]
+        rows.append(["as learned", *(f"{self.overlap[name].mean:.3f}" for name in SWEPT)])
+        yield Section("The mean over tasks.", [["Alpha", "choice", "kde"], *rows])
+        for learner, similarity in self.similarity.items():
+            for text, rows, _ in similarity.sections():
+                yield Section(f"Table 4, by {learner}. {text}", rows)
+
+    def figures(self) -> Figures:
+        if any(own for learners in self.curves.values() for own in learners.values()):
+            yield "playlists-quality", plots.qualities(self.curves)
+        figure, panels = plots.grid(len(self.evaluations), 4, "Alpha", "Overlap", (2.5, 2))
+        for axes, (task, one) in zip(panels, self.evaluations.items(), strict=True):
+            plots.sweep(axes, one.by_alpha, one.chance, plots.LEARNERS)
+            axes.set_title(task)
+        yield "playlists-overlap", plots.finished(figure)
+        for learner, similarity in self.similarity.items():
+            yield from (
+                (f"playlists-{name}-{learner}", figure) for name, figure in similarity.figures()
+            )
 
 
 def playlists_experiment(

@@ -1,13 +1,17 @@
 """What all results share: estimates, plain data, and a way to be shown."""
 
 import math
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
+from ddpref.errors import InputError
 from ddpref.language import Preference
+from ddpref.render.figures import Figures
+from ddpref.render.sections import Section, as_html, as_text
 
 
 @dataclass(frozen=True)
@@ -31,22 +35,29 @@ class Estimate:
         return format(self)
 
 
-class Result:
+class Result(ABC):
     """A dataclass that prints as tables in a terminal, and renders in a notebook."""
 
     def to_dict(self) -> dict[str, Any]:
         """Data that JSON can hold."""
         return dict(_plain(self))
 
-    def __repr__(self) -> str:
-        from ddpref.render.evaluation import as_text
+    @abstractmethod
+    def sections(self) -> Iterator[Section]: ...
 
-        return as_text(self)
+    def figures(self) -> Figures:
+        raise InputError(f"A {type(self).__name__} has nothing to plot. Print it instead.")
+
+    def __repr__(self) -> str:
+        return as_text(self.sections())
 
     def _repr_html_(self) -> str:
-        from ddpref.render.evaluation import as_html
+        return as_html(self.sections())
 
-        return as_html(self)
+
+def at_best(sweep: dict[float, Estimate]) -> str:
+    alpha = max(sweep, key=lambda at: sweep[at].mean)
+    return f"{sweep[alpha]:.2f} at {alpha:.1f}"
 
 
 def _plain(data: Any) -> Any:

@@ -9,22 +9,21 @@ from typing import Any
 import numpy as np
 
 from ddpref.checks import as_alpha, whole_number
-from ddpref.columns.compiled import Array
+from ddpref.columns.compiled import Floats, Ints
 from ddpref.errors import InputError
-from ddpref.evaluation.folds import Fold, split
+from ddpref.evaluation.folds import Fold, Trial, split
 from ddpref.evaluation.learners import ALPHAS, LEARNERS, Learner, quietly
 from ddpref.evaluation.metrics import generator, overlap
-from ddpref.evaluation.report import Evaluation, HeldOut, chance_of, judge
+from ddpref.evaluation.report import Evaluation, HeldOut, chance_of, wording
 from ddpref.evaluation.results import Estimate
 from ddpref.language import Measure, Preference
-from ddpref.learning import Method, gather, learn
+from ddpref.learning import Examples, Method, gather, learn
 from ddpref.learning.kde import PULL
+from ddpref.learning.verdict import Verdict, judge
 from ddpref.progress import track
-from ddpref.selection import score, select
-from ddpref.tables import Table
+from ddpref.selection import select
 
 SIZES = (1, 2, 3, 5, 10, 20, 50, 100)
-_RANDOM_SETS = 15
 _FEW = 10  # tests, whose own scatter can be small by luck
 
 Key = tuple[str, str, float | None]  # a learner, what is varied, and its value
@@ -73,7 +72,7 @@ def evaluate(
     for fold in track(parts, "Cross-validating", len(parts)):
         with quietly():
             run.add(fold)
-    return run.evaluation(protocol, rng)
+    return run.evaluation(protocol, judge(gathered))
 
 
 def _listed(given: Any) -> list[Any]:
@@ -101,17 +100,24 @@ class _Run:
         self.learners, self.alphas, self.sizes = learners, alphas, sizes
         self.tests: dict[Key, list[HeldOut]] = defaultdict(list)
         self.preferences: dict[str, list[Preference]] = defaultdict(list)
-        self.sought: list[tuple[Preference, Table, Array]] = []  # the last marks the held-out rows
+        self.completions: dict[str, list[float]] = defaultdict(list)
 
     def add(self, fold: Fold) -> None:
-        settings = list(self._settings(fold))
-        for number, chosen, rows in fold.trials:
-            pool = fold.training.table.take(rows)
-            self.sought.append((self.preferences["learned"][-1], pool, np.isin(rows, chosen)))
-            for key, preference, alpha in settings:
-                picked = rows[select(preference, pool, len(chosen), alpha=alpha).indices].tolist()
-                found = overlap(picked, chosen.tolist())
-                self.tests[key].append(HeldOut(number, len(chosen), len(rows), found, picked))
+        examples, settings = fold.training, list(self._settings(fold))
+        picks = _times_picked(examples)
+        for trial in fold.trials:
+            rows, size = trial.pool, len(trial.chosen)
+            pool = examples.table.take(rows)
+            found = {
+                key: rows[select(preference, pool, size, alpha=alpha).indices]
+                for key, preference, alpha in settings
+            }
+            found["most often", "nothing", None] = _most_often(rows, picks, size)
+            for key, picked in found.items():
+                share = overlap(picked, trial.chosen)
+                self.tests[key].append(HeldOut(trial.set, size, len(rows), share, picked.tolist()))
+            if examples.item and size > 1:
+                self._complete(examples, trial, picks)
 
     def _settings(self, fold: Fold) -> Iterator[tuple[Key, Preference, float | None]]:
         training = fold.training
@@ -126,15 +132,18 @@ class _Run:
                 yield (name, "size", size), few, None
         yield ("learned", "depth", None), self.preferences["learned"][-1].replace(rules=()), 0.0
 
-    def _ranks(self, rng: np.random.Generator) -> Iterator[float]:
-        """For each held-out set, the share of random sets that the learned V puts below it."""
-        for preference, pool, held in self.sought:
-            sets = [held, *(rng.permutation(held) for _ in range(_RANDOM_SETS))]
-            with quietly():
-                own, *others = (score(preference, pool, np.flatnonzero(one)).value for one in sets)
-            yield float(np.sign(np.round(own - np.array(others), 12)).mean() + 1) / 2
+    def _complete(self, examples: Examples, trial: Trial, picks: Floats) -> None:
+        given, hidden = np.split(trial.chosen, [len(trial.chosen) // 2])
+        rows, count = trial.whole_pool, len(hidden)
+        table, included = examples.table.take(rows), np.isin(rows, given)
+        preference, held = self.preferences["learned"][-1], np.flatnonzero(included)
+        found = select(preference, table, len(trial.chosen), include_rows=held).indices
+        often = _most_often(rows[~included], picks, count)
+        self.completions["learned"].append(overlap(rows[found], hidden))
+        self.completions["most_often"].append(overlap(often, hidden))
+        self.completions["chance"].append(count / (len(rows) - len(given)))
 
-    def evaluation(self, protocol: str, rng: np.random.Generator) -> Evaluation:
+    def evaluation(self, protocol: str, verdict: Verdict) -> Evaluation:
         def sweep(varied: str, values: list[Any]) -> dict[Any, dict[str, Estimate]]:
             return {
                 at: {name: _estimate(self.tests[name, varied, at]) for name in self.learners}
@@ -143,11 +152,15 @@ class _Run:
 
         tests = sorted(self.tests["learned", "nothing", None], key=lambda test: test.set)
         return Evaluation(
-            *judge(tests, self._ranks(rng)),
+            holds=verdict.holds,
+            verdict=wording(verdict, tests),
+            p_value=verdict.p_value,
             overlap=_estimate(tests),
             depth_alone=_estimate(self.tests["learned", "depth", None]),
             paper=_estimate(self.tests["paper", "nothing", None]),
+            most_often=_estimate(self.tests["most often", "nothing", None]),
             chance=chance_of(tests),
+            completion={name: Estimate.of(own) for name, own in self.completions.items()},
             protocol=protocol,
             by_alpha=sweep("alpha", self.alphas),
             by_size=sweep("size", self.sizes),
@@ -155,6 +168,19 @@ class _Run:
             preferences=self.preferences["learned"],
             paper_preferences=self.preferences["paper"],
         )
+
+
+def _times_picked(examples: Examples) -> Floats:
+    """For each row, in how many of the sets its item is."""
+    items = np.arange(examples.table.height)
+    if examples.item:
+        keys = examples.table.keys(examples.item)
+        items = np.unique(keys, return_inverse=True, equal_nan=False)[1]
+    return np.bincount(items[examples.chosen()], minlength=len(items))[items].astype(float)
+
+
+def _most_often(rows: Ints, picks: Floats, count: int) -> Ints:
+    return rows[np.argsort(-picks[rows], kind="stable")[:count]]
 
 
 def _estimate(tests: list[HeldOut]) -> Estimate:

@@ -1,6 +1,7 @@
 """Examples in, Preference out."""
 
 from ddpref.learning.examples import Example, Examples, example_rows, gather
+from ddpref.learning.histories import read_sets
 from ddpref.learning.like import like_examples
 from ddpref.learning.verb import METHODS, Method, learn
 
@@ -13,4 +14,5 @@ __all__ = [
     "gather",
     "learn",
     "like_examples",
+    "read_sets",
 ]

@@ -1,17 +1,19 @@
 """A column as the learners see it: numbers, labels or vectors, for every row of the examples."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from ddpref import tables
 from ddpref.columns.compiled import Array, Floats, Ints
-from ddpref.columns.rows import Ragged, take
 from ddpref.columns.text import words
 from ddpref.columns.vectors import unit
 from ddpref.language import Kind
 from ddpref.tables import Table
+
+_SAMPLE = 1000
 
 
 def kind_of(table: Table, name: str) -> Kind:
@@ -30,37 +32,53 @@ def directions(table: Table, name: str) -> Array:
     return table.cached(("directions", name), lambda: unit(table.vectors(name)))
 
 
-@dataclass(frozen=True)
-class Labels:
-    """A row's category, tags or words, as numbers that count through `names`."""
+def ranks(values: Floats, among: Floats | None = None) -> Floats:
+    """From 0 to 1, with equal values at the middle of their places; NaN where unknown."""
+    among = values if among is None else among
+    ordered = np.sort(among[~np.isnan(among)])
+    places = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
+    return np.where(np.isnan(values), np.nan, places / 2 / max(len(ordered), 1))
+
+
+def centred(columns: Array) -> Floats:
+    """An unknown cell takes the mean, as it does in V."""
+    known = ~np.isnan(columns)
+    mean = np.nansum(columns, axis=0) / np.maximum(known.sum(axis=0), 1)
+    return np.where(known, columns - mean, 0)
+
+
+def principal_axes(vectors: Floats, most: int) -> Floats:
+    """[dimension, axis], from a sample of vectors that are centred."""
+    sample = vectors[:: -(-len(vectors) // _SAMPLE)]
+    return np.linalg.svd(sample, full_matrices=False)[2][:most].T
+
+
+def surprisal(matrix: sparse.csr_array) -> Floats:
+    """How much it says that a row has each label: 0 for a label that all rows have, or none."""
+    counts = matrix.sum(axis=0)
+    return np.asarray(np.log(matrix.shape[0] / counts.clip(1)) * (counts > 0))
+
+
+class Labels(NamedTuple):
+    """Each row's category, tags or words."""
 
     names: list[str]
-    codes: Ragged
+    matrix: sparse.csr_array  # [row, label]: 1 where the row has it
 
-    def of(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
-        """For each label of `rows`: which of them has it, its code, and its share of that row."""
-        own = take(self.codes, rows)
-        owners = own.owners()
-        return owners, own.values.astype(np.int64), 1 / own.sizes()[owners]
+    def counts(self, rows: Ints) -> Floats:
+        return np.asarray(self.matrix[rows].sum(axis=0))
 
-    def counts(self, rows: Ints, weights: Floats | None = None) -> Floats:
-        owners, codes, _ = self.of(rows)
-        each = None if weights is None else weights[owners]
-        return np.bincount(codes, each, len(self.names)).astype(float)
-
-    def means(self, rows: Ints, scores: Floats) -> Floats:
-        """The mean score of each row's labels; NaN if it has none."""
-        owners, codes, shares = self.of(rows)
-        total = np.bincount(owners, scores[codes] * shares, len(rows))
-        return np.where(np.bincount(owners, minlength=len(rows)) > 0, total, np.nan)
+    def codes(self) -> Ints:
+        """Each row's category as a position in `names`; -1 if it is unknown."""
+        return np.asarray(self.matrix @ np.arange(1, len(self.names) + 1) - 1, np.int64)
 
 
-def labels(table: Table, name: str) -> Labels:
-    return table.cached(("labels", name), lambda: _labels(table, name))
+def labels(table: Table, name: str, kind: Kind | None = None) -> Labels:
+    kind = kind or kind_of(table, name)
+    return table.cached(("labels", name, kind), lambda: _labels(table, name, kind))
 
 
-def _labels(table: Table, name: str) -> Labels:
-    kind = kind_of(table, name)
+def _labels(table: Table, name: str, kind: Kind) -> Labels:
     if kind in ("tags", "text"):
         lists = table.tags(name, split=True) if kind == "tags" else words(table.labels(name))
         rows = np.repeat(np.arange(table.height), lists.list.len().fill_null(0).to_numpy())
@@ -79,5 +97,5 @@ def _labels(table: Table, name: str) -> Labels:
     elif kind == "category":  # "1,5" in a file with decimal commas is the category 1.5
         spelt = zip(names, distinct_keys.tolist(), tables.keys_of(names).tolist(), strict=True)
         names = [n if key == own else str(tables.spell(key, "number")) for n, key, own in spelt]
-    rows, codes = np.divmod(np.unique(rows * len(names) + codes), max(len(names), 1))
-    return Labels(names, Ragged.of(np.bincount(rows, minlength=table.height), codes.astype(float)))
+    matrix = sparse.csr_array((np.ones(len(rows)), (rows, codes)), (table.height, len(names)))
+    return Labels(names, matrix.sign())  # a word counts once in a cell

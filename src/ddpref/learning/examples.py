@@ -3,22 +3,26 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ddpref import tables
 from ddpref.columns.compiled import Array, Ints
 from ddpref.errors import InputError, listing
 from ddpref.learning import features as choosing
-from ddpref.learning.matching import Matches, match
-from ddpref.learning.sources import Marked, read_examples
+from ddpref.learning.histories import RECURRING, Marked, key_column, read_examples, repeats
 from ddpref.sources import read
 from ddpref.tables import Table
+from ddpref.tables.items import with_copies
+from ddpref.tables.matching import match
 
 log = logging.getLogger("ddpref")
 
 MOST_ROWS = 20_000  # a larger catalogue is represented by a sample of this size
+_MOSTLY = 0.5  # with this share of repeats, the items that were seen are as good as a catalogue
 
 
 class Example(NamedTuple):
@@ -34,7 +38,8 @@ class Examples:
     sets: tuple[Example, ...]
     features: tuple[str, ...]
     id_column: str | None = None
-    catalogue: Ints | None = None  # the rows that every pool shares, if they come from one
+    catalogue: Ints | None = None  # the pool that the sets share, if they do
+    item: str | None = None  # the column that names the items, if each has a worth of its own
 
     def __len__(self) -> int:
         return len(self.sets)
@@ -43,6 +48,20 @@ class Examples:
     def has_pools(self) -> bool:
         return any(one.pool is not None for one in self.sets)
 
+    @cached_property
+    def share_a_pool(self) -> bool:
+        """Whether the sets were picked from much the same items, and not each from its own."""
+        pools = self.pools()
+        if self.item is None or len(pools) == 1:
+            return len(pools) == 1
+        return repeats(self.table.keys(self.item)[np.concatenate(pools)]) >= _MOSTLY
+
+    @property
+    def repeat_items(self) -> bool:
+        """Whether items that were picked once are picked again."""
+        chosen = self.chosen()
+        return repeats(self.table.keys(self.item)[chosen] if self.item else chosen) >= RECURRING
+
     def subset(self, numbers: Iterable[int]) -> "Examples":
         return replace(self, sets=tuple(self.sets[number] for number in numbers))
 
@@ -50,12 +69,20 @@ class Examples:
         """The chosen rows, once for each set that they are in."""
         return np.concatenate([one.chosen for one in self.sets])
 
+    def membership(self) -> sparse.csr_array:
+        """[set, row]: 1 where the row was chosen."""
+        ends = np.cumsum([0, *(len(one.chosen) for one in self.sets)])
+        shape = len(self), self.table.height
+        return sparse.csr_array((np.ones(ends[-1]), self.chosen(), ends), shape)
+
+    def pools(self) -> list[Ints]:
+        """The pools that are known, a shared one once."""
+        return list({id(pool): pool for _, pool in self.sets if pool is not None}.values())
+
+    @cached_property
     def seen(self) -> Ints:
         """The rows of these sets and of their pools."""
-        seen = np.zeros(self.table.height, bool)
-        for chosen, pool in self.sets:
-            seen[chosen if pool is None else pool] = True
-        return np.flatnonzero(seen)
+        return np.flatnonzero(np.bincount(np.concatenate([self.chosen(), *self.pools()])))
 
 
 def gather(
@@ -71,19 +98,19 @@ def gather(
     if isinstance(examples, Examples):
         if pool is not None:
             raise InputError("Gathered examples hold their pools already. Leave out `pool`.")
-        named = examples.features if features is None else choosing.named(examples.table, features)
-        return replace(examples, features=tuple(named))
+        if features is None:
+            return examples
+        named = tuple(choosing.named(examples.table, features))
+        return _with_item(replace(examples, features=named), examples.item, named=True)
     catalogue = None if pool is None else _catalogue(pool)
     ids = None if catalogue is None else _id_column(catalogue, id_column)
     marked = read_examples(examples, catalogue, ids, set_column, chosen_column)
-    if catalogue is not None:
-        gathered = _in_catalogue(marked, catalogue, ids, features)
+    if catalogue is None:
+        gathered, key = _without_catalogue(marked, id_column, features)
     else:
-        ids = _id_column(marked.table, id_column, marked.sets)
-        sets = _sets(marked, np.arange(marked.table.height))
-        names = choosing.of_examples(marked, ids, features)
-        gathered = Examples(marked.table, tuple(sets.values()), tuple(names), ids)
-    choosing.tell(gathered.table, gathered.features, ids)
+        gathered, key = _in_catalogue(marked, catalogue, ids, features), key_column(catalogue, ids)
+    gathered = _with_item(gathered, key, named=features is not None)
+    choosing.tell(gathered.table, gathered.features, gathered.id_column, gathered.item)
     return gathered
 
 
@@ -100,15 +127,8 @@ def example_rows(
     ids = _id_column(catalogue, id_column)
     marked = read_examples(examples, catalogue, ids, set_column, chosen_column)
     picked = np.flatnonzero(marked.chosen)
-    sets = marked.sets[picked]
-    own = match(marked.table.take(picked), catalogue, ids, sets)
-    rows = own.every(np.arange(len(picked)))
-    # An example may give only its id, so the pool's rows for it are matched in their turn.
-    known = own._replace(by_cells=own.by_id).every(np.arange(len(picked)))
-    if len(known) and not all(map(marked.table.has, catalogue.columns)):
-        twins = match(catalogue.take(known), catalogue, ids, known * 0)
-        rows = np.union1d(rows, twins.every(np.arange(len(known))))
-    return rows
+    found = match(marked.table.take(picked), catalogue, ids, marked.sets[picked])
+    return with_copies(catalogue, found.every(np.arange(len(picked))), ids)
 
 
 def _catalogue(pool: Any) -> Table:
@@ -117,70 +137,106 @@ def _catalogue(pool: Any) -> Table:
     return table
 
 
-def _id_column(table: Table, stated: str | None, sets: Ints | None = None) -> str | None:
-    """An item may be in many pools, so ids need be distinct only within one."""
-    if stated:
-        return table.find(stated)
-    if sets is None:
-        return table.id_column()
-    largest = np.flatnonzero(sets == np.bincount(sets).argmax())
-    return table.id_column() or tables.read(table.take(largest).cells()).id_column()
+def _id_column(table: Table, stated: str | None) -> str | None:
+    return table.find(stated) if stated else table.id_column()
 
 
-def _sets(marked: Marked, rows: Ints) -> dict[int, Example]:
-    """`rows` has the position that stands for each marked row, or -1."""
-    order = np.argsort(marked.sets, kind="stable")
-    sets = {}
-    for number, own in enumerate(np.split(order, np.bincount(marked.sets).cumsum()[:-1])):
-        own = own[rows[own] >= 0]
-        chosen, pool = np.unique(rows[own[marked.chosen[own]]]), np.unique(rows[own])
-        if len(chosen):
-            sets[number] = Example(chosen, pool if len(pool) > len(chosen) else None)
-    if empty := marked.sets.max() + 1 - len(sets):
-        log.warning("Skipped %d of the sets, in which no row is chosen.", empty)
-    return sets
+def _with_item(examples: Examples, key: str | None, *, named: bool) -> Examples:
+    """Items have a worth of their own if they recur, or if nothing else is known about them.
+
+    Where the features were `named`, they have it only if their column is among those.
+    """
+    table, features = examples.table, examples.features
+    if key is None or named:
+        wanted = key in features and key == examples.id_column
+    else:
+        # A name can be one feature only, and its words are given up only for many repeats.
+        least = _MOSTLY if key in features else RECURRING
+        wanted = not features or repeats(table.keys(key)[examples.chosen()]) >= least
+    if not wanted:
+        return replace(examples, item=None)
+    return replace(examples, features=tuple(name for name in features if name != key), item=key)
+
+
+def _without_catalogue(
+    marked: Marked, id_column: str | None, features: Sequence[str] | None
+) -> tuple[Examples, str | None]:
+    """The examples, and the column that names their items."""
+    table = marked.table
+    # An item may be in many sets, so ids and names need be distinct only within one.
+    largest = np.flatnonzero(marked.sets == np.bincount(marked.sets).argmax())
+    one = tables.read(table.take(largest).cells())
+    ids = _id_column(table, id_column) or one.id_column()
+    key = key_column(one, ids)
+    if key and marked.chosen.all() and marked.sets.any():
+        keys = table.keys(key)
+        if repeats(keys) >= _MOSTLY or table.columns == (key,):
+            _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
+            seen, everything = table.take(first), np.arange(len(first))
+            names = choosing.of_items_seen(table, seen, rows, key, features)
+            sets = _sets(marked, np.where(np.isnan(keys), -1, rows), everything)
+            log.info("With no pool given, the %s items seen stand for one.", f"{len(first):,}")
+            return Examples(seen, sets, tuple(names), ids, everything), key
+    names = choosing.of_examples(marked, ids, features)
+    return Examples(table, _sets(marked, np.arange(table.height), None), tuple(names), ids), key
 
 
 def _in_catalogue(
     marked: Marked, catalogue: Table, ids: str | None, features: Sequence[str] | None
 ) -> Examples:
     """An example that the catalogue holds is its row there. Any other brings its own cells."""
-    matches = match(marked.table, catalogue, ids, marked.sets)
+    distinct, which = _distinct(marked, catalogue, key_column(catalogue, ids))
+    lines = marked.table.take(distinct)
+    matches = match(lines, catalogue, ids, marked.sets[distinct])
     first = matches.first()
     sample = np.arange(catalogue.height)
     if catalogue.height > MOST_ROWS:
-        sample = np.sort(np.random.default_rng(0).choice(len(sample), MOST_ROWS, replace=False))
+        sample = np.random.default_rng(0).choice(len(sample), MOST_ROWS, replace=False)
     kept = np.union1d(sample, first[first >= 0])
     inside = catalogue if len(kept) == catalogue.height else catalogue.take(kept)
     rows = np.where(first >= 0, kept.searchsorted(first), -1)
     by_id = np.array([len(own) > 0 for own in matches.by_id])
-    names = choosing.of_catalogue(marked, inside, ids, features, rows, by_id)
-    outside = _usable(marked.table, first < 0, names, ids, catalogue.name)
-    if not marked.chosen[(first >= 0) | outside].any():
-        raise InputError(f"None of the chosen rows is in {catalogue.name}. Check their ids.")
+    names = choosing.of_catalogue(lines, inside, ids, features, rows, by_id)
+    outside = _usable(lines, first < 0, names, ids, catalogue.name)
     rows[outside] = len(kept) + np.arange(outside.sum())
+    if not marked.chosen[rows[which] >= 0].any():
+        raise InputError(f"None of the chosen rows is in {catalogue.name}. Check their ids.")
     table = inside
     if outside.any():
-        shared = marked.table.select(filter(marked.table.has, catalogue.columns))
+        shared = lines.select(filter(lines.has, catalogue.columns))
         table = tables.concat([inside, shared.take(np.flatnonzero(outside))])
-    common = kept.searchsorted(sample)
-    sets = [
-        _with_pool(one, common, kept, matches, np.flatnonzero(marked.sets == number))
-        for number, one in _sets(marked, rows).items()
-    ]
-    return Examples(table, tuple(sets), tuple(names), ids, common)
+    # A copy of a chosen item was not passed over, so it is no part of the pool.
+    copies = np.isin(kept, matches.every(np.unique(which[marked.chosen])))
+    pool = np.union1d(np.flatnonzero(~copies), rows[rows >= 0])
+    return Examples(table, _sets(marked, rows[which], pool), tuple(names), ids, pool)
 
 
-def _with_pool(one: Example, common: Ints, kept: Ints, matches: Matches, own: Ints) -> Example:
-    """A chosen item's twin was not passed over, so it is no part of the pool."""
-    if one.pool is not None:
-        return one
-    in_pool = np.zeros(max(len(kept), one.chosen[-1] + 1), bool)
-    in_pool[common] = True
-    in_pool[: len(kept)] &= ~np.isin(kept, matches.every(own))
-    in_pool[one.chosen] = True
-    pool = np.flatnonzero(in_pool)
-    return Example(one.chosen, pool if len(pool) > len(one.chosen) else None)
+def _distinct(marked: Marked, catalogue: Table, key: str | None) -> tuple[Ints, Ints]:
+    """The first line of each item, and for every line which of those it repeats."""
+    table = marked.table
+    if key is None or not table.has(key):
+        return np.arange(table.height), np.arange(table.height)
+    described = table.select(filter(catalogue.has, table.columns)).cells()
+    _, first, which = np.unique(described.hash_rows(), return_index=True, return_inverse=True)
+    return np.sort(first), first.argsort().argsort()[which]
+
+
+def _sets(marked: Marked, rows: Ints, catalogue: Ints | None) -> tuple[Example, ...]:
+    """`rows` has the position that stands for each marked row, or -1.
+
+    A set in which no row was passed over was picked from the `catalogue`.
+    """
+    order = np.argsort(marked.sets, kind="stable")
+    sets = []
+    for own in np.split(order, np.bincount(marked.sets).cumsum()[:-1]):
+        own = own[rows[own] >= 0]
+        chosen, offered = np.unique(rows[own[marked.chosen[own]]]), np.unique(rows[own])
+        pools = (pool for pool in (offered, catalogue) if pool is not None)
+        if len(chosen):
+            sets.append(Example(chosen, next((p for p in pools if len(p) > len(chosen)), None)))
+    if empty := marked.sets.max() + 1 - len(sets):
+        log.warning("Skipped %d of the sets, in which no row is chosen.", empty)
+    return tuple(sets)
 
 
 def _usable(table: Table, absent: Array, names: list[str], ids: str | None, pool: str) -> Array:

@@ -11,13 +11,14 @@ import polars as pl
 from ddpref import tables
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.errors import InputError, listing
-from ddpref.learning.matching import cells, is_title
-from ddpref.learning.sources import Marked, is_marking
+from ddpref.learning.histories import Marked
 from ddpref.tables import Table
+from ddpref.tables.items import cell_keys
+from ddpref.tables.naming import is_title
 
 log = logging.getLogger("ddpref")
 
-_BOOKKEEPING = re.compile(r"(?i)(?:^|[\W_])(?:added|exported|imported)(?:$|[\W_]|at|by|on)")
+_BOOKKEEPING = re.compile(r"(?i)(?:added|exported|imported)[\W_]*(?:at|by|on|date|time)?$")
 _ORIGIN = re.compile(r"(?i)(?:^|[\W_])(?:(?:play)?list|user|owner|source|created|updated|saved)")
 _OUTCOME = re.compile(
     r"(?i)(?:^|[\W_])(?:chosen|choice|pick(?:ed)?|select(?:ed|ion)?|kept|keep|accepted|rejected"
@@ -26,6 +27,7 @@ _OUTCOME = re.compile(
 )
 _LEAK = "gives away which rows were chosen"
 _NAMES = "only names the items"
+_MOSTLY_THE_SAME = 0.1  # the share of an item's lines that may differ in one of its features
 _MANY_TITLES = 100
 _MANY_VALUES = 8  # fewer may all differ by chance
 
@@ -45,7 +47,7 @@ def of_examples(marked: Marked, ids: str | None, features: Sequence[str] | None)
     first = np.unique(marked.sets, return_index=True)[1][marked.sets]
 
     def fault(name: str) -> str | None:
-        values = np.nan_to_num(cells(table, name), nan=np.inf)
+        values = np.nan_to_num(cell_keys(table, name), nan=np.inf)
         if _is_name(table, name, marked.sets, pools=not chosen.all()):
             return _NAMES
         if chosen.all():
@@ -59,8 +61,24 @@ def of_examples(marked: Marked, ids: str | None, features: Sequence[str] | None)
     return _without(table, ids, fault, _constants(table, ids) if chosen.all() else [])
 
 
+def of_items_seen(
+    lines: Table, items: Table, rows: Ints, key: str, features: Sequence[str] | None
+) -> list[str]:
+    """The features of `items`, which has one of the `lines` for each item; `rows` tells which."""
+    if features is not None:
+        return named(items, features)
+
+    def fault(name: str) -> str | None:
+        own = cell_keys(lines, name)
+        if _differs(own, cell_keys(items, name)[rows], own, lines.kind(name), _MOSTLY_THE_SAME):
+            return "is about the line, not the item"
+        return _NAMES if _is_name(items, name, rows[: items.height] * 0, pools=True) else None
+
+    return _without(items, key, fault, [])
+
+
 def of_catalogue(
-    marked: Marked,
+    table: Table,
     catalogue: Table,
     ids: str | None,
     features: Sequence[str] | None,
@@ -68,12 +86,12 @@ def of_catalogue(
     by_id: Array,
 ) -> list[str]:
     """`rows` has each example's row in the catalogue, or -1; `by_id` tells if its id led there."""
-    table = marked.table
     usable = catalogue.feature_columns() if features is None else named(catalogue, features)
-    if (rows < 0).all() and usable and not described(table, usable).any():
+    if (rows < 0).all() and not described(table, usable).any():
         raise InputError(
-            f"None of the examples is in {catalogue.name}, and they have none of its features "
-            f"({listing(usable, 5)}). Check that the files share an id column, or those columns."
+            f"None of the examples is in {catalogue.name}, and they have none of its columns "
+            f"({listing(usable or catalogue.columns, 5)}). Check that the files share an id "
+            "column, or those columns."
         )
     if features is not None:
         return usable
@@ -85,15 +103,15 @@ def of_catalogue(
             return None if (rows >= 0).any() else "is not in the examples"
         if catalogue.kind(name) in ("text", "vector"):
             return None
-        ours, theirs = cells(table, name, catalogue), cells(catalogue, name)
+        ours, theirs = cell_keys(table, name, catalogue), cell_keys(catalogue, name)
         both = by_id & ~np.isnan(ours + theirs[rows])
-        if _differs(ours[both], theirs[rows[both]], theirs, catalogue.kind(name)):
+        if _differs(ours[both], theirs[rows[both]], theirs, catalogue.kind(name), 0.5):
             return "differs between the files for the same item"
         if (rows < 0).any() and _BOOKKEEPING.search(name):
             return "is about the list, not the item"
         return None
 
-    return _without(catalogue, ids, fault, [])
+    return _without(catalogue, ids, fault, [], table)
 
 
 def _leaks(name: str, values: Floats, chosen: Array) -> bool:
@@ -105,7 +123,8 @@ def _leaks(name: str, values: Floats, chosen: Array) -> bool:
         return False
     if not passed.any() and len(np.unique(picked)) > 2:  # an amount with 0 for its blank
         return True
-    return _names_outcome(name)
+    # A score may well be the reason, whatever its name holds: `target_affinity`, but not `rank`.
+    return _names_outcome(name) and (len(np.unique(values)) == 2 or bool(_OUTCOME.fullmatch(name)))
 
 
 def _names_outcome(name: str) -> bool:
@@ -114,11 +133,18 @@ def _names_outcome(name: str) -> bool:
 
 def _check_not_marks(table: Table, name: str) -> None:
     """Taking every row as chosen would learn such a column backwards, since most say no."""
-    if _names_outcome(name) and is_marking(table, name):
+    if _names_outcome(name) and _is_yes_or_no(table, name):
         raise InputError(
             f"Does the column {name!r} mark the chosen rows? If so, give it as `chosen_column` "
             "(--chosen-column). If every row was chosen, name the `features` (--features)."
         )
+
+
+def _is_yes_or_no(table: Table, name: str) -> bool:
+    try:
+        return len(np.unique(table.numbers(name, "boolean") == 1)) == 2
+    except tables.CellError:
+        return False
 
 
 def _constants(table: Table, ids: str | None) -> list[str]:
@@ -126,7 +152,7 @@ def _constants(table: Table, ids: str | None) -> list[str]:
     found = []
     apart = {*table.feature_columns(), *table.details, ids}
     for name in (name for name in table.columns if name not in apart):
-        known = np.flatnonzero(~np.isnan(values := cells(table, name)))
+        known = np.flatnonzero(~np.isnan(values := cell_keys(table, name)))
         if len(known) > max(table.height / 2, 1) and not np.ptp(values[known]):
             alone = tables.read(table.select([name]).take(known[:1]).cells())
             if not (alone.id_column() or _ORIGIN.search(name)):
@@ -149,20 +175,36 @@ def _is_name(table: Table, name: str, sets: Ints, *, pools: bool) -> bool:
     return distinct >= table.select(table.feature_columns()).cells().n_unique()
 
 
-def _differs(ours: Floats, theirs: Floats, column: Floats, kind: str) -> bool:
-    """Numbers may have been rounded, or have drifted a little since the file was saved."""
+def _differs(ours: Floats, theirs: Floats, column: Floats, kind: str, share: float) -> bool:
+    """Whether more than a share of the cells do.
+
+    Numbers may have been rounded, or have drifted a little since the file was saved.
+    """
     if not len(ours):
         return False
     slack = 0.25 * np.nanstd(column) if kind in ("number", "duration") else 0.0
-    return bool((np.abs(ours - theirs) > slack).sum() > max(len(ours) / 2, 1))
+    return bool((np.abs(ours - theirs) > slack).sum() > max(len(ours) * share, 1))
+
+
+def _unreadable(name: str, *sources: Table) -> str | None:
+    """A column that nobody named blocks nothing."""
+    for table in sources:
+        if table.has(name) and (fault := table.fault(name)):
+            log.warning("Left out %r. %s", name, fault)
+            return "has a cell that cannot be read"
+    return None
 
 
 def _without(
-    table: Table, ids: str | None, fault: Callable[[str], str | None], also: list[str]
+    table: Table,
+    ids: str | None,
+    fault: Callable[[str], str | None],
+    also: list[str],
+    *others: Table,
 ) -> list[str]:
     usual = [name for name in (*table.feature_columns(), *also) if name != ids]
-    faults = {name: fault(name) for name in usual}
-    if all(faults.values()):  # names are better than nothing
+    faults = {name: _unreadable(name, table, *others) or fault(name) for name in usual}
+    if all(faults.values()) and not ids:  # names are better than nothing
         faults = {name: None if reason == _NAMES else reason for name, reason in faults.items()}
     for name, reason in faults.items():
         if reason == _LEAK:
@@ -171,7 +213,7 @@ def _without(
             log.info("Left out %r, which %s.", name, reason)
     if rest := [name for name in table.columns if name not in (*usual, ids, *table.details)]:
         log.info("Left out as ids, links or constants: %s.", ", ".join(rest))
-    if not (names := [name for name in usual if not faults[name]]):
+    if not (names := [name for name in usual if not faults[name]]) and not ids:
         raise InputError(
             f"No column of {table.name} can serve as a feature: {listing(table.columns)} are ids, "
             "do not vary, or give the choice away. Give more examples, or name the columns to use "
@@ -184,14 +226,16 @@ def described(table: Table, names: Sequence[str]) -> Array:
     """Which rows have a known cell in any of these columns."""
     known = np.zeros(table.height, bool)
     for name in filter(table.has, names):
-        known |= ~np.isnan(cells(table, name))
+        known |= ~np.isnan(cell_keys(table, name))
     return known
 
 
-def tell(table: Table, names: Sequence[str], ids: str | None) -> None:
-    kinds = defaultdict(list)
+def tell(table: Table, names: Sequence[str], ids: str | None, item: str | None) -> None:
+    kinds: dict[str, list[str]] = defaultdict(list)
     for name in names:
         kinds[table.kind(name)].append(name)
+    if item:
+        kinds["each item's own worth and affinities"].append(item)
     parts = "; ".join(
         f"{', '.join(own[:24])}{f' and {len(own) - 24:,} more' if own[24:] else ''} ({kind})"
         for kind, own in kinds.items()

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from ddpref.columns import encode
 from ddpref.columns.compiled import Floats, Ints
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Kind, Measure, Quality, Shape
 from ddpref.learning import cells, writing
+from ddpref.learning.diversities import diversity_of
 from ddpref.learning.examples import Examples
-from ddpref.learning.measuring import Gauge, avoids_copies, frames
+from ddpref.learning.scales import scaled
+from ddpref.objective.measures import most_on_a_line
 from ddpref.tables import Table
 
 ALPHA = 0.5  # the paper takes alpha as known
@@ -15,27 +18,40 @@ PULL = 10.0
 _TOLERANCE = 0.01
 _MOST_VALUES = 200
 _MOST_SHARED = 3
+_MOST_SETS = 1000  # whose diversity is measured
 
 
 def learn_kde(examples: Examples, measure: Measure, pull: float) -> dict[str, Feature]:
     table, chosen = examples.table, examples.chosen()
+    if not examples.features and examples.item:
+        counted = _frequencies(cells.labels(table, examples.item, "category"), chosen, "category")
+        return {examples.item: Feature(counted, kind="category")}
+    size = max(int(np.median([len(one.chosen) for one in examples.sets])), 2)
+    divisor = round(most_on_a_line(measure, size), 3)
     features = {
-        name: feature.replace(quality=_quality(table, name, chosen))
-        for name, feature in frames(examples, measure).items()
+        name: scaled(examples, name, measure, divisor).replace(
+            quality=_quality(table, name, chosen)
+        )
+        for name in examples.features
     }
-    gauge = Gauge(table, features)
-    quality = np.array([one.quality for one in gauge.fields.values()])
-    depth = np.array([quality[:, one.chosen].mean(axis=1) for one in examples.sets])
-    measured = np.ma.masked_invalid([gauge.diversity(one.chosen) for one in examples.sets])
+    fields, sets = (
+        encode(table, features),
+        [one.chosen for one in examples.sets[:: -(-len(examples) // _MOST_SETS)]],
+    )
+    depth = np.array([[fields[name].quality[one].mean() for name in features] for one in sets])
+    measured = np.ma.masked_invalid(
+        [[diversity_of(fields[n], one) for n in features] for one in sets]
+    )
     wanted = measured.mean(axis=0)  # equation 15
     match = 1 - ((measured - wanted) ** 2).filled(0)
     weights = fit_weights((1 - ALPHA) * depth + ALPHA * match, pull)
-    for name, target, weight in zip(gauge.names, wanted.tolist(), weights.tolist(), strict=True):
-        wish = 1.0 if avoids_copies(features[name]) else target
+    for name, target, weight in zip(features, wanted.tolist(), weights.tolist(), strict=True):
+        # With no pool to tell, the cheapest way to a text's own diversity is near copies.
+        wish = 1.0 if features[name].kind == "text" else target
         features[name] = features[name].replace(
             diversity=None if wish is None else round(wish, 3), weight=round(weight, 3)
         )
-    for name in gauge.names:
+    for name in examples.features:
         for label in _shared(table, name, chosen):
             having = Shape(all={name: Shape(values={label: 1.0})})
             if not table.has(title := f"{name} with {label}"):
@@ -110,7 +126,10 @@ def _quality(table: Table, name: str, chosen: Ints) -> Quality | None:
     if kind == "vector":
         mean = np.nan_to_num(cells.directions(table, name)[chosen]).sum(axis=0)
         return writing.query(mean) if mean.any() else None
-    labels = cells.labels(table, name)
+    return _frequencies(cells.labels(table, name), chosen, kind)
+
+
+def _frequencies(labels: cells.Labels, chosen: Ints, kind: Kind) -> Shape | None:
     counts = labels.counts(chosen)
     if not counts.any():
         return None
@@ -118,8 +137,8 @@ def _quality(table: Table, name: str, chosen: Ints) -> Quality | None:
     if kind == "text":  # a word that one item has says nothing of the next
         top = top[counts[top] > 1]
     names = [labels.names[code] for code in top]
-    several = kind in ("tags", "text")
-    return writing.values(names, counts[top] / counts.max(), 0.0, _TOLERANCE, several=several)
+    combine: writing.Combine | None = "mean" if kind in ("tags", "text") else None
+    return writing.values(names, counts[top] / counts.max(), 0.0, _TOLERANCE, combine)
 
 
 def _curve(column: Floats, chosen: Ints, kind: Kind) -> Shape | None:

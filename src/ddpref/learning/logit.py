@@ -1,150 +1,205 @@
-"""A conditional logit over rounds, whose penalties are set by the evidence."""
+"""A conditional logit with normal priors, whose variances are set by the evidence.
 
+Each choice is among some rows of a table, and the first of them is the one that was taken. A
+row's utility is linear in what it brings by itself and in what it brings to the rest of its set.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
 from ddpref.columns.compiled import Array, Floats, Ints
+from ddpref.learning.priors import Prior
 
-# How many groups it takes to outweigh what is expected of their family's variance.
-FAMILY_DOUBT = 4.0
-
-
-class Prior(NamedTuple):
-    """Coefficients are normal about 0. Those of a group share a variance, which is learned."""
-
-    group: Ints  # of each coefficient
-    positive: Array  # which coefficients may not be negative
-    family: Ints  # of each group: the variances of a family are drawn toward each other
-    usual: Floats  # of each family: its variance before any example is seen
-    trust: Floats  # of each family: the share of its apparent variance that is taken as real
-    pooling: float  # how many settled coefficients it takes for a group to differ from its family
+_MOST_STEPS = 25
+_SETTLED = 0.02  # the fall in the log loss, for each thousand choices, at which a fit stops
+_FAMILY_FIRMNESS = 4.0  # how many groups it takes to change what is expected of their family
 
 
 @dataclass(frozen=True)
 class Design:
-    items: Array  # [round, row, coefficient]: what a row brings by itself
-    swaps: Array  # [round, member, row, coefficient]: what it brings in that member's place
-    open: Array  # [round, member, row]
+    """The coefficients are those of `in_set`, then `dense`, then `labels`."""
 
-    def chances(self, theta: Floats) -> tuple[Array, float]:
-        """Each row's probability in each member's place, and the log loss."""
-        split, theta = self.items.shape[2], theta.astype(self.items.dtype)
-        utility = (self.items @ theta[:split])[:, None]
-        if self.swaps.size:
-            brought = self.swaps.reshape(self.open.size, -1) @ theta[split:]
-            utility = utility + brought.reshape(self.open.shape)
-        utility = np.where(self.open, utility, -np.inf)
-        utility -= utility.max(axis=2, keepdims=True)
-        odds = np.exp(np.maximum(utility, -30))  # smaller ones would be slow to multiply
-        total = odds.sum(axis=2)
-        loss = np.log(total) - np.diagonal(utility, axis1=1, axis2=2)
-        return odds / total[..., None], float(loss.sum(dtype=float))
+    rows: Ints  # [choice, candidate]
+    offset: Floats  # [choice, candidate]: a known utility; -inf where there is no candidate
+    weight: Floats  # [choice]
+    in_set: Floats  # [choice, candidate, coefficient]
+    dense: Floats  # [row, coefficient]
+    labels: sparse.csr_array  # [row, coefficient], which may be too many for a dense Hessian
 
-    def slopes(self, chances: Array) -> tuple[Floats, Floats]:
-        """The loss's gradient and Hessian."""
-        own, split = np.arange(chances.shape[1]), self.items.shape[2]
-        means = np.dstack([chances @ self.items, (chances[:, :, None] @ self.swaps)[:, :, 0]])
-        actual = np.dstack([self.items[:, own], self.swaps[:, own, own]])
-        hessian = -_gram(means, np.ones(means.shape[:2], means.dtype))
-        hessian[:split, :split] += _gram(self.items, chances.sum(axis=1))
-        if self.swaps.size:
-            hessian[split:, split:] += _gram(self.swaps, chances)
-            by_row = chances.transpose(0, 2, 1)[:, :, None] @ self.swaps.transpose(0, 2, 1, 3)
-            cross = np.tensordot(self.items, by_row[:, :, 0], ((0, 1), (0, 1)))
-            hessian[:split, split:] += cross
-            hessian[split:, :split] += cross.T
-        return (means - actual).sum(axis=(0, 1), dtype=float), hessian
+    def by_row(self, theta: Floats) -> Floats:
+        _, dense, labels = self._split(theta)
+        return self.dense @ dense + self.labels @ labels  # type: ignore[no-any-return]
 
-    def mixed(self, mix: float) -> list[tuple["Design", float]]:
-        """Given the rest of a set, its diversity explains much. A search has no such head start, so
-        a share `mix` of the loss is that of depth alone."""
-        if not (mix and self.swaps.size):
-            return [(self, 1.0)]
-        return [(self, 1 - mix), (Design(self.items, self.swaps[..., :0], self.open), mix)]
+    def loss(self, theta: Floats) -> tuple[float, Floats]:
+        """The log loss, and each candidate's probability."""
+        utility = self.offset + self.by_row(theta)[self.rows] + self.in_set @ self._split(theta)[0]
+        utility -= utility.max(axis=1, keepdims=True)
+        odds = np.exp(utility.clip(-50)) * (utility > -50)  # tiny numbers are slow to multiply
+        total = odds.sum(axis=1)
+        return float(self.weight @ (np.log(total) - utility[:, 0])), odds / total[:, None]
 
+    def gradient(self, chances: Floats) -> Floats:
+        excess = chances * self.weight[:, None]
+        excess[:, 0] -= self.weight
+        return np.append(np.tensordot(excess, self.in_set), self.gathered(self.per_row(excess)))
 
-def _gram(values: Array, weights: Array) -> Floats:
-    """Σ weight·x·xᵀ. Rows with next to no weight are skipped: for a sharp fit, most are."""
-    flat, weights = values.reshape(weights.size, values.shape[-1]), weights.ravel()
-    if (live := weights > 1e-8).mean() < 0.5:
-        flat, weights = flat[live], weights[live]
-    scaled = flat * np.sqrt(weights)[:, None]
-    return (scaled.T @ scaled).astype(float)  # type: ignore[no-any-return]
+    def per_row(self, values: Floats) -> Floats:
+        """The sum of `values` [choice, candidate] for each row of the table."""
+        return np.bincount(self.rows.ravel(), values.ravel(), len(self.dense))
+
+    def gathered(self, by_row: Floats) -> Floats:
+        """The transpose of `by_row`, for the coefficients that it uses."""
+        return np.concatenate([self.dense.T @ by_row, self.labels.T @ by_row])
+
+    def scatter(self, values: Floats) -> sparse.csr_array:
+        """`values` [choice, candidate] as a matrix [choice, row]."""
+        starts = np.arange(0, values.size + 1, values.shape[1])
+        shape = len(values), len(self.dense)
+        return sparse.csr_array((values.ravel(), self.rows.ravel(), starts), shape)
+
+    def _split(self, theta: Floats) -> list[Floats]:
+        return np.split(theta, np.cumsum([self.in_set.shape[2], self.dense.shape[1]]))
 
 
-class Fit(NamedTuple):
-    theta: Floats
-    variance: Floats  # of each group
-    typical: Floats  # the variance of each family
-    evidence: float = -np.inf  # the log marginal likelihood, by Laplace's approximation
-    chances: Array = np.empty(0)
-    covariance: Floats = np.empty(0)
+class Hessian:
+    """The loss's second derivatives: as a product, and in full for all but the labels."""
+
+    def __init__(self, design: Design, chances: Floats) -> None:
+        self.design, weight = design, design.weight[:, None]
+        self.chances = design.scatter(chances)
+        self.due = design.per_row(chances * weight)
+        away = design.in_set - chances[:, None] @ design.in_set
+        away = away.reshape(chances.size, -1)
+        weighted = away * (chances * weight).reshape(-1, 1)
+        self.in_set = weighted.T @ away
+        # [row, coefficient]: how a row's quality and each coefficient of `in_set` trade off.
+        cells = np.arange(chances.size + 1)
+        owners = (np.ones(chances.size), design.rows.ravel(), cells)
+        self.cross = sparse.csc_array(owners, (len(self.due), chances.size)) @ weighted
+
+    def times(self, vector: Floats) -> Floats:
+        in_set, by_row = vector[: len(self.in_set)], self.design.by_row(vector)
+        means = self.design.weight * (self.chances @ by_row)
+        pulled = self.due * by_row - self.chances.T @ means + self.cross @ in_set
+        return np.append(self.in_set @ in_set + by_row @ self.cross, self.design.gathered(pulled))
+
+    def dense_block(self) -> Floats:
+        design = self.design
+        rows = design.dense * np.sqrt(self.due)[:, None]
+        means = (self.chances @ design.dense) * np.sqrt(design.weight)[:, None]
+        cross = design.dense.T @ self.cross
+        return np.block([[self.in_set, cross.T], [cross, rows.T @ rows - means.T @ means]])
+
+    def label_diagonal(self) -> Floats:
+        labels, weight = self.design.labels, self.design.weight
+        diagonal = labels.power(2).T @ self.due - (self.chances @ labels).power(2).T @ weight
+        return np.asarray(diagonal).clip(0)
 
 
-def fit(design: Design, prior: Prior, start: Fit, mix: float, steps: int) -> Fit:
-    """Newton steps, between which the variances take MacKay's update."""
-    parts = design.mixed(mix)
-    shares = np.array([share for _, share in parts])
-    theta, variance, typical = start[:3]
+def fit(design: Design, groups: Sequence[tuple[Prior, int]]) -> tuple[Floats, Floats]:
+    """The coefficients, and each candidate's probability.
 
-    def evaluate(theta: Floats) -> tuple[list[Array], Floats]:
-        found = [part.chances(theta) for part, _ in parts]
-        return [chances for chances, _ in found], np.array([loss for _, loss in found])
-
-    chances, losses = evaluate(theta)
-    for _ in range(steps):
-        gradient, hessian = np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
-        for (part, share), own in zip(parts, chances, strict=True):
-            slope, bend = part.slopes(own)
-            gradient[: len(slope)] += share * slope
-            hessian[: len(slope), : len(slope)] += share * bend
-        precision = 1 / variance[prior.group]
-        goal, covariance = _minimum(hessian, gradient, precision, theta, prior.positive)
-        variance, typical = _variances(prior, goal, covariance.diagonal() * precision, typical)
-        precision = 1 / variance[prior.group]
-        goal, covariance = _minimum(hessian, gradient, precision, theta, prior.positive)
-        before, origin = shares @ losses + precision @ theta**2 / 2, theta
+    Newton's method, with MacKay's update of the variances between its steps. `groups` has the
+    prior and the size of each run of coefficients that share a variance.
+    """
+    priors, sizes = zip(*groups, strict=True)
+    positive = np.repeat([prior.positive for prior in priors], sizes)
+    evidence = _Evidence(priors, sizes)
+    theta, variance = np.zeros(len(positive)), evidence.usual()
+    loss, chances = design.loss(theta)
+    for _ in range(_MOST_STEPS):
+        hessian = Hessian(design, chances)
+        quadratic = _Quadratic(hessian, design.gradient(chances), theta, positive)
+        variance = evidence.variances(*quadratic.minimum(variance), variance)
+        goal, _ = quadratic.minimum(variance)
+        origin, before = theta, loss + theta @ (theta / variance) / 2
         for length in 0.5 ** np.arange(10):
             theta = origin + length * (goal - origin)
-            chances, losses = evaluate(theta)
-            if (after := shares @ losses + precision @ theta**2 / 2) <= before + 1e-3:
+            loss, chances = design.loss(theta)
+            if (fall := before - loss - theta @ (theta / variance) / 2) > -1e-6:
                 break
-    occam = np.linalg.slogdet(covariance * precision)[1] / 2
-    mixed = sum(share * own for share, own in zip(shares, chances, strict=True))
-    return Fit(theta, variance, typical, occam - after, np.asarray(mixed), covariance)
-
-
-def _minimum(
-    hessian: Floats, gradient: Floats, precision: Floats, theta: Floats, positive: Array
-) -> tuple[Floats, Floats]:
-    """The penalised quadratic's least point within the bounds, and its covariance."""
-    curvature, pull = hessian + np.diag(precision), hessian @ theta - gradient
-    free = ~positive | (theta > 0) | (gradient < 0)
-    goal = np.zeros(len(theta))
-    for turn in range(20):
-        goal[:] = 0
-        goal[free] = np.linalg.solve(curvature[np.ix_(free, free)], pull[free])
-        below = positive & (goal < 0)
-        wanted = ~free & (pull - curvature @ goal > 1e-9) & (turn < 6)
-        if not (below.any() or wanted.any()):
+        if fall < _SETTLED * max(design.weight.sum() / 1000, 1):
             break
-        free = (free & ~below) | wanted
-    covariance = np.diag(1 / precision)
-    covariance[np.ix_(free, free)] = np.linalg.inv(curvature[np.ix_(free, free)])
-    return np.where(positive, goal.clip(0), goal), covariance
+    return theta, chances
 
 
-def _variances(
-    prior: Prior, theta: Floats, unsettled: Floats, typical: Floats
-) -> tuple[Floats, Floats]:
-    """`unsettled` is the share of each coefficient's prior variance that the data leave."""
-    settled, groups = (1 - unsettled).clip(0), len(prior.family)
-    squares, count = (np.bincount(prior.group, own, groups) for own in (theta**2, settled))
-    trusted = squares * prior.trust[prior.family]
-    variance = (trusted + prior.pooling * typical[prior.family]) / (count + prior.pooling)
-    say = count / (count + prior.pooling)
-    logs = np.bincount(prior.family, say * np.log(variance), len(typical))
-    total = np.bincount(prior.family, say, len(typical))
-    return variance, np.exp((logs + FAMILY_DOUBT * np.log(prior.usual)) / (total + FAMILY_DOUBT))
+def promise(design: Design, deviation: Floats) -> float:
+    """The log Bayes factor of a design with no labels against its offset alone, without a fit."""
+    _, chances = design.loss(np.zeros(len(deviation)))
+    slope = design.gradient(chances) * deviation
+    curvature = Hessian(design, chances).dense_block() * np.outer(deviation, deviation)
+    curvature += np.eye(len(slope))
+    return float(slope @ np.linalg.solve(curvature, slope) - np.linalg.slogdet(curvature)[1]) / 2
+
+
+class _Quadratic:
+    """The loss to second order about `theta`."""
+
+    def __init__(self, hessian: Hessian, gradient: Floats, theta: Floats, positive: Array) -> None:
+        self.hessian, self.positive, self.goal = hessian, positive, theta
+        self.block, self.diagonal = hessian.dense_block(), hessian.label_diagonal()
+        self.pull = hessian.times(theta) - gradient
+
+    def minimum(self, variance: Floats) -> tuple[Floats, Floats]:
+        """The least point under the prior and within the bounds, and each posterior variance."""
+        count, goal = len(self.block), self.goal
+        slope = self.hessian.times(goal) - self.pull
+        free = ~self.positive | (goal > 0) | (slope < 0)
+        while True:
+            inner = np.ix_(free[:count], free[:count])
+            covariance = np.zeros(self.block.shape)
+            covariance[inner] = np.linalg.inv((self.block + np.diag(1 / variance[:count]))[inner])
+            diagonal = 1 / (self.diagonal + 1 / variance[count:])
+            goal = self._solve(variance, free, covariance, diagonal, goal * free)
+            if not (below := self.positive & (goal < 0)).any():
+                self.goal = goal
+                return goal, np.where(free, np.append(covariance.diagonal(), diagonal), variance)
+            free &= ~below
+
+    def _solve(
+        self, variance: Floats, free: Array, covariance: Floats, diagonal: Floats, start: Floats
+    ) -> Floats:
+        """Conjugate gradients. The dense block's inverse leaves only the labels to iterate on."""
+        shape, count = (len(free), len(free)), len(covariance)
+        product = LinearOperator(
+            shape, lambda v: free * (self.hessian.times(v) + v / variance), dtype=float
+        )
+        inverse = LinearOperator(
+            shape, lambda v: np.append(covariance @ v[:count], diagonal * v[count:]), dtype=float
+        )
+        residual = free * self.pull - product @ start
+        return start + cg(product, residual, rtol=0.02, maxiter=30, M=inverse)[0]
+
+
+class _Evidence:
+    """The variances under which the choices are likeliest.
+
+    Each group's is drawn toward its family's, which is all the groups with the same prior. So one
+    feature may matter far more than the rest, and a picker may be more predictable than most.
+    """
+
+    def __init__(self, priors: Sequence[Prior], sizes: Sequence[int]) -> None:
+        families = list({id(prior): prior for prior in priors}.values())
+        self.family = np.array([[id(f) for f in families].index(id(prior)) for prior in priors])
+        self.group = np.repeat(np.arange(len(sizes)), sizes)
+        self.firmness = np.array([prior.firmness for prior in priors])
+        self.expected = np.array([prior.deviation**2 for prior in families])
+        self.typical = self.expected
+
+    def usual(self) -> Floats:
+        return self.expected[self.family[self.group]]
+
+    def variances(self, theta: Floats, posterior: Floats, prior: Floats) -> Floats:
+        determined = np.bincount(self.group, (1 - posterior / prior).clip(0))
+        squares = np.bincount(self.group, theta**2)
+        own = (squares + self.firmness * self.typical[self.family]) / (determined + self.firmness)
+        say = determined / (determined + self.firmness)
+        logs = np.bincount(self.family, say * np.log(own / self.expected[self.family]))
+        self.typical = self.expected * np.exp(
+            logs / (np.bincount(self.family, say) + _FAMILY_FIRMNESS)
+        )
+        return own[self.group]

@@ -8,12 +8,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from ddpref.checks import whole_number
+from ddpref.columns.kinds import ON_A_LINE
 from ddpref.errors import InputError, suggest
 from ddpref.language import Measure, Preference
 from ddpref.learning.choice import learn_choice
 from ddpref.learning.examples import Examples, gather
 from ddpref.learning.kde import PULL, learn_kde
-from ddpref.learning.wishes import propose
+from ddpref.learning.verdict import judge
 
 log = logging.getLogger("ddpref")
 
@@ -68,14 +69,18 @@ def learn(
         chosen_column=chosen_column,
     )
     by_choice = _by_choice(method, gathered)
-    proposed = propose(gathered, rng) if rules else []
-    measures = [measure] if measure else _TRIED
-    learned = learn_choice(gathered, measures, proposed, rng) if by_choice else {}
+    verdict, learned = judge(gathered), {}
+    if not verdict.holds:
+        log.warning("The examples look much like random picks, so what was learned may be noise.")
+    proposed = verdict.wishes if rules else []
+    if by_choice:
+        measures = [measure] if measure else _TRIED
+        learned = learn_choice(gathered, measures, proposed, verdict.by_feature, rng)
     by_choice = bool(learned)  # no feature may tell the chosen rows from the rest
     learned = learned or learn_kde(gathered, measure or "distance", float(pull))
     # Missing a wish by one item costs half its weight, which is more than one item can gain.
     weight = round(sum(feature.weight for feature in learned.values()), 1)
-    wishes = tuple(rule.replace(weight=weight) for rule in proposed)
+    wishes = tuple(one.rule.replace(weight=weight) for one in proposed)
     log.info(
         "Learned from %s of %s items in all, %s.",
         f"{len(gathered):,} sets" if len(gathered) > 1 else "1 set",
@@ -84,6 +89,10 @@ def learn(
     )
     for wish in wishes:
         log.info("Every set has %s. Added as a wish.", wish)
+    table = gathered.table
+    for name in filter(table.has, learned):
+        if learned[name].kind in ON_A_LINE:
+            learned[name] = learned[name].replace(unit=table.unit(name).symbol)
     # By way of the file's shape, so that what is returned is what a saved file gives back.
     preference = Preference(features=learned, rules=wishes, id_column=gathered.id_column)
     return Preference.from_dict(preference.to_dict())

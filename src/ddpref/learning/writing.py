@@ -1,12 +1,15 @@
 """Learned numbers as a person would want to read them: few, and round."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from ddpref import tables
 from ddpref.columns.compiled import Array, Floats
 from ddpref.language import Kind, Shape
+
+Combine = Literal["mean", "sum"]
 
 _DAY = 86400
 
@@ -57,15 +60,15 @@ def points(xs: Floats, ys: Floats, kind: Kind, tolerance: float) -> Shape:
 
 
 def values(
-    names: list[str], ys: Floats, otherwise: float, tolerance: float, *, several: bool
+    names: list[str], ys: Floats, otherwise: float, tolerance: float, combine: Combine | None
 ) -> Shape:
-    """The values that differ from `otherwise`, best first. `several` is for tags and words."""
+    """The values that differ from `otherwise`, best first."""
     digits = digits_for(tolerance)
     order = [i for i in np.argsort(-ys, kind="stable") if abs(ys[i] - otherwise) > tolerance]
     return Shape(
         values={names[i]: round(float(ys[i]), digits) for i in order},
         otherwise=round(float(otherwise), digits),
-        combine="mean" if several else None,
+        combine=combine,
     )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from rich.console import RenderableType
 
 from ddpref.language import Preference
+from ddpref.objective import Score
 from ddpref.render.terminal import grid, line
-from ddpref.selection import Score
 from ddpref.tables import Table
 from ddpref.tables.naming import texts
 from ddpref.words import counted

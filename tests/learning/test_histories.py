@@ -1,0 +1,120 @@
+"""Histories as they come. Every form holds the same baskets."""
+
+import polars as pl
+import pytest
+
+import ddpref
+from ddpref.learning import gather
+
+BASKETS = [
+    ["milk", "rye bread", "eggs"],
+    ["milk", "eggs"],
+    ["tea", "milk", "jam", "rye bread"],
+    ["eggs", "tea"],
+    ["rye bread", "milk", "jam"],
+]
+NAMES = ["milk", "rye bread", "eggs", "tea", "jam", "salt", "rice", "oil"]
+SHOP = pl.DataFrame({"id": NAMES, "price": [1, 3, 2, 5, 4, 1, 2, 7]})
+NUMBERED = SHOP.rename({"id": "name"}).with_row_index("id", 1)
+LINES = pl.DataFrame(
+    [(n + 1, item) for n, own in enumerate(BASKETS) for item in own],
+    ["order_id", "item_id"],
+    orient="row",
+)
+
+
+def sets_of(examples, pool=None, by=None, **options):
+    found = gather(examples, pool, **options)
+    names = found.table.labels(by or found.item or "id")
+    return [set(names.gather(one.chosen)) for one in found.sets]
+
+
+EXPECTED = [set(one) for one in BASKETS]
+
+
+@pytest.mark.parametrize("pool", [SHOP, None])
+@pytest.mark.parametrize(
+    "headers", [("order_id", "item_id"), ("InvoiceNo", "Product"), ("set", "id"), ("basket", "sku")]
+)
+def test_order_lines(headers, pool):
+    lines = LINES.rename(dict(zip(LINES.columns, headers, strict=True)))
+    assert sets_of(lines, pool) == EXPECTED
+    busy = lines.with_columns(quantity=pl.int_range(pl.len()) % 3 + 1, customer=pl.lit("me"))
+    assert sets_of(busy, pool) == EXPECTED
+    assert "quantity" not in gather(busy, pool).features
+
+
+def test_order_lines_in_numbers_or_by_name_against_a_numbered_pool():
+    numbers = LINES.with_columns(pl.col("item_id").replace_strict(NAMES, range(1, 9)))
+    assert sets_of(numbers, NUMBERED, "name") == sets_of(LINES, NUMBERED, "name") == EXPECTED
+
+
+def test_orders_that_repeat_no_item_are_still_several_sets():
+    assert sets_of({"order_id": [7, 7, 8, 8], "id": NAMES[:4]}, SHOP) == [
+        set(NAMES[:2]),
+        set(NAMES[2:4]),
+    ]
+
+
+def test_orders_under_any_header_are_found_by_their_cells_or_asked_about():
+    lines = LINES.rename({"order_id": "trip", "item_id": "what"})
+    assert sets_of(lines, SHOP) == EXPECTED
+    unclear = lines.with_columns(shelf=pl.int_range(pl.len()).over("what"))
+    with pytest.raises(ddpref.InputError, match=r"'trip'.*'shelf'.*--set-column"):
+        gather(unclear, SHOP)
+    assert sets_of(unclear, SHOP, set_column="trip") == EXPECTED
+
+
+def test_one_list_with_a_column_of_its_own_is_one_set():
+    assert sets_of({"id": NAMES[:4], "added by": ["ann", "bo", "ann", "bo"]}, SHOP) == [
+        set(NAMES[:4])
+    ]
+
+
+@pytest.mark.parametrize("pool", [SHOP, None])
+@pytest.mark.parametrize("joint", [";", ", ", "|", None])
+def test_a_basket_in_a_cell(joint, pool):
+    cells = [joint.join(one) if joint else one for one in BASKETS]
+    assert sets_of(pl.DataFrame({"day": range(5), "items": cells}), pool) == EXPECTED
+
+
+@pytest.mark.parametrize("pool", [SHOP, None])
+@pytest.mark.parametrize("joint", [",", ";", "\t"])
+@pytest.mark.parametrize(("header", "padded"), [("", False), ("", True), ("items\n", False)])
+def test_a_basket_on_each_line(joint, header, padded, pool, tmp_path):
+    lines = [joint.join([*one, *[""] * (4 - len(one)) * padded]) for one in BASKETS]
+    (path := tmp_path / "baskets.csv").write_text(header + "\n".join(lines) + "\n")
+    assert sets_of(path, pool) == EXPECTED
+
+
+@pytest.mark.parametrize("pool", [SHOP, None])
+def test_a_table_with_a_broken_line_is_not_taken_for_baskets(pool, tmp_path):
+    (path := tmp_path / "set.csv").write_text("id,price\nmilk,1\neggs,2,3\ntea,5\njam,4\n")
+    with pytest.raises(ddpref.InputError, match="ine 3"):
+        gather(path, pool)
+
+
+def test_lists_of_names_need_no_catalogue():
+    assert sets_of(BASKETS) == EXPECTED
+    assert list(ddpref.select(ddpref.learn(BASKETS), {"item": NAMES}, 1).rows["item"]) == ["milk"]
+
+
+def test_playlists_that_share_a_few_songs_are_not_their_own_catalogue():
+    assert not gather([SHOP[:5], SHOP[3:]]).has_pools
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".txt"])
+def test_a_folder_of_sets_which_may_hold_the_pool_too(suffix, tmp_path):
+    SHOP.write_csv(tmp_path / "shop.csv")
+    for number, one in enumerate(BASKETS):
+        (tmp_path / f"week {number}{suffix}").write_text(
+            "\n".join(["id"] * (suffix == ".csv") + one)
+        )
+    assert sets_of(tmp_path, tmp_path / "shop.csv") == EXPECTED
+
+
+def test_a_folder_of_playlists(tmp_path):
+    pool = SHOP.with_columns(file=pl.col("id") + ".mp3").drop("id")
+    for number, one in enumerate(BASKETS):
+        (tmp_path / f"{number}.m3u").write_text("\n".join(f"{name}.mp3" for name in one))
+    assert sets_of(tmp_path, pool) == [{f"{name}.mp3" for name in one} for one in BASKETS]
