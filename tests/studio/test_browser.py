@@ -10,6 +10,7 @@ import sys
 import tomllib
 import zipfile
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -21,6 +22,12 @@ WAIT = 120_000  # milliseconds; a first run compiles the search
 expect.set_options(timeout=WAIT)
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+STATE_ON_PAGE = """[
+  ...[...document.querySelectorAll("#undo, #redo, aside, .rows, .set, .lines, .sentence, .chips")]
+    .map((node) => node.textContent),
+  ...[...document.querySelectorAll(".overall input, .feature > .slider input, :checked:is(input)")]
+    .map((node) => `${node.ariaLabel} ${node.value}`),
+].sort()"""
 
 
 @pytest.fixture(scope="module")
@@ -157,6 +164,28 @@ def test_teach_steer_export_and_the_command_agrees(songs, visit):
     expect(page.locator(".results li").first).to_contain_text("as much as your own in 3 of 3 pairs")
     press(page, "Start again")
     expect(page.get_by_text("Pair 1 of")).to_be_visible()
+
+
+def test_random_clicks_leave_what_a_fresh_page_shows(songs, visit):
+    page, random = visit(songs.name, "--pref", "taste.toml", "-k", "4"), Random(0)
+    fresh = page.context.new_page()
+    targets = {
+        "Teach": [".rows input", ".rows input", ".tray .primary", ".segments *", "aside .check"],
+        "Steer": [".set .actions :not([data-key^=Swap])", ".chips button", ".ruling form button",
+                  ".rules [data-key^=Remove]", ".feature .actions button", ".feature .segments *",
+                  "[type=range]", ".goals button", ".order button", ".problem button"],
+    }  # fmt: skip
+    for step in range(24):
+        go(page, view := random.choice(list(targets)))
+        selector = random.choice([*targets[view], "#undo", "#undo", "#redo"])
+        found = page.locator(f":is({selector}):not(:disabled)").filter(visible=True)
+        if count := min(found.count(), 8):
+            found.nth(random.randrange(count)).click()
+        if step % 6 == 5:
+            settled(page)
+            fresh.goto(page.url.split("#")[0])
+            fresh.locator(".rows input").first.wait_for(state="attached")
+            assert settled(page).evaluate(STATE_ON_PAGE) == settled(fresh).evaluate(STATE_ON_PAGE)
 
 
 def test_a_double_click_does_one_thing(songs, visit):

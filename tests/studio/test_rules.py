@@ -109,7 +109,7 @@ def test_each_remedy_ends_the_conflict_in_one_step(opened):
     opened.ask("size", k=4, sets=1)
     problem = add(opened, {"per": "group", "max": 1})["problem"]
     assert problem["message"].startswith(
-        "No set of 4 with Food 001 and Food 005 pinned can obey “at most 1 per group”."
+        "No set of 4 with “Food 001” and “Food 005” pinned can obey “at most 1 per group”."
     )
     assert problem["rules"] == [1] and len(problem["remedies"]) >= 2
     for words in problem["remedies"]:

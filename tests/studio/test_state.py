@@ -16,6 +16,7 @@ import ddpref
 
 CAP = {"per": "artist", "max": 1}
 RULES = [CAP, {"sum": "tempo", "max": 700}, {"where": {"genres": "jazz"}, "min": 9}]
+STATED = {"features": {"energy": {"quality": "low", "diversity": 0.5}}, "rules": [CAP]}
 AIMS = [("maximize", 1), ("minimize", 1), ("represent", 1), ("smooth", 1), ("arc", [0, 1])]
 
 
@@ -63,8 +64,10 @@ def choices(opened, random):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_random_walk_always_shows_what_a_fresh_start_shows(studio, songs, seed):
-    random, taste = Random(seed), ddpref.load("taste.toml") if seed % 2 else None
-    pl.read_csv(songs, infer_schema=False).head(60).write_csv(songs)
+    random, taste = Random(seed), STATED if seed % 2 else None
+    pool = pl.read_csv(songs).select("id", "title", "artist", "genres", "tempo", "energy")[:60]
+    pool[20, "energy"] = None
+    pool.write_csv(songs)
     opened = studio(songs, taste)
     opened.teach([0, 1, 2])
     past, future = [shown(opened)], []

@@ -12,7 +12,7 @@ import numpy as np
 import ddpref
 from ddpref.columns.conditions import unmatched
 from ddpref.errors import InputError
-from ddpref.language import Feature, Preference, fold, parse_rules
+from ddpref.language import Feature, Order, Preference, fold, parse_rules
 from ddpref.language.amending import amended
 from ddpref.language.schema import Share
 from ddpref.studio import steering
@@ -147,13 +147,13 @@ class Actions:
         preference = self._workspace.plan().preference
         old, new = steering.aims(preference), steering.aims(amended(preference, added))
         changed = {one: columns for one, columns in new.items() if columns != old[one]}
-        self._steer(f"add an aim on {column}", {"aims": self._state.settings.aims | changed})
+        self._steer(f"add {_aim_name(kind, column)}", {"aims": self._state.settings.aims | changed})
 
     def aim(self, kind: Aim, column: str, setting: Any, gesture: str | None = None) -> None:
         """Change an aim's setting. Null takes the aim away."""
         columns = steering.aims(self._workspace.plan().preference)[kind] | {column: setting}
         columns = {name: kept for name, kept in columns.items() if kept is not None}
-        name = f"{'remove' if setting is None else 'edit'} an aim on {column}"
+        name = f"{'remove' if setting is None else 'edit'} {_aim_name(kind, column)}"
         self._steer(name, {"aims": self._state.settings.aims | {kind: columns}}, gesture)
 
     def rule(self, old: Json | None, new: Json | None) -> None:
@@ -278,6 +278,10 @@ class Actions:
         if len(rows) != 1:
             return counted(len(rows), "item")
         return f"“{self._catalogue.items(rows)[0]['title']}”"
+
+
+def _aim_name(kind: Aim, column: str) -> str:
+    return f"the order by {column}" if kind in Order.__struct_fields__ else f"the goal for {column}"
 
 
 def _marked(marks: list[str], keys: list[str], on: bool) -> list[str]:

@@ -15,7 +15,7 @@ from ddpref.selection.arguments import as_positions
 from ddpref.studio.literals import Json
 from ddpref.tables import Table
 from ddpref.tables.items import Ints, item_keys, with_copies
-from ddpref.tables.matching import find
+from ddpref.tables.lookup import find
 from ddpref.tables.naming import labels, naming, naming_columns, texts
 
 _PAGE = 60

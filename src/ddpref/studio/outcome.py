@@ -49,11 +49,15 @@ def _conflict(error: InfeasibleError, plan: Plan, catalogue: Catalogue) -> Probl
     remedies = {one.text: partial(_change, one, plan, catalogue) for one in error.remedies}
     sets = "set" if plan.sets == 1 else f"{plan.sets} sets"
     size = f" of {plan.k}" if plan.k else ""
-    pins = f" with {joined(labels(catalogue.pool, error.rows))} pinned" if error.rows else ""
-    rules = joined([f"“{rule}”" for rule in error.conflict])
+    pins = f" with {_quoted(labels(catalogue.pool, error.rows))} pinned" if error.rows else ""
+    rules = _quoted(error.conflict)
     verdict = f"No {sets}{size}{pins} can obey {rules}." if rules else str(error)
     message = " ".join([verdict, *error.causes])
     return Problem(message, error.rules, {**remedies, **dict(_allowing_more(plan, catalogue))})
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return joined([f"“{name}”" for name in names])
 
 
 def _change(remedy: Remedy, plan: Plan, catalogue: Catalogue, settings: Settings) -> Json:

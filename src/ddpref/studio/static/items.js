@@ -27,11 +27,13 @@ export const thumbnail = (item, loading = "eager") =>
 export function opener(item, content, attributes) {
   async function open() {
     const { title, facts, why } = await ask("item", { row: item.row });
+    const picked = state.view.sets[0]?.some(({ row }) => row === item.row);
     const known = facts.filter(([, text]) => text);
     const node = dialog(
       [title, subtitle(item)].filter(Boolean).join(" – "),
       state.pool.images && h("img", { src: `picture/${item.row}`, alt: title, class: "large" }),
-      why && h("p", { class: "why" }, why),
+      why &&
+        h("p", { class: "why" }, h("b", {}, picked ? "In the set. " : "Not in the set. "), why),
       h(
         "dl",
         {},

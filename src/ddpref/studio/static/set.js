@@ -23,7 +23,7 @@ export function setPanel() {
       itemList(set.map((item) => member(item, alone))),
     ];
     const missing = problem
-      ? "There is no such set. The box under Rules says why, and what would help."
+      ? "No set can be picked. The box under Rules says why, and what would help."
       : "The set appears here once you say what matters.";
     fill(
       node,
@@ -67,10 +67,9 @@ function member(item, alone) {
       ...more,
     });
   return entry(item, [
-    alone && [
+    (alone || pinned) &&
       action("Pin", "Always keep it", () => pin(item, !pinned), { "aria-pressed": String(pinned) }),
-      action("Swap", "Choose what takes its place", () => swap(item)),
-    ],
+    alone && action("Swap", "Choose what takes its place", () => swap(item)),
     action("Ban", "Never suggest it", () => ban(item, true)),
   ]);
 }
