@@ -12,7 +12,7 @@ from ddpref.columns.ids import Ids
 from ddpref.media.medium import is_media
 from ddpref.selection.arguments import rows_named
 from ddpref.tables import Table
-from ddpref.tables.matching import find
+from ddpref.tables.lookup import find
 
 _FILES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json", ".m3u", ".m3u8", ".txt")
 
