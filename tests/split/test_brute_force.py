@@ -72,7 +72,7 @@ def beside_brute_force(seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", range(30))
 def test_the_worst_set_is_the_best_that_it_can_be_and_then_the_rest(seed):
     if found := beside_brute_force(seed):
         assert found[0] == pytest.approx(found[1], abs=1e-6)

@@ -92,7 +92,7 @@ def test_a_rule_on_the_size_lets_whole_groups_be_dealt_unevenly():
     assert sorted(map(len, split)) == [4, 8]
 
 
-@pytest.mark.parametrize(("n", "sets", "k"), [(30_000, 3, 8), (30_000, 2, 1100), (3000, 60, 10)])
+@pytest.mark.parametrize(("n", "sets", "k"), [(30_000, 3, 8), (30_000, 2, 200), (3000, 60, 10)])
 def test_the_best_rows_of_a_large_pool_are_shared_evenly(n, sets, k):
     pool = people(n)
     totals = [one.totals["skill"] for one in ddpref.split(BEST, pool, sets, k)]

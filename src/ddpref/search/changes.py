@@ -110,19 +110,13 @@ def _value_each(s: State, staying: Ints, sets: Ints, out: Floats) -> None:
     """Each of `sets` with the rows that are `staying`. Only rows that differ from the last move."""
     tally, first = s.tally[0], len(staying)
     load(s, staying)
-    for i in range(len(s.closed)):  # so that no time goes to trying other rows against the rules
-        s.closed[i] = -np.inf
     for j in range(len(sets)):
         same = first
         while same < tally.size and s.members[same] == sets[j, same - first]:
             same += 1
         while tally.size > same:
-            row = s.members[tally.size - 1]
-            move(s, row, tally.size - 1, -1.0)
-            s.closed[row] = -np.inf
+            move(s, s.members[tally.size - 1], tally.size - 1, -1.0)
         for row in sets[j, same - first :]:
             move(s, row, tally.size, 1.0)
-        gains(s, s.members[0])
+        gains(s, s.members[0])  # a member tried in its own place gives the set as it is
         out[0, j], out[1, j] = s.gain[s.members[0]], s.miss[s.members[0]]
-    for i in range(len(s.closed)):
-        s.closed[i] = 0.0

@@ -174,7 +174,7 @@ def split(
     if preference.order:
         check_order(table, preference, size)
     problem = prepared(
-        preference, table, ids, k=size, alpha=alpha, client=client, keep=table is pool
+        preference, table, ids, k=size, alpha=alpha, client=client, keep=table is pool, dealt=dealt
     )
     problem = replace(problem, include=held, exclude=barred, seed=seed, copies=copies or dealt)
     log_unknown(problem.pool)
