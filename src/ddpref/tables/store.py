@@ -1,8 +1,9 @@
 """A table's columns and where their cells are. A column is built when it is first asked for."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -87,8 +88,9 @@ class Store:
 
     def native(self) -> Any:
         """The rows in the type that a caller gave them in; None if there is no such type."""
-        whole = self.given is None or self.rows is None
-        return self.given if whole else frames.pick(self.given, self.rows)  # type: ignore[arg-type]
+        if self.given is None or self.rows is None:
+            return self.given
+        return frames.pick(self.given, self.rows)
 
     @cached_property
     def is_array(self) -> bool:
@@ -122,19 +124,13 @@ class Store:
 
         return Store(self.names, self.height, build)
 
-    def runs_on_disk(self, files: Files) -> list[Run]:
+    def runs_on_disk(self, files: Files) -> Iterator[Run]:
         """Consecutive rows that any process can load, since each carries the schemas."""
         schemas = {column.name: column.schema for column in self.columns()}
         origin, starts = self.column(0).origin, files.starts()
-        spans = zip(starts, [*starts[1:], self.height], strict=True)
-        return [
-            (
-                start,
-                stop - start,
-                partial(_load, files.between(start, stop), start, stop, origin, schemas),
-            )
-            for start, stop in spans
-        ]
+        for start, stop in pairwise([*starts, self.height]):
+            load = partial(_load, files.between(start, stop), start, stop, origin, schemas)
+            yield start, stop - start, load
 
 
 def _of_array(array: Array, origin: Origin) -> Store:
