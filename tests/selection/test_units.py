@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ddpref
-from ddpref import InputError, Preference
+from ddpref import InputError, Preference, tables
 
 MINUTES = ["85 min", "95 min", "110", "168 min"]
 PERCENT = ["5%", "15%", "30%", "50%"]
@@ -120,6 +120,7 @@ def test_a_learned_preference_carries_to_another_spelling(tmp_path, first, later
 @pytest.mark.parametrize("ends", [(1.2, 1.3), (120, 130)], ids=["learned", "added"])
 def test_a_budget_beside_a_learned_scale(ends):
     taste = ddpref.learn([{"x": SPELLINGS["percent"][38:48]}]).to_dict()
+    del taste["features"]["x"]["unit"]  # a file may have none
     taste["rules"] = [{"sum": "x", "min": ends[0], "max": ends[1]}]
     picks = ddpref.select(Preference.from_dict(taste), {"x": SPELLINGS["percent"]}, 4).indices
     assert 120 <= SPELLINGS["points"][picks].sum() <= 130
@@ -165,3 +166,40 @@ def test_a_preference_that_was_stored_with_no_unit_holds_the_columns_own_numbers
     assert liked(PERCENT, {"points": [[0.15, 0], [0.3, 1]]}, **stored) == [2, 3]
     stored = {"kind": "number", "scale": [[950_000, 0], [1.2e9, 1]]}
     assert liked(MILLIONS, {"points": [[12.1e6, 0], [34.7e6, 1]]}, **stored) == [2, 3]
+
+
+def learned_in(unit, values=STEPS[38:48]):
+    return ddpref.learn([{"x": [unit.format(value) for value in values]}])
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        {"x": [f"{step * 1000} g" for step in STEPS]},
+        {"x": [f"{step / 0.45359237:.2f} lbs" for step in STEPS]},
+        {"x (g)": STEPS * 1000},
+        {"x": STEPS},
+    ],
+)
+def test_a_learned_unit_is_converted(pool):
+    assert set(ddpref.select(learned_in("{} kg"), pool, 4, alpha=0).indices) < set(range(38, 48))
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "message"),
+    [
+        ("${}", [f"¥{step}" for step in STEPS], r"is in \$, and column 'x' .* is in ¥"),
+        ("{} kg", [f"{step} km" for step in STEPS], "is in kg, and column 'x' .* is in km"),
+        ("{} min", STEPS * 60, r'name its unit in the header, as in "x \(min\)"'),
+        ("{}", [f"{step / 2}%" for step in STEPS], "state the `unit` of features.x"),
+    ],
+)
+def test_a_learned_unit_that_does_not_convert_is_refused(first, later, message):
+    with pytest.raises(InputError, match=message):
+        ddpref.select(learned_in(first), {"x": later}, 4)
+
+
+def test_a_budget_that_is_spelled_with_its_unit_converts():
+    most = tables.spell(0.5, "number", tables.read({"x": ["1 kg", "2 kg"]}).unit("x"))
+    pool = {"x": ["100 g", "300 g", "350 g"]}
+    assert ddpref.select(HIGH, pool, 2, rules=[{"sum": "x", "max": most}]).indices == [2, 0]

@@ -193,3 +193,12 @@ def test_one_column_may_hold_lists(read, lines):
 def test_another_format_is_named(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_an_odd_cell_in_a_column_that_nobody_named_blocks_nothing(select):
+    assert select("odd-cell", "--like ex.csv -k 3", "Rarity") == ["rare"] * 3
+
+
+def test_a_preference_learned_in_minutes_suits_a_pool_of_bare_numbers():
+    pick = ddpref.select(ddpref.learn(CASES / "units/history.csv"), CASES / "units/p.csv", 5)
+    assert all(abs(minutes - 100) <= 5 for minutes in pick.rows["runtime"])

@@ -74,6 +74,7 @@ class Stated:
             scale=pairs(feature.scale),
             period=self.value(feature.period, size if feature.unit else self.written, key),
             kind="number" if feature.kind == "duration" and not self.timed else feature.kind,
+            unit=feature.unit and ("s" if self.timed else self.unit.symbol),
         )
 
     def values(self, values: Sequence[Any], key: str) -> list[Any]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from ddpref.formats.grid import Array
 from ddpref.formats.series import as_text
-from ddpref.tables.vocabulary import SPACES, TRUTHS  # noqa: F401
+from ddpref.tables.vocabulary import SPACES
 
 CELL = pl.col("cell")
 _BATCH = 2**16
