@@ -86,6 +86,13 @@ def test_every_kind_of_column(cells, feature):
     assert np.bincount(groups[picks]).tolist() == [6, 3, 1]
 
 
+def test_all_leaves_out_names_and_what_has_a_quality():
+    pool = people(60).with_columns(name=pl.format("Pupil {} Smith", pl.int_range(60)))
+    problem = prepared(ddpref.Preference(represent="all", maximize="bill"), ddpref.read(pool))
+    columns = [field.name for field, _ in problem.objective.terms[-1].columns]
+    assert columns == ["age", "bmi", "smoker", "region"]
+
+
 def test_included_rows_count():
     pool = people(2000)
     smokers = np.flatnonzero(pool["smoker"])[:19]

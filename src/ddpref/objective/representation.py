@@ -10,6 +10,7 @@ from ddpref.columns.points import Points
 from ddpref.errors import InputError
 from ddpref.language import Feature, Shape, fold, weighted
 from ddpref.objective.term import Context, Form, Pairs, Term
+from ddpref.tables.naming import naming
 
 
 @dataclass(eq=False)
@@ -58,14 +59,15 @@ class Representation(Term):
 
 
 def _unjudged(context: Context) -> list[str]:
-    """The feature columns, but those in which the preference asks for some values over others."""
+    """The feature columns, but titles and those in which the preference likes some values best."""
     preference = context.preference
     judged = [*weighted(preference.maximize), *weighted(preference.minimize)]
     for name, feature in preference.features.items():
         judged += [name] if feature.weight and isinstance(feature.quality, str | Shape) else []
     left_out = {fold(name) for name in (*judged, context.ids.stated or "")}
-    if names := [name for name in context.table.feature_columns() if fold(name) not in left_out]:
-        return names
+    names = [name for name in context.table.feature_columns() if fold(name) not in left_out]
+    if names:
+        return [name for name in names if name not in naming(context.table).title] or names
     raise InputError(
         f"{context.table.name} has no column to represent: each is an id, holds one value, or has "
         "a quality of its own. Name the columns."
