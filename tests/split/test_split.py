@@ -114,12 +114,17 @@ def test_a_wish_across_the_sets_counts_by_its_weight(weight, met):
     assert ((towns == "d").sum() >= 3) == met
 
 
-@pytest.mark.parametrize(("n", "least"), [(200, 9.5), (12, 4)])
+@pytest.mark.parametrize(("n", "least"), [(200, 9.5), (12, 5.3)])
 def test_budgets_are_filled_as_far_as_the_pool_allows(n, least):
     pool = people(n).with_columns(pay=np.random.default_rng(0).uniform(1, 2, n))
-    taste = {"features": {"skill": {"quality": {"near": 0, "within": 9}}}}
+    taste = {"features": {"skill": {"quality": "high"}}}
     for one in ddpref.split(taste, pool, 3, rules=[{"sum": "pay", "max": 10}]):
         assert least <= one.totals["pay"] <= 10
+
+
+def test_under_a_budget_every_included_row_finds_a_set():
+    rules = [{"sum": "pay", "max": 30}]
+    assert ddpref.split(BEST, people(7), 3, rules=rules, include_rows=range(7)).labels.all()
 
 
 def test_no_two_sets_hold_copies_of_an_item():

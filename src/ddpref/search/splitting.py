@@ -25,7 +25,7 @@ from ddpref.search.copies import has_copies, spare_copies
 from ddpref.search.dealing import deal
 from ddpref.search.driver import find, witness
 from ddpref.search.exchange import FREE, exchanged, members_of
-from ddpref.search.feasibility import question_of
+from ddpref.search.feasibility import Solver, question_of
 from ddpref.search.outcome import Outcome
 from ddpref.search.problem import Found, Problem
 from ddpref.search.working_set import search
@@ -101,14 +101,30 @@ def pick_sets(problem: Problem, sets: int) -> Partition:
     if problem.k is not None:
         check_coverage(_for_one_set(problem).objective.rules, problem.k)
         return _without_copies(problem, sets, (problem.k, problem.k), problem.k)
-    across = list(filter(_is_across, problem.objective.terms))
+    return _by_budget(problem, sets)
+
+
+def _by_budget(problem: Problem, sets: int) -> Partition:
+    """Each set fills its budget as one alone would, or else as far as the pool allows."""
+
+    def for_all(one: Problem) -> Problem:
+        across = filter(_is_across, problem.objective.terms)
+        return _with_terms(problem, *one.objective.terms, *across)
+
     stated = budget.by_spending(_for_one_set(problem))
-    best, sizes = find(stated), (1, budget.sizes(stated)[1])
-    k = max(len(best.found.members), -(-len(problem.include) // sets))
-    with suppress(InfeasibleError, UndecidedError):  # the pool may be too small to fill them all
-        as_full = _with_terms(problem, *best.problem.objective.terms, *across)
-        return _without_copies(as_full, sets, sizes, k)
-    return _without_copies(_with_terms(problem, *stated.objective.terms, *across), sets, sizes, k)
+    alone, sizes = find(stated), (1, budget.sizes(stated)[1])
+    k = max(len(alone.found.members), -(-len(problem.include) // sets))
+    r, reader = budget.deciding(stated.objective)
+    if (low := alone.problem.objective.rules[r].low) is not None and reader.low is None:
+        full = for_all(alone.problem)  # `find` gave a lone maximum a minimum just under it
+        with suppress(InfeasibleError, UndecidedError):
+            return _without_copies(full, sets, sizes, k)
+        question = question_of(full, *sizes)._replace(sets=sets, loosen=(r, "low"))
+        if fullest := Solver(full, share=0.1).attempt(question):
+            with suppress(InfeasibleError, UndecidedError):  # copies may leave less still
+                less = budget.nearly_full(stated, low - fullest.slack)
+                return _without_copies(for_all(less), sets, sizes, k)
+    return _without_copies(for_all(stated), sets, sizes, k)
 
 
 def _without_copies(problem: Problem, sets: int, sizes: tuple[int, int], k: int) -> Partition:
@@ -140,7 +156,7 @@ def _drafted(problem: Problem, sets: int, k: int) -> tuple[Rows, list[Ints]]:
     if any(map(_is_across, terms := problem.objective.terms)):  # add rows that suit those rules
         as_one = [term for term in terms if _is_across(term) or not isinstance(term, RuleTerm)]
         rows.append(search(_with_terms(problem, *as_one), sets * k).rows)
-    return Rows.union(rows), picks
+    return Rows.union([*rows, problem.pool.rows(problem.include)]), picks
 
 
 def _evened(
