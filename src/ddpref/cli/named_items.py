@@ -11,6 +11,7 @@ from ddpref.cli.flags.reading import Reading
 from ddpref.columns.ids import Ids
 from ddpref.media.medium import is_media
 from ddpref.selection.arguments import rows_named
+from ddpref.sources import read
 from ddpref.tables import Table
 from ddpref.tables.lookup import find
 
@@ -46,7 +47,7 @@ class NamedItems:
             return several(given) if "," in given and not self._is_item(given) else [given]
         if given.lower().endswith(".txt"):
             return self._lines(Path(given))
-        return [self.reading.examples(given, self.pool)]
+        return [read(given, **self.reading.options(self.pool))]
 
     def _is_file(self, given: str) -> bool:
         listed = given.lower().endswith(_FILES) or given == "-"

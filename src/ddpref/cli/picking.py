@@ -53,7 +53,7 @@ def request(
     check_rows(pool, results.output, results.copy_to)
     preference = wanted.added_to(stated, pool)
     tell_kinds(preference, pool)
-    examples = learning.sets(like.like, pool, reading)
+    examples = learning.sets(like.like, pool, reading) if like.like else []
     outputs.spare(pool, *examples)
     named = NamedItems(pool, reading.id_column or (stated.id_column if stated else None), reading)
     arguments = {

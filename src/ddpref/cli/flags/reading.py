@@ -49,26 +49,25 @@ class Reading:
         return [self.join, self.folder, self.classes]
 
     def pool(self, source: str) -> "Table":
-        table = self.examples(source, None)
+        table = ddpref.read(source, **self.options(None))
         return replace(table, id=table.find(self.id_column)) if self.id_column else table
 
-    def examples(self, source: str, pool: "Table | None") -> "Table":
-        """Where there is a pool, its columns' kinds hold for the examples too."""
-        kinds: Any = dict(pair(one, "--kind", "year=category") for one in self.kind)
-        return ddpref.read(
-            source,
-            pool=pool,
-            kinds=kinds if pool is None else None,
-            classes=self.classes,
-            join=self.join,
-            join_on=self.join_on or None,
-            folder=self.folder,
-            dates=self.dates,
-            decimal=self.decimal,
-            separator=self.separator,
-            encoding=self.encoding,
-            sheet=self.sheet,
-        )
+    def options(self, pool: "Table | None") -> dict[str, Any]:
+        """The arguments of `read`. Where there is a pool, its kinds hold for the examples too."""
+        kinds = dict(pair(one, "--kind", "year=category") for one in self.kind)
+        return {
+            "pool": pool,
+            "kinds": kinds if pool is None else None,
+            "classes": self.classes,
+            "join": self.join,
+            "join_on": self.join_on or None,
+            "folder": self.folder,
+            "dates": self.dates,
+            "decimal": self.decimal,
+            "separator": self.separator,
+            "encoding": self.encoding,
+            "sheet": self.sheet,
+        }
 
 
 @Parameter(name="*")
@@ -90,17 +89,20 @@ class Learning:
 
     def sets(self, sources: Sequence[str], pool: "Table | None", reading: Reading) -> list["Table"]:
         from ddpref import media
+        from ddpref.learning import read_sets
 
-        found = [reading.examples(source, pool) for source in sources]
+        found = [
+            table for source in sources for table in read_sets(source, **reading.options(pool))
+        ]
         if self.cut is None:
             return found
         return [piece for table in found for piece in media.cut(table, self.cut)]
 
-    def marks(self, reading: Reading) -> dict[str, Any]:
-        """The arguments of `learn` that tell sets and items apart."""
-        names = {"set_column": self.set_column, "chosen_column": self.chosen_column}
-        return {"id_column": reading.id_column, **names}
-
     def arguments(self, table: "Table", reading: Reading) -> dict[str, Any]:
-        """Those, and the features, which are columns of `table`."""
-        return {"features": all_columns(self.features, table) or None, **self.marks(reading)}
+        """The arguments of `learn`. The features are columns of `table`."""
+        return {
+            "features": all_columns(self.features, table) or None,
+            "id_column": reading.id_column,
+            "set_column": self.set_column,
+            "chosen_column": self.chosen_column,
+        }
