@@ -155,7 +155,7 @@ class Bins:
     def _values(self, offset: float) -> Floats:
         """[bin, field]: at each bin's middle, or at its edge for an offset of ±1."""
         squashed = (np.arange(1 - self.count, self.count, 2)[:, None] + offset) / self.count
-        return self.centre + squashed / np.maximum(1 - abs(squashed), 1e-100) / self.stretch
+        return np.asarray(self.centre + squashed / (1 - abs(squashed)).clip(1e-100) / self.stretch)
 
     def _encode(self, values: Floats) -> Encoded:
         blank = np.full(values.shape[1], np.nan)

@@ -90,7 +90,7 @@ def _shake(s: State, held: int, penalty: float, dice: int) -> None:
         leaving, s.members[other] = s.members[other], s.members[slot]
         s.members[slot] = leaving
         if draw(2, dice) < 0.5:
-            row = _seed_row(s, dice + slot, np.bool_(False))
+            row = _seed_row(s, dice + slot, np.bool_(False))  # type: ignore[arg-type]
         else:
             gains(s, leaving)
             s.gain[leaving] = -np.inf

@@ -176,7 +176,9 @@ class _Part:
             keys, weights, grid, scores = self._by_summed_cosine
             shared = look_up(vectors.keys.values, keys, weights, 0.0) * vectors.weights.values
             cosines = per_row(Ragged(vectors.keys.offsets, shared)) * encoded.place[0]
-            return np.where(np.isnan(cosines), scores[-1], np.interp(cosines, grid, scores[:-1]))
+            return np.asarray(
+                np.where(np.isnan(cosines), scores[-1], np.interp(cosines, grid, scores[:-1]))
+            )
         step = _SLICE
         if isinstance(vectors, np.ndarray):
             step = min(step, _DENSE_CELLS // (vectors.shape[1] + 1) + 64)

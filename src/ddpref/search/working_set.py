@@ -51,7 +51,7 @@ def search(problem: Problem, k: int, start: Ints | None = None) -> Found:
     return found
 
 
-def first_pass(problem: Problem, k: int) -> Shortlister | None:
+def first_pass(problem: Problem, k: int) -> Shortlister[Scorer] | None:
     """The job of the search's only pass over a huge pool, if rough scales will do for it."""
     rounds, blocks = _Rounds(problem, k), problem.pool.encoder.blocks
     rough = problem.objective.paired and isinstance(blocks[0], Numbers) and blocks[0].is_binned
@@ -156,10 +156,10 @@ class _Rounds:
                 break
         return found
 
-    def run(self, job: Shortlister) -> Shortlist:
+    def run(self, job: Shortlister[Scorer]) -> Shortlist:
         return job.over(self.problem)
 
-    def shortlister(self, found: Found, turn: int, *, crowded: bool = False) -> Shortlister:
+    def shortlister(self, found: Found, turn: int, *, crowded: bool = False) -> Shortlister[Scorer]:
         problem, pool = self.problem, self.problem.pool
         bins = min(max(pool.size // 512, 128), 2048)
         scorer = Scorer(problem.objective, found, bins, keep_apart=turn % 2 == 1)

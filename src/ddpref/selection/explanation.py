@@ -17,8 +17,10 @@ from ddpref.sources import read
 class Picked(Protocol):
     """What an explanation needs of a `Selection`."""
 
-    outcome: Outcome
     indices: list[int]
+
+    @property
+    def outcome(self) -> Outcome: ...
 
 
 class Displayed(Explanation):

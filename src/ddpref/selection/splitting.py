@@ -209,7 +209,7 @@ def _with_an_aim(preference: Preference, table: Table, id_column: str | None) ->
 
 
 def _has_budget(preference: Preference) -> bool:
-    """Whether a budget in each set can decide its size. A lone minimum can only beside a total."""
-    totalled = preference.maximize or preference.minimize
+    """Whether a budget in each set can decide its size. A lone minimum stops only `minimize`."""
+    lessened = preference.minimize and not preference.maximize
     budgets = [rule for rule in preference.rules if rule.is_budget and not rule.across]
-    return any(totalled or rule.max is not None for rule in budgets)
+    return any(lessened or rule.max is not None for rule in budgets)
