@@ -147,6 +147,14 @@ def test_taught_items_are_left_out_unless_pinned_wanted_or_needed(studio, songs)
     assert repeated("allow_taught", on=True)
 
 
+def test_sets_that_repeat_items_get_them_again_unless_they_are_left_out(studio, songs):
+    opened = studio(songs, k=4)
+    opened.teach([0, 1, 2, 3], [0, 1, 2, 4], [0, 1, 2, 5])
+    assert opened.view["repeats"] and {0, 1, 2} <= set(opened.picked())
+    opened.ask("allow_taught", on=False)
+    assert min(opened.picked()) > 5
+
+
 def test_a_pool_may_have_its_own_set_column(studio, tmp_path):
     cards = {"id": range(30), "set": ["Alpha", "Beta", "Gamma"] * 10, "cost": np.arange(30) % 7}
     pl.DataFrame(cards).write_csv(pool := tmp_path / "cards.csv")

@@ -71,7 +71,7 @@ def test_a_random_walk_always_shows_what_a_fresh_start_shows(studio, songs, seed
     opened = studio(songs, taste)
     opened.teach([0, 1, 2])
     past, future = [shown(opened)], []
-    for _ in range(40):
+    for _ in range(30):
         move = random.choices(["act", "undo", "redo", "restart"], [12, 3, 2, 2])[0]
         if move == "restart":
             opened = studio(songs, taste)

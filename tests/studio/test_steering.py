@@ -243,6 +243,8 @@ def test_warnings_go_to_the_page_and_not_the_terminal(studio, caplog):
         (np.arange(60) % 2, {"quality": "high"}),
         (np.arange(60) % 24, {"quality": {"near": 23, "within": 4}, "period": 24}),
         ([f"{n * 2.5}%" for n in range(60)], {"quality": {"near": 50, "within": 30}}),
+        ([f"{120_000 + n * 3000} ms" for n in range(60)], {"quality": "high", "unit": "ms"}),
+        ([f"{n * 50} g" for n in range(60)], {"quality": {"near": 1, "within": 1}, "unit": "kg"}),
         (np.full(60, 7), {"quality": 0.5}),
         ([f"{2 + n // 20}:{n:02}" for n in range(60)], {"quality": "high"}),
         ([f"{1960 + n}-03-01" for n in range(60)], {"quality": "high"}),

@@ -130,10 +130,12 @@ class Actions:
         rows = self._pool.take([self._catalogue.row_named(name) for name in names])
         one, other = rows.labels(column).fill_null("")
         changes = self._with_pair(Pair(column, (one, other), affinity))
-        if column not in features:
+        if not features.get(column, Feature()).affinity:
             # A set has k - 1 times as many pairs as items, and one pair should outweigh one item.
-            total = sum(feature.weight for feature in features.values()) or 1
-            edit = {"weight": total * max(len(self._shown()) - 1, 1), "alpha": 0.5}
+            weights = [old.weight for old in features.values() if old.weight] or [1]
+            weight = sum(weights) / max(weights) * max(len(self._shown()) - 1, 1)
+            wish = {"affinity": {one: {other: affinity}}, "weight": weight}
+            edit = (self._state.settings.features.get(column) or {}) | self._weights(column, wish)
             changes["features"] = self._other_edits(column) | {column: edit}
         self._steer(f"pair {names[0]} with {names[1]}", changes)
 
@@ -160,7 +162,8 @@ class Actions:
         """Add a rule, remove one, or put one in the place of another."""
         rules = list(map(section_for_page, self._workspace.plan().preference.rules))
         new = None if new is None else self._checked(new)
-        if new in rules if old is None else old not in rules:
+        is_done = new in rules if old is None else old not in rules
+        if is_done:
             return
         name = "add a rule" if old is None else "remove a rule" if new is None else "edit a rule"
         self._steer(name, steering.with_rule(self._state.settings.rules, old, new))
@@ -227,10 +230,19 @@ class Actions:
         is_first = wishes and edited.keys().isdisjoint(wishes)
         if not is_first or (old and old.alpha is None and not is_learned):
             return keys
-        added = Preference.from_dict({"features": {name: from_page(keys)}})
-        new, old = amended(preference, added).features[name], old or Feature()
-        own = [key for key in _WEIGHING if getattr(new, key) != getattr(old, key)]
-        return keys | {key: getattr(new, key) for key in own}
+        return keys | self._weights(name, keys)
+
+    def _weights(self, name: str, wish: Json) -> Json:
+        """The keys that weigh a feature with this wish added, as the command's flags weigh it."""
+        preference = self._workspace.plan().preference
+        added = Preference.from_dict({"features": {name: from_page(wish)}})
+        old, new = (
+            preference.features.get(name, Feature()),
+            amended(preference, added).features[name],
+        )
+        return {
+            key: getattr(new, key) for key in _WEIGHING if getattr(new, key) != getattr(old, key)
+        }
 
     def _with_pair(self, pair: Pair) -> Json:
         both = set(map(fold, pair.values))

@@ -35,8 +35,14 @@ class Plan(NamedTuple):
     def select(self, pool: Table) -> Sequence[Selection]:
         barred = self.bans + self.taught
         if self.sets > 1:
-            marks = {"include_rows": self.pins, "exclude_rows": barred}
-            return ddpref.split(self.preference, pool, self.sets, self.k, **marks)
+            return ddpref.split(
+                self.preference,
+                pool,
+                self.sets,
+                self.k,
+                include_rows=self.pins,
+                exclude_rows=barred,
+            )
 
         def including(rows: list[int], k: int | None) -> Selection:
             return ddpref.select(self.preference, pool, k, include_rows=rows, exclude_rows=barred)
@@ -54,12 +60,18 @@ def plan(settings: Settings, lesson: Lesson, catalogue: Catalogue) -> Plan:
     preference = edited(unedited(settings, lesson, pool), settings, pool)
     pins = catalogue.rows(settings.pins)
     bans = sorted(catalogue.with_copies(catalogue.rows(settings.bans)) - set(pins))
-    taught = set(lesson.taught if settings.taught and not settings.repeats else ()) - {*pins, *bans}
+    taught = set(unwanted(settings, lesson)) - {*pins, *bans}
     if (settings.k or 1) * settings.sets > pool.height - len(bans) - len(taught):
         taught = set()  # the set needs them
     kept = [row for row in catalogue.rows(settings.kept) if row not in taught and row not in bans]
     kept = kept if len({*kept, *pins}) <= (settings.k or pool.height) else []
     return Plan(preference, settings.k, settings.sets, pins, bans, sorted(taught), kept)
+
+
+def unwanted(settings: Settings, lesson: Lesson) -> list[int]:
+    """The taught rows, unless they may be picked again."""
+    repeats = lesson.repeats if settings.repeats is None else settings.repeats
+    return lesson.taught if settings.taught and not repeats else []
 
 
 def unedited(settings: Settings, lesson: Lesson, pool: Table) -> Preference:

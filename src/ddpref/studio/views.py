@@ -4,7 +4,7 @@ from ddpref.language import fold
 from ddpref.studio.examples import Example, digest
 from ddpref.studio.literals import Json
 from ddpref.studio.panels import panels
-from ddpref.studio.steering import Plan
+from ddpref.studio.steering import Plan, unwanted
 from ddpref.studio.workspace import Workspace
 from ddpref.words import counted
 
@@ -36,7 +36,7 @@ class Views:
                 name for name in self._workspace.unedited().features if fold(name) in edited
             ],
             "taught": len(lesson.taught) if settings.taught else None,
-            "repeats": settings.repeats,
+            "repeats": not unwanted(settings, lesson),
             "ticks": self._catalogue.items(rows(ticks)),
             "batch": None if settings.batch is None else rows(settings.batch),
             "examples": [self._preview(one) for one in state.examples.all()],
@@ -51,8 +51,11 @@ class Views:
         marked = [*settings.pins, *settings.bans]
         if gone := len(marked) - len(self._catalogue.rows(marked)):
             notes.append(f"The pool no longer holds {counted(gone, 'pinned or banned item')}.")
-        taught = set(self._workspace.examples.lesson().taught) - {*plan.pins, *plan.bans}
-        if settings.taught and not settings.repeats and taught and not plan.taught:
+        taught = set(unwanted(settings, self._workspace.examples.lesson())) - {
+            *plan.pins,
+            *plan.bans,
+        }
+        if taught and not plan.taught:
             notes.append("Taught items may be picked: too few others are left.")
         return notes
 
