@@ -234,6 +234,17 @@ def test_warnings_go_to_the_page_and_not_the_terminal(studio, caplog):
     assert "Unknown" not in caplog.text
 
 
+def test_milliseconds_are_drawn_and_listed_as_on_a_clock(studio):
+    pool = {
+        "title": [f"Song {n}" for n in range(60)],
+        "Length (ms)": 120_000 + np.arange(60) * 3000,
+    }
+    view = studio(pool).ask("add_feature", name="Length (ms)")
+    labels = [point["label"] for point in view["features"][0]["curve"]["points"]]
+    assert (labels[0], labels[-1]) == ("2:00", "4:57")
+    assert view["sets"][0][0]["facts"] == [["Length (ms)", "4:57"]]
+
+
 @pytest.mark.parametrize(
     ("cells", "feature"),
     [

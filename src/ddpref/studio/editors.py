@@ -15,7 +15,7 @@ from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.literals import Json, section_for_page
 from ddpref.studio.state import Pair
-from ddpref.tables import Table
+from ddpref.tables import NO_UNIT, Table, Unit
 from ddpref.tables.naming import date_of, rounded
 from ddpref.words import capital
 
@@ -48,10 +48,8 @@ def card(note: FeatureNote, feature: Feature, pool: Table, shown: Selection | No
         ]
         view["complete"] = not note.profile.more
     elif note.profile and note.profile.edges and not note.profile.of_quality:
-        view["curve"] = _curve(note.profile)
-        if pool.has(note.name) and pool.unit(note.name).word == "%":  # a bare 1.5 would be 1.5%
-            for point in view["curve"]["points"]:
-                point["value"] = f"{point['value'] * 100:.12g}%"
+        unit = pool.unit(note.name) if pool.has(note.name) and not feature.of else NO_UNIT
+        view["curve"] = _curve(note.profile, unit)
     return view
 
 
@@ -97,7 +95,7 @@ def _picks(name: str, feature: Feature, rows: Table) -> list[Any]:
     return list((known % feature.period if feature.period else known).tolist())
 
 
-def _curve(curve: Curve) -> Json:
+def _curve(curve: Curve, unit: Unit) -> Json:
     """Few points, so that an edited curve stays readable in its file. `at` runs from 0 to 1.
 
     The end handles stand for the pool's least and greatest values. A far tail is squeezed into a
@@ -108,7 +106,11 @@ def _curve(curve: Curve) -> Json:
     least, most = xs[0], xs[-1]
     low, high = curve.window
     whole = curve.edges[0] % 1 == 0.5 and least % 1 == most % 1 == 0
-    step, ticks = _ticks(low, high, curve.unit, whole)
+    seconds = curve.seen and curve.seen.seconds  # milliseconds are labelled as on a clock
+    shown: Kind = "duration" if seconds else curve.unit
+    scale = seconds or 1
+    step, ticks = _ticks(low * scale, high * scale, shown, whole)
+    step, ticks = step / scale, ticks / scale
     low, high = (least if low - least < step else low), (most if most - high < step else high)
     axis = [least, low, high, most], [0, _TAIL * (least < low), 1 - _TAIL * (high < most), 1]
     handles = [least, *ticks[(least + step / 2 < ticks) & (ticks < most - step / 2)], most]
@@ -116,9 +118,9 @@ def _curve(curve: Curve) -> Json:
     points = [
         {
             "at": float(np.interp(x, *axis)),
-            "value": _spelled(x, curve.unit, step, knots),
+            "value": tables.spell(_rounded(x, curve.unit, step, knots), curve.unit, unit),
             "quality": round(float(np.interp(x, xs, ys)), 3),
-            "label": rounded(x, curve.unit, step / 2 if x in (least, most) else step)
+            "label": rounded(x * scale, shown, step * scale / (2 if x in (least, most) else 1))
             if x in handles
             else None,
         }
@@ -129,13 +131,13 @@ def _curve(curve: Curve) -> Json:
     return {"axis": np.array(axis).T.tolist(), "points": points, "edges": edges, "bars": bars}
 
 
-def _ticks(low: float, high: float, unit: Kind, whole: bool) -> tuple[float, Floats]:
+def _ticks(low: float, high: float, kind: Kind, whole: bool) -> tuple[float, Floats]:
     """A round step, and its multiples from low to high."""
     least = (high - low) / _MOST_STEPS
-    if unit == "date" and least > _YEAR / 3:
+    if kind == "date" and least > _YEAR / 3:
         step, years = _ticks(date_of(low).year, date_of(high).year, "number", whole=True)
-        return step * _YEAR, tables.numbers_of([f"{year:04.0f}-01-01" for year in years], unit, "")
-    base = 1 if unit == "number" else next((size for size in _CLOCK if least > size / 3), 1)
+        return step * _YEAR, tables.numbers_of([f"{year:04.0f}-01-01" for year in years], kind, "")
+    base = 1 if kind == "number" else next((size for size in _CLOCK if least > size / 3), 1)
     power = base * 10 ** math.floor(math.log10(least / base))
     step = max(next(m * power for m in (1, 2, 5, 10, 20) if m * power >= least), whole)
     return step, step * np.arange(math.ceil(low / step), math.floor(high / step) + 1, dtype=float)
@@ -150,10 +152,10 @@ def _simplified(xs: Floats, ys: Floats, kept: list[float]) -> list[float]:
         kept = sorted([*kept, xs[errors.argmax()]])
 
 
-def _spelled(x: float, unit: Kind, step: float, knots: list[float]) -> object:
-    """Rounded, but for the two sides of a jump."""
+def _rounded(x: float, kind: Kind, step: float, knots: list[float]) -> float:
+    """The two sides of a jump stay as they are."""
     if sum(abs(x - knot) < step / 50 for knot in knots) > 1:
-        return tables.spell(x, unit)
-    if unit == "date" and step > 100 * _DAY:
-        return tables.spell(x // _DAY * _DAY, unit)
-    return tables.spell(round(x, 2 - math.floor(math.log10(step))), unit)
+        return x
+    if kind == "date" and step > 100 * _DAY:
+        return x // _DAY * _DAY
+    return round(x, 2 - math.floor(math.log10(step)))
