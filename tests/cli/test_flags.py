@@ -79,6 +79,9 @@ def test_what_is_saved_gives_the_same_picks_in_the_same_order(cli):
     flags = f"--like morning.csv --low length --cap artist=2 {ORDER} --save run.toml"
     first = cli(f"{line} {flags}").json
     assert cli(f"{line} --pref run.toml --exclude morning.csv").json == first
+    moved = cli(f"{line} {flags} --alpha 0.9").json["indices"]
+    assert cli(f"{line} --pref run.toml --exclude morning.csv").json["indices"] == moved
+    assert moved != first["indices"]
 
 
 def test_order_flags_add_to_the_files_order(songs):
@@ -111,6 +114,13 @@ def test_a_list_of_picks_is_read_back(cli, cells):
     Path("pool.csv").write_text(cells)
     assert cli("select pool.csv --high x -k 3 -o picks.txt").status == 0
     assert cli("select pool.csv --high x -k 1 --exclude picks.txt --json").column("x") == [0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_list_may_be_saved_by_any_editor(cli, encoding):
+    Path("pool.csv").write_text("name,x\nÉva,3\nBo,2\nCy,1\n", "utf-8")
+    Path("gone.txt").write_bytes("Éva \r\n\r\nBo\r\n".encode(encoding))
+    assert cli("select pool.csv --high x -k 1 --exclude gone.txt --json").column("name") == ["Cy"]
 
 
 def test_a_sample_looks_like_its_pool(cli):

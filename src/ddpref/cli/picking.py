@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ddpref.cli.flags.order import Ordering
-from ddpref.cli.flags.picking import Items, Like, Results
-from ddpref.cli.flags.preference import Wanted
-from ddpref.cli.flags.reading import Learning, Reading
+from ddpref.checks import as_alpha
+from ddpref.cli.flags.picking import Like, Picking, Results
+from ddpref.cli.flags.reading import Learning
 from ddpref.cli.flags.rules import Rules
 from ddpref.cli.named_items import NamedItems, positions
 from ddpref.cli.outputs import Outputs, check_rows
@@ -30,18 +29,14 @@ class Request(NamedTuple):
 
 def request(
     source: str,
-    wanted: Wanted,
-    like: Like,
+    flags: Picking,
     rules: Rules,
-    ordering: Ordering,
-    items: Items,
-    results: Results,
-    learning: Learning,
-    reading: Reading,
     suffixes: Sequence[str],
     more_inputs: Sequence[str] = (),
 ) -> Request:
     """Check the flags and the outputs, and then read the inputs. -o may have the `suffixes`."""
+    like, wanted, items, results = flags.like, flags.wanted, flags.items, flags.results
+    learning, reading, alpha = flags.learning, flags.reading, as_alpha(flags.alpha)
     if like.like and wanted.pref is not None:
         raise InputError("Give --pref or --like, not both: each sets the whole preference.")
     if not like.like and (like != Like() or learning != Learning()):
@@ -52,11 +47,13 @@ def request(
     pool = reading.pool(source)
     check_rows(pool, results.output, results.copy_to)
     preference = wanted.added_to(stated, pool)
-    tell_kinds(preference, pool)
+    if not like.like:  # the learner tells its own
+        tell_kinds(preference, pool)
     examples = learning.sets(like.like, pool, reading) if like.like else []
     outputs.spare(pool, *examples)
     named = NamedItems(pool, reading.id_column or (stated.id_column if stated else None), reading)
-    arguments = {
+    arguments: dict[str, Any] = {
+        "alpha": alpha,
         "rules": rules.parsed(pool),
         "include": named.named(items.include),
         "exclude": named.excluded(items.exclude),
@@ -65,7 +62,7 @@ def request(
         "id_column": reading.id_column,
         "copies": items.copies,
     }
-    if order := ordering.order(pool):
+    if order := flags.ordering.order(pool):
         arguments["order"] = preference.order.plus(order) if preference else order
     if examples:
         arguments["like"], arguments["keep_examples"] = examples, like.keep_examples or None

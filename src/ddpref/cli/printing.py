@@ -19,6 +19,7 @@ from ddpref.cli.flags.picking import Results
 from ddpref.cli.picking import Request
 from ddpref.explanation import Explanation, total_text
 from ddpref.language import Preference
+from ddpref.language.amending import at_alpha
 from ddpref.render import text
 from ddpref.render.terminal import UNLIMITED, grid, line
 from ddpref.selection import Selection, Split, StandIn
@@ -41,7 +42,7 @@ def present_selection(answers: Answers, request: Request, results: Results, fres
         outputs.write_ids(pool, selection.indices, request.named.ids.column, results.file)
     elif results.file:
         outputs.write_rows(selection.table, results.file)
-    _write_others(selection.preference, answers.explanation, pool, results)
+    _write_others(selection.preference, answers.explanation, request, results)
     if results.json:
         console.emit_json(_as_json(answers, pool, results.explain))
     elif results.rows_format:
@@ -59,7 +60,7 @@ def present_split(
         media.copy_files(one.table, Path(results.copy_to or "", str(number)))
     if results.file:
         outputs.write_rows(split.table, results.file)
-    _write_others(split.preference, explanation, request.pool, results)
+    _write_others(split.preference, explanation, request, results)
     explanation = explanation if results.explain else None
     if results.json:
         sets = [_set_as_json(one, _is_valued(one)) for one in split]
@@ -79,13 +80,15 @@ def present_split(
 
 
 def _write_others(
-    preference: Preference, explanation: Explanation | None, pool: Table, results: Results
+    preference: Preference, explanation: Explanation | None, request: Request, results: Results
 ) -> None:
     if results.save:
-        preference.save(results.save)
+        id_column = request.named.ids.stated or preference.id_column
+        saved = at_alpha(preference, request.arguments["alpha"]).replace(id_column=id_column)
+        saved.save(results.save)
         outputs.wrote(results.save)
     if results.report and explanation:
-        outputs.write_report(explanation, pool, results.report)
+        outputs.write_report(explanation, request.pool, results.report)
 
 
 def _add(parts: Iterable[RenderableType], results: Results) -> None:

@@ -1,4 +1,4 @@
-"""Adding to a preference, as in "like this playlist, but faster"."""
+"""Changing a preference, as in "like this playlist, but faster"."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,9 @@ def amended(base: Preference, added: Preference) -> Preference:
     the heaviest weight of `base`.
     """
     weights = _weights(base)
-    unit = 2 * max(map(max, weights.values()), default=0) or 1
+    totalled = [*weighted(base.maximize).values(), *weighted(base.minimize).values()]
+    # At the default alpha, half of a feature's weight is on its depth.
+    unit = max([*(2 * max(own) for own in weights.values()), *totalled], default=0) or 1
     features = dict(base.features)
     names = {fold(name): name for name in features}
     for (given, new), (depth, diversity) in zip(
@@ -36,6 +38,18 @@ def amended(base: Preference, added: Preference) -> Preference:
     )
 
 
+def at_alpha(preference: Preference, alpha: float | None) -> Preference:
+    """With every feature's trade-off moved, as the argument `alpha` of `select` moves it."""
+    if alpha is None:
+        return preference
+    moved = preference.alphas_by_name(alpha)
+    features = {
+        name: one if one.alpha is None else one.replace(alpha=min(moved[name], 1.0))
+        for name, one in preference.features.items()
+    }
+    return preference.replace(alpha=alpha, features=features)
+
+
 def _joined(old: Columns, new: Columns, unit: float, replaced: Iterable[str]) -> Columns:
     gone = set(map(fold, replaced))
     weights = {name: weight for name, weight in weighted(old).items() if fold(name) not in gone}
@@ -46,14 +60,13 @@ def _joined(old: Columns, new: Columns, unit: float, replaced: Iterable[str]) ->
 
 def _weights(preference: Preference) -> dict[str, tuple[float, float]]:
     """Each feature's weight on depth, and on diversity; 0 for a part that it leaves out."""
+    alphas = preference.alphas_by_name()
     return {
         name: (
-            0.0 if feature.quality is None else feature.weight * (1 - alpha),
-            feature.weight * alpha if _has_pairs(feature) else 0.0,
+            0.0 if feature.quality is None else feature.weight * (1 - alphas[name]),
+            feature.weight * alphas[name] if _has_pairs(feature) else 0.0,
         )
-        for (name, feature), alpha in zip(
-            preference.features.items(), preference.alphas(), strict=True
-        )
+        for name, feature in preference.features.items()
     }
 
 

@@ -101,7 +101,8 @@ def _values(picks: Table, preference: Preference, name: str) -> Floats | None:
 def _in_unit_range(values: Floats) -> Floats:
     known = values[np.isfinite(values)]
     low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
-    return np.where(np.isfinite(values), (values - low) / (high - low or 1), np.nan)
+    scaled: Floats = (values - low) / (high - low or 1)
+    return np.where(np.isfinite(values), scaled, np.nan)
 
 
 def _standardised(values: Floats) -> Floats:

@@ -3,12 +3,9 @@
 from typing import Annotated
 
 import ddpref
-from ddpref.checks import as_alpha, whole_number
-from ddpref.cli.flags.common import MAIN, Alpha, Scheduler, Seed, flag
-from ddpref.cli.flags.order import Ordering
-from ddpref.cli.flags.picking import Items, Like, Results
-from ddpref.cli.flags.preference import Wanted
-from ddpref.cli.flags.reading import Learning, Reading
+from ddpref.checks import whole_number
+from ddpref.cli.flags.common import MAIN, Scheduler, Seed, flag
+from ddpref.cli.flags.picking import Picking
 from ddpref.cli.flags.rules import SplitRules
 
 
@@ -18,17 +15,10 @@ def split(
     *,
     sets: Annotated[int, flag(MAIN, "N")],
     k: Annotated[int | None, flag(MAIN, "N", name="-k")] = None,
-    alpha: Alpha = None,
     seed: Seed = 0,
-    like: Like = Like(),
-    wanted: Wanted = Wanted(),
+    flags: Picking = Picking(),
     rules: SplitRules = SplitRules(),
-    ordering: Ordering = Ordering(),
-    items: Items = Items(),
-    results: Results = Results(),
     scheduler: Scheduler = None,
-    learning: Learning = Learning(),
-    reading: Reading = Reading(),
 ) -> None:
     """Pick several equally good sets, or deal a pool into fair groups.
 
@@ -39,22 +29,18 @@ def split(
     """
     from ddpref.cli import outputs, picking, printing
 
-    as_alpha(alpha)
     whole_number(sets, "--sets", 1)
     whole_number(k or 0, "-k")
-    request = picking.request(
-        pool, wanted, like, rules, ordering, items, results, learning, reading, outputs.TABLES
-    )
+    request = picking.request(pool, flags, rules, outputs.TABLES)
     with picking.cluster(scheduler) as client:
         found = ddpref.split(
             request.preference,
             request.pool,
             sets,
             k,
-            alpha=alpha,
             seed=seed,
             client=client,
             **request.arguments,
         )
-        explanation = found.explain() if results.explain or results.report else None
-    printing.present_split(found, explanation, request, results)
+        explanation = found.explain() if flags.results.explained else None
+    printing.present_split(found, explanation, request, flags.results)

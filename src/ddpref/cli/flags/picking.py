@@ -1,4 +1,5 @@
 """The flags of the commands that pick: which items, how to search, and what to put out."""
+# ruff: noqa: RUF009  (the groups of flags are frozen)
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -11,6 +12,7 @@ from ddpref.cli.flags.common import (
     OUTPUT,
     PREFERENCE,
     SEARCH,
+    Alpha,
     Json,
     Learner,
     Output,
@@ -18,6 +20,9 @@ from ddpref.cli.flags.common import (
     Scheduler,
     flag,
 )
+from ddpref.cli.flags.order import Ordering
+from ddpref.cli.flags.preference import Wanted
+from ddpref.cli.flags.reading import Learning, Reading
 
 Method = Literal["auto", "greedy", "dd-select", "lookahead", "exhaustive"]
 Named = Annotated[tuple[str, ...], flag(ITEMS, "IDS|FILE")]
@@ -123,6 +128,10 @@ class Results:
     copy_to: Annotated[str | None, flag(OUTPUT, "FOLDER")] = None
 
     @property
+    def explained(self) -> bool:
+        return self.explain or self.report is not None
+
+    @property
     def file(self) -> str | None:
         return None if self.output == "-" else self.output
 
@@ -130,3 +139,18 @@ class Results:
     def rows_format(self) -> str | None:
         """The format in which whole rows go to standard output, if they do."""
         return self.format or ("csv" if self.output == "-" else None)
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Picking:
+    """The groups that `select` and `split` both take."""
+
+    alpha: Alpha = None
+    like: Like = Like()
+    wanted: Wanted = Wanted()
+    ordering: Ordering = Ordering()
+    items: Items = Items()
+    results: Results = Results()
+    learning: Learning = Learning()
+    reading: Reading = Reading()
