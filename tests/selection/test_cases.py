@@ -222,3 +222,11 @@ def test_bad_arguments(arguments, message):
 def test_a_preference_with_no_weight_is_refused():
     with pytest.raises(ddpref.InputError, match="weight above 0"):
         ddpref.select(taste(a={"quality": "high", "weight": 0}), uniform(10), 3)
+
+
+@pytest.mark.parametrize(("liked", "rows"), [("r&b/soul", [2, 5]), ("Soul", [1, 2, 5])])
+def test_a_joined_value_can_be_liked_whole_or_by_its_parts(liked, rows):
+    pool = {"genre": ["R&B", "Soul", "R&B/Soul", "Pop", "Pop/R&B", "R&B/Soul", "Rock", "Pop"]}
+    taste = {"features": {"genre": {"quality": {"values": {liked: 1}}}}}
+    pick = ddpref.select(taste, pool, len(rows))
+    assert (pick.indices, pick.score.depth) == (rows, 1)

@@ -34,7 +34,9 @@ def kind_of(name: str, feature: Feature, table: Table) -> Kind:
     kind = table.kind(name)
     shape = feature.quality if isinstance(feature.quality, Shape) else None
     if shape and shape.values is not None:
-        return kind if kind in ("tags", "boolean") else "category"
+        # To name a value such as "R&B/Soul" whole is to say that it is not two tags.
+        whole = {*map(fold, table.schema(name).splitter.joined)} & {*map(fold, shape.values)}
+        return kind if kind in ("tags", "boolean") and not whole else "category"
     if shape and (shape.query or shape.like):
         return "text" if kind in _NAMED else kind
     if shape or feature.range or (isinstance(feature.quality, str) and kind != "boolean"):
