@@ -72,7 +72,7 @@ def test_several_totals_in_conflict_each_get_a_relaxation_that_works(k):
         name: rng.gamma(2, size, 3000).round(1) for name, size in (("p", 8), ("c", 18), ("f", 7))
     }
     pool["kcal"] = (4 * pool["p"] + 4 * pool["c"] + 9 * pool["f"]).round()
-    taste = {"features": {"p": {"quality": "high"}}}
+    taste = {"features": {"p": {"quality": "high"}, "f": {"diversity": 0.5}}}
     rules = [{"sum": "kcal", "max": 1500}]
     rules += [{"sum": name, "min": least} for name, least in (("p", 150), ("c", 200), ("f", 50))]
     with pytest.raises(ddpref.InfeasibleError, match="A small relaxation") as caught:

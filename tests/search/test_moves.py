@@ -80,3 +80,27 @@ def test_whole_groups_that_lie_scattered_over_a_large_pool():
     assert set(picks.indices) == set(np.flatnonzero(np.isin(group, best[1:5])))
     with pytest.raises(ddpref.InfeasibleError, match="k = 25; or k = 20"):
         ddpref.select(HIGH, {"q": q[:500], "album": np.arange(500) // 5}, 22, rules=rules)
+
+
+def albums(n):
+    rng = np.random.default_rng(0)
+    return {"q": rng.random(n), "y": rng.random(n), "album": rng.integers(0, n // 5, n)}
+
+
+def test_alternatives_and_fresh_sets_keep_groups_whole():
+    pool, rules = albums(300), [{"per": "album", "whole": True}]
+    best = ddpref.select(VARIED, pool, 20, rules=rules, include_rows=[0])
+    fresh = [ddpref.select(VARIED, pool, 20, rules=rules, fresh=True, seed=s) for s in (1, 2)]
+    sets = [best, *best.alternatives(2), *fresh]
+    assert len({frozenset(one.indices) for one in sets}) == 5
+    for one in sets:
+        assert np.isin(pool["album"], pool["album"][one.indices]).sum() == 20
+        assert one.value > best.value - 0.05
+
+
+def test_a_wish_for_whole_groups_is_granted_in_a_large_pool_if_it_is_worth_it():
+    def miss(weight):
+        rules = [{"per": "album", "whole": True, "weight": weight}]
+        return ddpref.select(VARIED, albums(20_000), 12, rules=rules).score.rules[0].miss
+
+    assert miss(1) == 0 < miss(1e-5)

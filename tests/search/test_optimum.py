@@ -125,6 +125,14 @@ def test_one_huge_cost_does_not_widen_a_budget(huge):
         ddpref.select(HIGH, pool, 3, rules=[{"sum": "cost", "max": 5}])
 
 
+@pytest.mark.parametrize("n", [20, 10_000])
+def test_huge_costs_that_differ_in_their_last_digits(n):
+    pool = {"q": np.arange(n), "cost": 10**12 + 1 + np.arange(n)}
+    assert ddpref.select(MOST, pool, 3, rules=[{"sum": "cost", "max": 3e12 + 10}]).totals["q"] == 7
+    with pytest.raises(ddpref.InfeasibleError):
+        ddpref.select(MOST, pool, 3, rules=[{"sum": "cost", "max": 3e12 + 5}])
+
+
 @pytest.mark.parametrize("taste", [MOST, {"features": {"q": {"quality": "high", "diversity": 1}}}])
 def test_extreme_and_mixed_magnitudes_against_exact_arithmetic(taste):
     impossible = 0

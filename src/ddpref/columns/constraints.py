@@ -10,7 +10,7 @@ from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.rows import Rows, take
 from ddpref.columns.rules import RuleCells, RuleReader, mixed
 
-_ROUNDING = 1e-15  # of the numbers in a sum, as a share of their sizes
+ROUNDING = 1e-15  # of the numbers in a sum, as a share of their sizes
 _DRIFT = 1e-11  # in typical costs
 _TAME = 100.0  # typical costs, up to which no coefficient is cut
 
@@ -74,7 +74,7 @@ class Constraints(NamedTuple):
         for c in np.flatnonzero(summed & (abs(excess) < _DRIFT * scale)):
             excess[c] = sign * math.fsum([*parts[(self.constraint == c) & (parts != 0)], -limit[c]])
         # The bound of a mean or a share is 0 here, and what was rounded lies in the coefficients.
-        rounding = summed * (_ROUNDING * np.nan_to_num(scale) + _DRIFT * (limit == 0))
+        rounding = summed * (ROUNDING * np.nan_to_num(scale) + _DRIFT * (limit == 0))
         return np.where(excess > rounding, excess, 0.0)
 
     def tamed(self, k: int) -> "Constraints":

@@ -200,7 +200,7 @@ def _ids(ids: tuple[Value, ...]) -> str:
 
 def _spell(value: Value) -> str:
     if is_number(value):
-        return f"{value:.12g}"
+        return f"{value:.15g}"
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
 
 

@@ -12,6 +12,7 @@ from ddpref.objective.rules import Overlap
 from ddpref.search.at_hand import Effort, solve
 from ddpref.search.copies import has_copies, spare_copies
 from ddpref.search.driver import find
+from ddpref.search.moves import regrouped
 from ddpref.search.outcome import Outcome
 from ddpref.search.working_set import around, effort_for
 
@@ -44,7 +45,7 @@ def alternatives(outcome: Outcome, count: int) -> Iterator[Outcome]:
     while shared < free and len(rows.positions) >= k:
         terms = [*problem.objective.terms, Overlap("overlap", 0.0, None, sets, shared)]
         unlike = replace(problem, objective=problem.objective.with_terms(terms))
-        found = solve(unlike, rows, k, effort, prices=outcome.found.prices)
+        found = regrouped(unlike, solve(unlike, rows, k, effort, prices=outcome.found.prices))
         if found.miss > 0:
             shared += max((free - 1 - shared) // 2, 1)
         elif has_copies(problem, found.positions):

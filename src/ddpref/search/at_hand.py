@@ -99,7 +99,7 @@ def solve(
     # In a set of thousands, the last small gains would take most of the time.
     state.tally["least_rise"] = max(effort.least_rise, 1e-7 if k > 1000 else 0.0)
     state.ties[:] = ties
-    _add_chance(problem, rows, state)
+    add_chance(problem, rows.positions, state)
     _set_prices(state, prices)
     best, record = np.zeros(k, np.int64), np.array([-np.inf, np.inf, 0.0])
     if not (len(state.terms) or objective.bounded):
@@ -169,11 +169,11 @@ def _as_it_is(state: State, members: Ints) -> tuple[float, float]:
     return tried.value[0, members[0]], tried.miss[0, members[0]]
 
 
-def _add_chance(problem: Problem, rows: Rows, state: State) -> None:
+def add_chance(problem: Problem, positions: Ints, state: State) -> None:
     if problem.objective.is_indifferent:  # a lottery: the highest draws that the rules allow
-        state.worth[:] += draws(rows.positions, problem.seed)
+        state.worth[:] += draws(positions, problem.seed)
     elif problem.fresh:  # a random half of the rows sit out, unless nothing comes near them
-        state.worth[:] -= 0.2 * (draws(rows.positions, problem.seed + 1) < 0.5)
+        state.worth[:] -= 0.2 * (draws(positions, problem.seed + 1) < 0.5)
     state.unpriced[:] = state.worth
 
 

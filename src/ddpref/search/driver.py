@@ -14,7 +14,7 @@ from ddpref.search import budget
 from ddpref.search.conflicts import check_coverage, diagnosis, proved_part
 from ddpref.search.copies import has_copies, spare_copies
 from ddpref.search.feasibility import Answer, Solver, question_of
-from ddpref.search.moves import regrouped, respaced
+from ddpref.search.moves import regrouped, respaced, wished_whole
 from ddpref.search.optimum import is_linear, optimum
 from ddpref.search.outcome import Outcome
 from ddpref.search.problem import Found, Problem
@@ -90,12 +90,14 @@ def _of_size(problem: Problem, k: int) -> Found:
 
 
 def _moved(problem: Problem, found: Found) -> Found:
-    if problem.method != "auto" or problem.fresh:
+    """The set after the moves that single swaps cannot make."""
+    if problem.method != "auto":
         return found
-    found = (
-        found if problem.objective.is_indifferent and not found.miss else respaced(problem, found)
-    )
-    return found if found.miss or is_linear(problem) else regrouped(problem, found)
+    if found.miss or not (problem.fresh or problem.objective.is_indifferent):
+        found = respaced(problem, found)
+    if found.miss or not is_linear(problem):  # or the solver will do better
+        found = regrouped(problem, found)
+    return wished_whole(problem, found)
 
 
 def _by_budget(problem: Problem) -> Outcome:

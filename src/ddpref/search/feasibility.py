@@ -98,13 +98,13 @@ def solve_spaced(
 ) -> Solution | None:
     """Pairs that are too close are too many to list, so they are barred as they turn up."""
     for spacing in spacings:
-        program.at_most_one(spacing.cover(), spacing.across)
+        program.at_most(1, spacing.cover(), spacing.across)
     while found := program.solve(deadline, start, nodes):
         clashed = False
         for spacing in spacings:
             for taken in found.taken.sum(axis=0, keepdims=True) if spacing.across else found.taken:
                 clashes = spacing.clashes(np.flatnonzero(taken))
-                program.at_most_one(clashes, spacing.across)
+                program.at_most(1, clashes, spacing.across)
                 clashed |= bool(clashes)
         if not clashed:
             break

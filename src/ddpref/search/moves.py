@@ -1,32 +1,35 @@
 """Moves of many rows at once, under rules that leave no room to swap one row for another.
 
-Both treat V as a sum of what each row would add, solve that exactly, and keep the set only if its
-true V is higher.
+A move treats V as a sum of what each row would add, solves for that, and keeps the new set only if
+its true V is higher.
 """
 
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from itertools import combinations, islice
 
 import numpy as np
 
 from ddpref.columns import Rows
-from ddpref.columns.compiled import Array, Floats, Ints, draws
+from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.constraints import constraints_of
 from ddpref.errors import UndecidedError
 from ddpref.objective import trials
 from ddpref.objective.evaluator import TIE
+from ddpref.objective.rules import Overlap
 from ddpref.objective.state import State
 from ddpref.search import feasibility
-from ddpref.search.at_hand import Effort, solve, valued
+from ddpref.search.at_hand import Effort, add_chance, solve, valued
 from ddpref.search.feasibility import question_of, solve_spaced
 from ddpref.search.problem import Found, Problem
 from ddpref.search.program import Program
 from ddpref.search.scoring import Scorer
 from ddpref.search.shortlist import Shortlister
 from ddpref.search.spacing import Spacing, on_a_line
+from ddpref.search.working_set import search
 
 _NODES = 50  # a move need not be proved the best
 _FINEST, _MOST_CELLS = 256, 5e7  # steps to a least distance, and cells of the table that fills
@@ -61,21 +64,22 @@ def respaced(problem: Problem, found: Found) -> Found:
 
 
 def regrouped(problem: Problem, found: Found) -> Found:
-    """Take out one or two whole groups, or all of them, and fill the room as well as can be."""
+    """Take out all whole groups, then one or two, and each time fill the room as well as can be."""
     objective, k, rows = problem.objective, len(found.members), found.rows
     hard = {r: objective.rules[r] for r in question_of(problem, k, k).rules}
     if not (k and any(reader.rule.whole for reader in hard.values())):
         return found
     linear, state = constraints_of(hard, rows), objective.state(rows, k, found.encoded)
     group = linear.linked(len(rows.positions))
-    if objective.is_indifferent:  # one draw for each group, so that its size does not matter
+    if by_chance := objective.is_indifferent or problem.fresh:
+        # One draw for each group, so that its size does not matter.
         first = np.unique(group, return_index=True)[1]
-        state.worth[:] = draws(rows.positions[first], problem.seed + 1)[group]
+        add_chance(replace(problem, seed=problem.seed + 1), rows.positions[first][group], state)
     is_open = ~np.isin(group, group[linear.barred()]) & (np.bincount(group)[group] <= k)
     tried: set[bytes] = set()
     for _ in range(_MOST_MOVES):
         fresh = (one for one in _stayers(problem, found, group) if one.tobytes() not in tried)
-        if (staying := next(fresh, None)) is None:
+        if (staying := next(fresh, None)) is None or len(staying) >= k:
             break
         tried.add(staying.tobytes())
         gains = _group_gains(state, staying, found.members, group, is_open)
@@ -86,19 +90,39 @@ def regrouped(problem: Problem, found: Found) -> Found:
         picks = _best_among(held, rows.take(among), gains[among], found, k)
         members = np.flatnonzero(np.isin(rows.positions, picks))
         moved = valued(problem, rows, members, found)
-        if objective.is_indifferent:  # a lottery is settled by its first move
+        if by_chance:  # later moves would go by V alone
             return found if moved.miss else moved
         found = _better(found, moved)
     return found
 
 
+def wished_whole(problem: Problem, found: Found) -> Found:
+    """No swap leads to whole groups, so also start from a set that grants a wish for them."""
+    objective, k = problem.objective, len(found.members)
+    for r, reader in objective.rules.items():
+        if reader.rule.whole and reader.rule.is_wish:
+            firm = copy(reader)
+            firm.rule = reader.rule.replace(weight=None)
+            objective = objective.with_rule(r, firm)
+    if objective is problem.objective or not k:
+        return found
+    strict = replace(problem, objective=objective, shortlist=None)
+    granted = regrouped(strict, search(strict, k))
+    rows = Rows.union([granted.rows, found.rows])
+    return _better(found, solve(problem, rows, k, Effort(), granted.positions, found.prices))
+
+
 def _stayers(problem: Problem, found: Found, group: Ints) -> Iterator[Ints]:
-    """The members that each move would leave in the set."""
-    members = np.sort(found.members)
-    held = np.isin(found.rows.positions[members], problem.include)
-    free = np.setdiff1d(group[members], group[members[held]])
-    moves = [free, *free[:, None], *islice(combinations(free, 2), _MOST_MOVES)]
-    return (members[~np.isin(group[members], leaving)] for leaving in moves)
+    """The rows that each move would leave in the set."""
+    held = group[np.isin(found.rows.positions, problem.include)]
+    free = np.setdiff1d(group[found.members], held)
+    moves = (
+        [free]
+        if found.miss
+        else [free, *free[:, None], *islice(combinations(free, 2), _MOST_MOVES)]
+    )
+    kept = (np.union1d(held, np.setdiff1d(free, leaving)) for leaving in moves)
+    return (np.flatnonzero(np.isin(group, groups)) for groups in kept)
 
 
 def _group_gains(state: State, staying: Ints, members: Ints, group: Ints, is_open: Array) -> Floats:
@@ -126,7 +150,11 @@ def _best_among(problem: Problem, rows: Rows, gains: Floats, found: Found, k: in
     program = Program(objective.rules, rows, np.ones_like(rows.positions), question, gains)
     spacings = [Spacing(objective, rows, r) for r in question.rules if objective.rules[r].block]
     for spacing in spacings:
-        program.at_most_one(spacing.windows())
+        program.at_most(1, spacing.windows())
+    for term in objective.bounded:
+        if isinstance(term, Overlap):
+            shared = [np.flatnonzero(np.isin(rows.positions, other)) for other in term.sets]
+            program.at_most(term.most, shared)
     old = np.isin(rows.positions, found.positions)[None] * 1
     start = old if old.sum() == k and not found.miss else None
     with suppress(UndecidedError):

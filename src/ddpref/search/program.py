@@ -8,7 +8,7 @@ import numpy as np
 
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Array, Floats, Ints
-from ddpref.columns.constraints import constraints_of
+from ddpref.columns.constraints import ROUNDING, constraints_of
 from ddpref.columns.rules import RuleReader
 from ddpref.errors import UndecidedError
 from ddpref.search.waiting import patiently
@@ -16,6 +16,7 @@ from ddpref.search.waiting import patiently
 TOLERANCE = 1e-7  # in the objective, whose coefficients are about 1
 _MARGIN = 1e-8  # in typical costs; wider than the solver's own tolerance
 _LARGEST = 1e8  # coefficient that the solver can set beside 1
+_BLURRED = 1e-5  # costs that differ by less than this share look alike to it
 _FEW_NODES = 50  # of the solver's search tree, for a first try
 _SLIGHT = 1e-5  # a gap of this share of the objective is not worth a long search
 ALL_NODES = 2**31 - 1
@@ -117,18 +118,19 @@ class Program:
         every = np.arange(len(counts))
         for sign in (1.0, -1.0):  # the set's size is the count of its rows
             self._at_least(np.zeros(1), every * 0, every, np.full(len(every), sign), size=-sign)
+        self.shift, self.stretch = self._magnified()
         self.sides = self._add_rules(0.0)
         if sets > 1:
             first = np.unique(self.variable, return_index=True)[1]
             for sign, limits in ((-1.0, -most), (1.0, np.where(least > 0, least, -np.inf))):
                 self._at_least(limits, np.arange(n), first, np.full(n, sign), across=True)
 
-    def at_most_one(self, groups: Sequence[Ints], across: bool = False) -> None:
-        """From each group of kinds."""
+    def at_most(self, most: int, groups: Sequence[Ints], across: bool = False) -> None:
+        """Rows from each group of kinds."""
         if groups:
             which = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-            ones = -np.ones(len(groups)), which, np.concatenate(groups), -np.ones(len(which))
-            self._at_least(*ones, across=across)
+            limits, kinds = np.full(len(groups), -1.0 * most), np.concatenate(groups)
+            self._at_least(limits, which, kinds, -np.ones(len(which)), across=across)
 
     def relaxed(self, deadline: float) -> Relaxation | None:
         """None proves that there is no answer."""
@@ -148,7 +150,8 @@ class Program:
         prices = np.zeros(len(self.linear.bounds))
         for sign, constraints, first in self.sides:
             prices[constraints] += sign * relaxed.duals[first : first + len(constraints)]
-        return float(relaxed.duals[0] - relaxed.duals[1]), prices
+        prices *= self.stretch
+        return float(relaxed.duals[0] - relaxed.duals[1] - prices @ self.shift), prices
 
     def solve(
         self, deadline: float, start: Ints | None = None, nodes: int = ALL_NODES
@@ -198,7 +201,7 @@ class Program:
     def _tries(self, nodes: int) -> list[tuple[int, int]]:
         """How many unused variables each try takes in, and its effort."""
         if nodes == ALL_NODES:
-            return [(200, _FEW_NODES), (self.n, nodes)]
+            return [(200, _FEW_NODES), (600, _FEW_NODES), (self.n, nodes)]
         return [(40, _FEW_NODES), (100, nodes), (400, nodes), (self.n, nodes)]
 
     def _likeliest(self, relaxed: Relaxation, best: Floats | None, count: int) -> Array:
@@ -218,7 +221,7 @@ class Program:
         highs, count = self._highs(free, fixed), int(free.sum()) - 1
         highs.changeColsIntegrality(count, np.arange(count), np.ones(count, np.uint8))
         if _FEW_NODES < nodes < ALL_NODES:  # a node takes longer, the more variables it has
-            nodes = max(nodes * 100 // max(count, 100), _FEW_NODES)
+            nodes = max(int(nodes * (100 / max(count, 100)) ** 2), _FEW_NODES)
         highs.setOptionValue("mip_max_nodes", nodes)
         # Presolve is quadratic in the length of a constraint, and overruns the time limit.
         highs.setOptionValue("presolve", "on" if count < 2000 else "off")
@@ -265,17 +268,33 @@ class Program:
         bounds, (rule, loosened) = self.linear.bounds, self.question.loosen or (-1, "")
         return np.asarray(~bounds["firm"] & (bounds["rule"] == rule) & (side == loosened))
 
+    def _magnified(self) -> tuple[Floats, Floats]:
+        """A shift and a stretch for each total's costs, where the solver could not tell them apart.
+
+        At a fixed size, what all costs have in common can come off the bound instead.
+        """
+        _, constraint, coefficient, bounds = self.linear
+        low, high = np.full(len(bounds), np.inf), np.full(len(bounds), -np.inf)
+        np.minimum.at(low, constraint, coefficient)
+        np.maximum.at(high, constraint, coefficient)
+        close = np.bincount(constraint, minlength=len(bounds)) == len(self.variable)
+        close &= (low < high) & (high - low < _BLURRED * abs(high)) & ~self.across
+        close &= self.question.sizes[0] == self.question.sizes[1] and not self.question.loosen
+        return np.where(close, low, 0.0), 1 / np.where(close, high - low, 1.0)
+
     def _add_rules(self, margin: float) -> list[tuple[int, Ints, int]]:
         """Gives each side's sign, those of `linear`'s constraints that have it, and their start."""
         row, constraint, stated, bounds = self.linear
         tamed = self.linear.tamed(self.question.sizes[1] * self.question.sets).coefficient
         loose = self._loosened("low") | self._loosened("high")
         coefficient = np.where(loose[constraint], stated.clip(-_LARGEST, _LARGEST), tamed)
-        sides = []
+        coefficient = (coefficient - self.shift[constraint]) * self.stretch[constraint]
+        common, sides = self.shift * self.question.sizes[1], []
         for across in (False, True):
             own = (self.across == across) & (across | ~bounds["firm"])  # the rest are in `variable`
             for side, sign in (("low", 1), ("high", -1)):
-                limits = sign * bounds[side] + margin * bounds["summed"]
+                limits = (sign * (bounds[side] - common) - ROUNDING * abs(common)) * self.stretch
+                limits += margin * bounds["summed"]
                 limits[~(own & self._counted(side))] = -np.inf
                 sides.append((sign, np.flatnonzero(np.isfinite(limits)), len(self.limits)))
                 size, slack = -sign * bounds[f"{side}_share"], self._loosened(side)
