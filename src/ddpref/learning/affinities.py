@@ -16,7 +16,7 @@ _FOLDS = 5
 _COMMON = 300  # among this many items, never being picked together can say something
 # Meetings that each pair is taken to have had by chance. The fit mixes the estimates that these
 # give, and so settles how much a few meetings say.
-_SMOOTHING = np.array([2.0, 16.0])
+_SMOOTHING = np.array([0.25, 2.0, 16.0])
 
 
 def affinities(examples: Examples, choices: Choices) -> list[Part]:
@@ -89,8 +89,9 @@ def _ratios(sets: sparse.csr_array) -> tuple[Ints, Ints, Floats]:
     for _ in range(10):
         sociability = np.sqrt(sociability * totals / (sociability.sum() - sociability + 1e-9))
     due = sociability[met.row] * sociability[met.col]
-    telling = (met.data - due) ** 2 / (due + _SMOOTHING[0])
-    kept = _best_of_each(met.row, met.col, telling)
+    telling = (met.data - due) ** 2 / (due + _SMOOTHING[1])
+    kept = np.flatnonzero(telling > 1)  # off by more than a standard error
+    kept = kept[_best_of_each(met.row[kept], met.col[kept], telling[kept])]
     ratios = np.log((met.data[kept, None] + _SMOOTHING) / (due[kept, None] + _SMOOTHING))
     return met.row[kept], met.col[kept], ratios
 

@@ -18,6 +18,7 @@ from ddpref.sources import read
 from ddpref.tables import Table
 from ddpref.tables.items import with_copies
 from ddpref.tables.matching import match
+from ddpref.tables.naming import naming
 
 log = logging.getLogger("ddpref")
 
@@ -167,7 +168,8 @@ def _without_catalogue(
     largest = np.flatnonzero(marked.sets == np.bincount(marked.sets).argmax())
     one = tables.read(table.take(largest).cells())
     ids = _id_column(table, id_column) or one.id_column()
-    key = key_column(one, ids)
+    # Within one set, a column such as the artist may well tell the items apart without naming them.
+    key = key_column(one, ids) if ids or naming(one).title or len(one.columns) == 1 else None
     if key and marked.chosen.all() and marked.sets.any():
         keys = table.keys(key)
         if repeats(keys) >= _MOSTLY or table.columns == (key,):

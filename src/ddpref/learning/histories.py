@@ -22,7 +22,7 @@ from ddpref.media.medium import is_media
 from ddpref.sources import read
 from ddpref.tables import Table
 from ddpref.tables.lookup import find
-from ddpref.tables.naming import naming_columns, tells_apart
+from ddpref.tables.naming import naming, naming_columns
 
 log = logging.getLogger("ddpref")
 
@@ -38,6 +38,7 @@ _NUMBER = re.compile(r"[-+\d.,e ]+")
 _TEXT = (".csv", ".tsv", ".txt", ".dat", ".basket")
 _SET_FILES = (*_TEXT, *playlists.SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".jsonl")
 _GLIMPSE = 200  # lines or values, from which a file's form is judged
+_NAMESAKES = 0.05  # the share of the names in a catalogue that may be taken already
 RECURRING = 0.1  # items recur if this share of the picks were picked before
 
 
@@ -86,7 +87,8 @@ def key_column(table: Table, id_column: str | None) -> str | None:
     """The column by which a preference can name an item: the id, or else a name of its own."""
     if id_column:
         return id_column
-    return next((name for name in naming_columns(table) if tells_apart(table, name)), None)
+    first = next(iter(naming_columns(table)), None)
+    return first if first and repeats(table.sample().keys(first)) < _NAMESAKES else None
 
 
 def repeats(values: Array) -> float:
@@ -231,7 +233,7 @@ def _item_column(table: Table, pool: Table | None, key: str | None) -> str | Non
     others = [name for name in table.columns if not _SET.fullmatch(name)]
     headed = [name for name in headed if name in others] or headed  # "basket" may be either
     if pool is None:
-        ids = [table.id_column(), *naming_columns(table)[:1], *others[: len(others) == 1]]
+        ids = [table.id_column(), *naming(table).title[:1], *others[: len(others) == 1]]
         return next((name for name in (*headed, *ids) if name in (*headed, *others)), None)
     if key is None or (table.has(key) and not headed):
         return key and table.find(key)

@@ -6,6 +6,7 @@ row's utility is linear in what it brings by itself and in what it brings to the
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +16,8 @@ from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.learning.priors import Prior
 
 _MOST_STEPS = 25
-_SETTLED = 0.02  # the fall in the log loss, for each thousand choices, at which a fit stops
+_SETTLED = 0.01  # the fall in the log loss, for each hundred choices, at which a fit stops
+_WIDEST = 30.0  # of a prior: the evidence of a picker who never errs would widen it without end
 _FAMILY_FIRMNESS = 4.0  # how many groups it takes to change what is expected of their family
 
 
@@ -110,45 +112,60 @@ def fit(design: Design, groups: Sequence[tuple[Prior, int]]) -> tuple[Floats, Fl
     positive = np.repeat([prior.positive for prior in priors], sizes)
     evidence = _Evidence(priors, sizes)
     theta, variance = np.zeros(len(positive)), evidence.usual()
-    loss, chances = design.loss(theta)
+    point = _Point(theta, *design.loss(theta))
     for _ in range(_MOST_STEPS):
-        hessian = Hessian(design, chances)
-        quadratic = _Quadratic(hessian, design.gradient(chances), theta, positive)
-        variance = evidence.variances(*quadratic.minimum(variance), variance)
-        goal, _ = quadratic.minimum(variance)
-        origin, before = theta, loss + theta @ (theta / variance) / 2
-        for length in 0.5 ** np.arange(10):
-            theta = origin + length * (goal - origin)
-            loss, chances = design.loss(theta)
-            if (fall := before - loss - theta @ (theta / variance) / 2) > -1e-6:
-                break
-        if fall < _SETTLED * max(design.weight.sum() / 1000, 1):
+        hessian, gradient = Hessian(design, point.chances), design.gradient(point.chances)
+        goal, posterior = _Quadratic(hessian, gradient, point.theta, positive).minimum(variance)
+        point, fall = _descended(design, point, goal, variance)
+        variance = evidence.variances(point.theta, posterior, variance)
+        if fall < _SETTLED * max(design.weight.sum() / 100, 1):
             break
-    return theta, chances
+    return point.theta, point.chances
 
 
 def promise(design: Design, deviation: Floats) -> float:
-    """The log Bayes factor of a design with no labels against its offset alone, without a fit."""
-    _, chances = design.loss(np.zeros(len(deviation)))
-    slope = design.gradient(chances) * deviation
-    curvature = Hessian(design, chances).dense_block() * np.outer(deviation, deviation)
-    curvature += np.eye(len(slope))
-    return float(slope @ np.linalg.solve(curvature, slope) - np.linalg.slogdet(curvature)[1]) / 2
+    """The log Bayes factor of a design with no labels against its offset alone, from one step."""
+    variance, zeros = deviation**2, np.zeros(len(deviation))
+    start = _Point(zeros, *design.loss(zeros))
+    curvature = Hessian(design, start.chances).dense_block() + np.diag(1 / variance)
+    goal = np.linalg.solve(curvature, -design.gradient(start.chances))
+    occam = float(np.linalg.slogdet(curvature * variance)[1]) / 2
+    return _descended(design, start, goal, variance)[1] - occam
+
+
+class _Point(NamedTuple):
+    theta: Floats
+    loss: float
+    chances: Floats
+
+    def penalised(self, variance: Floats) -> float:
+        return float(self.loss + self.theta @ (self.theta / variance) / 2)
+
+
+def _descended(
+    design: Design, start: _Point, goal: Floats, variance: Floats
+) -> tuple[_Point, float]:
+    """A point on the way to `goal`, and by how much the penalised loss is lower there."""
+    for length in 0.5 ** np.arange(20):
+        theta = start.theta + length * (goal - start.theta)
+        point = _Point(theta, *design.loss(theta))
+        if (fall := start.penalised(variance) - point.penalised(variance)) >= 0:
+            return point, fall
+    return start, 0.0
 
 
 class _Quadratic:
     """The loss to second order about `theta`."""
 
     def __init__(self, hessian: Hessian, gradient: Floats, theta: Floats, positive: Array) -> None:
-        self.hessian, self.positive, self.goal = hessian, positive, theta
+        self.hessian, self.positive, self.theta = hessian, positive, theta
         self.block, self.diagonal = hessian.dense_block(), hessian.label_diagonal()
-        self.pull = hessian.times(theta) - gradient
+        self.gradient, self.pull = gradient, hessian.times(theta) - gradient
 
     def minimum(self, variance: Floats) -> tuple[Floats, Floats]:
         """The least point under the prior and within the bounds, and each posterior variance."""
-        count, goal = len(self.block), self.goal
-        slope = self.hessian.times(goal) - self.pull
-        free = ~self.positive | (goal > 0) | (slope < 0)
+        count, goal = len(self.block), self.theta
+        free = ~self.positive | (goal > 0) | (self.gradient < 0)
         while True:
             inner = np.ix_(free[:count], free[:count])
             covariance = np.zeros(self.block.shape)
@@ -156,7 +173,6 @@ class _Quadratic:
             diagonal = 1 / (self.diagonal + 1 / variance[count:])
             goal = self._solve(variance, free, covariance, diagonal, goal * free)
             if not (below := self.positive & (goal < 0)).any():
-                self.goal = goal
                 return goal, np.where(free, np.append(covariance.diagonal(), diagonal), variance)
             free &= ~below
 
@@ -202,4 +218,4 @@ class _Evidence:
         self.typical = self.expected * np.exp(
             logs / (np.bincount(self.family, say) + _FAMILY_FIRMNESS)
         )
-        return own[self.group]
+        return own[self.group].clip(max=_WIDEST**2)

@@ -58,7 +58,8 @@ class Model:
             self.chances, out=np.full(self.chances.shape, -np.inf), where=self.chances > 0
         )
         offset[:, 0] = offset[:, 0].clip(-50)
-        rest = replace(self.choices, offset=offset)
+        # A choice that stands for many picks is still one piece of evidence.
+        rest = replace(self.choices, offset=offset, weight=np.ones(len(offset)))
 
         own = [at for at, one in enumerate(self.parts) if one.slot == part.slot]
         # A rival to a strong part would be as strong.

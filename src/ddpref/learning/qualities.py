@@ -114,7 +114,9 @@ def curve(
     columns = at_knots[left] + (place - left)[:, None] * np.diff(at_knots, axis=0)[left]
 
     def write(theta: Floats) -> Feature:
-        knots, ys = _continued(xs, at_knots @ theta, picked, kind)
+        knots, ys = xs, at_knots @ theta
+        if feature.kind != "rarity":  # which ends at 1
+            knots, ys = _continued(knots, ys, picked, kind)
         weight = float(np.ptp(ys))
         shape = writing.points(knots, (ys - ys.min()) / weight, kind, TOLERANCE / weight)
         return feature.replace(quality=shape, weight=weight, alpha=0.0)
