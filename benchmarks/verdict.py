@@ -1,37 +1,50 @@
-"""How often `evaluate` says yes: to real playlists, and to random picks from the same pools.
+"""How often the verdict is yes: to real playlists, and to random picks.
 
 Usage: python benchmarks/verdict.py DATA_FOLDER
 """
 
+import logging
 import sys
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-import ddpref
+from ddpref.learning import gather
+from ddpref.learning.verdict import judge
 
-REPEATS = 2  # for each task, with other sets
+REPEATS = 5  # for each task, with other sets
+RUNS = 60
 
 
-def main(data: Path) -> None:
+def holds(sets):
+    return judge(gather(sets)).holds
+
+
+def shuffled(sets, rng):
+    return pl.concat(
+        pool.with_columns(chosen=rng.permutation(pool["chosen"].to_numpy()))
+        for pool in sets.partition_by("set")
+    )
+
+
+def main(data):
     rng = np.random.default_rng(0)
     table = pl.read_parquet(data / "tasks" / "playlists.parquet").filter(split="train")
     tasks = table.drop("split").partition_by("task", include_key=False)
-    print("sets  runs  yes to real  yes to random")
     for count in (1, 2):
-        real, random = [], []
-        for task in tasks:
-            for repeat in range(REPEATS):
-                sets = task.filter(pl.col("set") // count == repeat)
-                shuffled = pl.concat(
-                    pool.with_columns(chosen=rng.permutation(pool["chosen"].to_numpy()))
-                    for pool in sets.partition_by("set")
-                )
-                real.append(ddpref.evaluate(sets).holds)
-                random.append(ddpref.evaluate(shuffled).holds)
-        print(f"{count:4}  {len(real):4}  {sum(real):11}  {sum(random):13}", flush=True)
+        runs = [task.filter(pl.col("set") // count == n) for task in tasks for n in range(REPEATS)]
+        real, random = sum(map(holds, runs)), sum(holds(shuffled(sets, rng)) for sets in runs)
+        print(
+            f"{count} of the playlists, {len(runs)} runs: yes to {real}, and to {random} shuffled"
+        )
+    marks = {"set": np.arange(300) // 30, "chosen": np.arange(300) % 30 < 6}
+    for columns in (10, 300):
+        noise = (pl.DataFrame(rng.normal(size=(300, columns))) for _ in range(RUNS))
+        passed = sum(holds(one.with_columns(**marks)) for one in noise)
+        print(f"10 sets in {columns} columns of noise, {RUNS} runs: yes to {passed}", flush=True)
 
 
 if __name__ == "__main__":
+    logging.getLogger("ddpref").setLevel(logging.ERROR)
     main(Path(sys.argv[1]))

@@ -18,12 +18,12 @@ class Priors(NamedTuple):
     band: Prior = Prior(1.0, 2, positive=True)
     step: Prior = Prior(0.15, 1)
     label: Prior = Prior(0.5, 6)  # for each root of a label's surprisal: rare ones say more
-    word: Prior = Prior(0.15, 12)  # the same for the words of a text
+    word: Prior = Prior(0.1, 12)  # the same for the words of a text
     item: Prior = Prior(0.4, 6)  # and for an item's own worth
     direction: Prior = Prior(1.0, 6)
     pair: Prior = Prior(2.0, 1, positive=True)
     # How the items of a set go together
-    diversity: Prior = Prior(0.7, 4, positive=True)
+    diversity: Prior = Prior(1.2, 4, positive=True)
     affinity: Prior = Prior(2.0, 2, positive=True)
 
 
