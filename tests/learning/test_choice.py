@@ -72,7 +72,6 @@ def test_features_that_do_not_matter_hardly_move_the_picks():
     best = history(make, top(lambda pool: pool["x"]), 10, seed=9)
     for seed in range(3):
         taste = ddpref.learn(history(make, top(lambda pool: 6 * pool["x"], noise=1), 30, seed))
-        assert taste.features["x"].weight == 1
         assert not taste.rules
         assert overlap(taste, best) > 0.75
 

@@ -47,7 +47,7 @@ class Half(NamedTuple):
 
 
 def halves(examples: Examples, names: list[str]) -> list[Half]:
-    table, seen, found = examples.table, examples.seen, []
+    table, seen, found = examples.table, examples.seen, list[Half]()
     for name in names[:_MOST_FEATURES]:
         kind = cells.kind_of(table, name)
         if kind in ON_A_LINE:
@@ -74,7 +74,7 @@ def _above(name: str, values: Floats, seen: Ints, kind: Kind) -> Iterator[Half]:
                 Shape(points=writing.pairs(ends, np.array(ys), kind, 0)) for ys in ([0, 1], [1, 0])
             )
             inside = np.interp(values, ends, [0, 1])
-            yield Half(name, np.nan_to_num(inside, nan=np.nanmean(inside)), (up, down))
+            yield Half(name, np.nan_to_num(inside, nan=float(np.nanmean(inside))), (up, down))
 
 
 def best_pair(options: list[Half], picks: Floats, due: Floats, taken: set[str]) -> Iterator[Part]:

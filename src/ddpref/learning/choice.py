@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-from scipy import sparse
 
 from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Measure
@@ -39,7 +38,7 @@ def learn_choice(
     examples = _narrowed(examples, departures)
     positions = drifting(examples)
     parts = qualities(examples, positions)
-    labels = [part.columns.sign() for part in parts if sparse.issparse(part.columns)]
+    labels = [part.columns.sign() for part in parts if part.of_labels]
     choices = without_barred(draw_choices(examples, labels, rng), wishes)
     candidates = list(rarities(examples))
     # What the items of one set share may be a liking, or only that set's theme. The fewer the

@@ -71,7 +71,7 @@ def draw_choices(
             rivals = pool[shares.searchsorted((np.arange(most) + rng.random()) / most * shares[-1])]
         rivals = rivals[chosen.take(chosen.searchsorted(rivals), mode="clip") != rivals]
         order = np.lexsort((rng.random(len(own)), own == 0))
-        for start in range(0, count := np.count_nonzero(own), LARGEST):
+        for start in range(0, count := int(np.count_nonzero(own)), LARGEST):
             members, leaving = np.roll(order, -start)[:LARGEST], min(count - start, LARGEST)
             rounds.append(Round(number, chosen[members], leaving, rivals))
             block = np.full((leaving, width), chosen[0])

@@ -156,7 +156,7 @@ def _first_basket(lines: list[list[str]], pool: Table | None) -> int | None:
 
 def _known_share(names: Iterable[str], pool: Table) -> float:
     some = list(dict.fromkeys(names))[:_GLIMPSE]
-    return float(np.mean([len(rows) > 0 for rows in find(pool, some, pool.id_column())] or [0]))
+    return float(np.mean([len(rows) > 0 for rows in find(pool, some, pool.id_column())] or [False]))
 
 
 def _long(baskets: Sequence[Sequence[str]]) -> Table:

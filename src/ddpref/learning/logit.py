@@ -51,7 +51,7 @@ class Design:
 
     def per_row(self, values: Floats) -> Floats:
         """The sum of `values` [choice, candidate] for each row of the table."""
-        return np.bincount(self.rows.ravel(), values.ravel(), len(self.dense))
+        return np.asarray(np.bincount(self.rows.ravel(), values.ravel(), len(self.dense)), float)
 
     def gathered(self, by_row: Floats) -> Floats:
         """The transpose of `by_row`, for the coefficients that it uses."""
@@ -128,7 +128,7 @@ def promise(design: Design, deviation: Floats) -> float:
     variance, zeros = deviation**2, np.zeros(len(deviation))
     start = _Point(zeros, *design.loss(zeros))
     curvature = Hessian(design, start.chances).dense_block() + np.diag(1 / variance)
-    goal = np.linalg.solve(curvature, -design.gradient(start.chances))
+    goal = np.asarray(np.linalg.solve(curvature, -design.gradient(start.chances)), float)
     occam = float(np.linalg.slogdet(curvature * variance)[1]) / 2
     return _descended(design, start, goal, variance)[1] - occam
 
@@ -207,7 +207,7 @@ class _Evidence:
         self.typical = self.expected
 
     def usual(self) -> Floats:
-        return self.expected[self.family[self.group]]
+        return np.asarray(self.expected[self.family[self.group]])
 
     def variances(self, theta: Floats, posterior: Floats, prior: Floats) -> Floats:
         determined = np.bincount(self.group, (1 - posterior / prior).clip(0))
@@ -218,4 +218,4 @@ class _Evidence:
         self.typical = self.expected * np.exp(
             logs / (np.bincount(self.family, say) + _FAMILY_FIRMNESS)
         )
-        return own[self.group].clip(max=_WIDEST**2)
+        return np.asarray(own[self.group].clip(max=_WIDEST**2))

@@ -77,7 +77,7 @@ class Model:
         """How often each row of the table went back, and how often the fit would have it."""
         rows, weight = self.choices.rows, self.choices.weight
         due = np.bincount(rows.ravel(), (self.chances * weight[:, None]).ravel(), height)
-        return np.bincount(rows[:, 0], weight, height), due
+        return np.bincount(rows[:, 0], weight, height).astype(float), due.astype(float)
 
     def effects(self) -> list[float]:
         """For each part, how far it sets a pick apart from a rival, in log odds."""
@@ -99,7 +99,7 @@ class Model:
 
 
 def _is_wide(part: Part) -> bool:
-    return sparse.issparse(part.columns) and part.columns.shape[1] > _FEW_LABELS
+    return part.of_labels and part.columns.shape[1] > _FEW_LABELS
 
 
 def _in_order(parts: Sequence[Part]) -> list[Part]:
@@ -118,7 +118,7 @@ def _design(choices: Choices, parts: Sequence[Part]) -> logit.Design:
             labels.append(part.columns[used])
         else:
             own = part.columns[used]
-            dense.append(own.toarray() if sparse.issparse(own) else own)
+            dense.append(own.toarray() if part.of_labels else own)
     stacked = np.dstack(in_set), np.hstack(dense), sparse.hstack(labels, "csr")
     return logit.Design(rows, choices.offset, choices.weight, *stacked)
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from scipy import sparse
+
 from ddpref.columns.compiled import Floats
 from ddpref.language import Feature
 from ddpref.learning.priors import Prior
@@ -21,6 +23,10 @@ class Part(NamedTuple):
     @property
     def in_set(self) -> bool:
         return bool(self.columns.ndim == 3)
+
+    @property
+    def of_labels(self) -> bool:
+        return sparse.issparse(self.columns)
 
     @property
     def slot(self) -> tuple[str, bool]:

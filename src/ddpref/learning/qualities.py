@@ -18,8 +18,8 @@ _MOST_AXES = 128
 _MOST_VALUES = 500  # of a column, in the file
 _MOST_BANDS = 3
 _NARROW = 0.2  # the largest share of the pool in a band
-_GATHERED = 9.0  # the log likelihood ratio at which picks have gathered there
-_STANDING_OUT = 3.0  # how much wider the prior of such a label is
+_GATHERED = 6.0  # the log likelihood ratio at which picks have gathered, given one feature
+_STANDING_OUT = 0.8  # in log odds: how much wider the prior is of a label in which they have
 _DRIFT = 0.2  # a column drifts if less than this share of its ranks' variance is within pools
 _STEEP = 3.0  # in log odds: the least rise of a trend that goes on
 _BUMP = 0.15  # and the share of that by which it may turn back
@@ -29,7 +29,7 @@ _BEYOND, _TAIL = 4, 0.6  # over this many lengths of its range, a trend adds thi
 
 def qualities(examples: Examples, positions: dict[str, Floats]) -> list[Part]:
     """`positions` has the columns that drift, as `drifting` gives them."""
-    table, found = examples.table, []
+    table, found = examples.table, list[Part | None]()
     kinds = {name: cells.kind_of(table, name) for name in examples.features}
     lines = sum(kind in ON_A_LINE for kind in kinds.values())
     for name, kind in kinds.items():
@@ -99,7 +99,7 @@ def curve(
             position * 12**0.5,
             (xs - xs[0]) / np.ptp(xs) * 3**0.5,
             np.cos(np.pi * np.outer(along, waves + 1)) * 2**0.5 / waves,
-            *(bands := _bands(xs, seen, picked)),
+            *(bands := _bands(xs, seen, picked, _bar(examples))),
             np.tri(len(xs), len(xs) - 1, -1) * (12 / len(xs)) ** 0.5,
         ]
     )
@@ -137,7 +137,7 @@ def _knots(seen: Floats, picked: Floats, kind: Kind, count: int) -> Floats:
     return writing.round_knots(distinct[np.unique(at)], kind)
 
 
-def _bands(xs: Floats, seen: Floats, picked: Floats) -> list[Floats]:
+def _bands(xs: Floats, seen: Floats, picked: Floats, bar: float) -> list[Floats]:
     """Narrow runs of knots in which the picks gather, as 1 at those knots and 0 at the rest.
 
     A few picks can show a band for certain, while they could barely bend a wave.
@@ -147,14 +147,19 @@ def _bands(xs: Floats, seen: Floats, picked: Floats) -> list[Floats]:
     knots = np.arange(len(xs))
     first, last = np.triu_indices(len(xs))
     runs = (first[:, None] <= knots) & (knots <= last[:, None])
-    runs, found = runs[runs @ rows <= _NARROW * rows.sum()], []
+    runs, found = runs[runs @ rows <= _NARROW * rows.sum()], list[Floats]()
     while len(found) < _MOST_BANDS and len(runs) and picks.any():
         ratio = _gathering(runs @ picks, runs @ rows / rows.sum(), picks.sum())
-        if ratio.max() < _GATHERED:
+        if ratio.max() < bar:
             break
         found.append(band := runs[ratio.argmax()])
         runs, rows, picks = runs[~(runs @ band)], rows * ~band, picks * ~band
     return found
+
+
+def _bar(examples: Examples) -> float:
+    """Among many features, picks gather somewhere by chance."""
+    return _GATHERED + float(np.log(max(len(examples.features), 1)))
 
 
 def _gathering(picks: Floats, share: Floats, total: float) -> Floats:
@@ -192,7 +197,8 @@ def _scores(
     # One label that the picks gather in would otherwise drown among those that they have by chance.
     picked = examples.chosen()
     ratio = _gathering(labels.counts(picked), seen.mean(axis=0), len(picked))
-    scale[ratio > _GATHERED + np.log(len(scale)) / 2] *= _STANDING_OUT
+    standing = ratio > _bar(examples) + np.log(len(scale)) / 2
+    scale[standing] += _STANDING_OUT / prior.deviation
 
     def write(theta: Floats) -> Feature:
         own = theta * scale
