@@ -6,9 +6,9 @@ Run: python benchmarks/order.py
 import sys
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
-from timing import median_ms
 
 import ddpref
 from ddpref.search.order import arrange
@@ -31,8 +31,8 @@ def main():
         short = [problem(rng, rng.integers(4, 9), mix) for _ in range(PROBLEMS)]
         best = np.mean([is_best(*one, arranging(*one)()) for one in short])
         line = f"{mix:18}{best:14.0%}"
-        for k, count in ((100, 5), (2000, 1)):
-            times = [median_ms(arranging(*problem(rng, k, mix)), 0) for _ in range(count)]
+        for k, count in ((100, 20), (2000, 4)):
+            times = [1e3 * timeit(arranging(*problem(rng, k, mix)), number=1) for _ in range(count)]
             line += f"{np.median(times):14.0f}{max(times):8.0f}"
         print(line, flush=True)
 

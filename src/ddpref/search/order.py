@@ -101,8 +101,7 @@ def _values(picks: Table, preference: Preference, name: str) -> Floats | None:
 def _in_unit_range(values: Floats) -> Floats:
     known = values[np.isfinite(values)]
     low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
-    scaled: Floats = (values - low) / (high - low or 1)
-    return np.where(np.isfinite(values), scaled, np.nan)
+    return np.where(np.isfinite(values), (values - low) / (high - low or 1), np.nan)
 
 
 def _standardised(values: Floats) -> Floats:
@@ -110,7 +109,8 @@ def _standardised(values: Floats) -> Floats:
     known = values[~np.isnan(values)]
     if not len(known) or np.ptp(known) == 0:
         return np.zeros(len(values))
-    return np.nan_to_num((values - known.mean()) / (known.std() * np.sqrt(2)))
+    scaled: Floats = (values - known.mean()) / (known.std() * np.sqrt(2))
+    return np.nan_to_num(scaled)
 
 
 def _distances(picks: Table, preference: Preference, name: str) -> Array:

@@ -17,8 +17,9 @@ _CROWDING = np.append([0.0, 0.0], 3.0 ** -np.arange(23))
 _TWICE_RUNNING = 1e6  # more than any arc or smoothness can gain
 _TEMPERATURES = (0.0, 1.0, 0.3, 0.03)  # where the rounds start, in turn; the first only descends
 # Work is counted in look-ups and not in seconds, so that a run repeats.
-_WORK = 25_000  # for each item in a round
-_LEAST_WORK = 6_000_000  # in all: a short sequence gets more rounds
+_WORK = 18_000  # for each item in a round
+_MOST_WORK = 25_000_000  # in a round
+_LEAST_WORK = 5_000_000  # in all: a short sequence gets more rounds
 _NEIGHBOURS = 8
 _ROUNDING = 1e-13
 
@@ -122,7 +123,7 @@ def _anneal(
     half the stretch reverses it.
     """
     k = len(sequence)
-    work, budget, move = 0, _WORK * k, 0
+    work, budget, move = 0, min(_WORK * k, _MOST_WORK), 0
     crowded = _crowding(costs, crowding, sequence, 0, k - 1, (k + 1) // 2)
     while work < budget:
         move += 4
