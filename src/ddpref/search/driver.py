@@ -14,11 +14,12 @@ from ddpref.search import budget
 from ddpref.search.conflicts import check_coverage, diagnosis, proved_part
 from ddpref.search.copies import has_copies, spare_copies
 from ddpref.search.feasibility import Answer, Solver, question_of
+from ddpref.search.highs import TOO_CLOSE
 from ddpref.search.moves import regrouped, respaced, wished_whole
 from ddpref.search.optimum import is_linear, optimum
 from ddpref.search.outcome import Outcome
 from ddpref.search.problem import Found, Problem
-from ddpref.search.program import TOO_CLOSE, Question
+from ddpref.search.program import Question
 from ddpref.search.working_set import search
 
 log = logging.getLogger("ddpref")

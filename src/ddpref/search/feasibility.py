@@ -14,8 +14,9 @@ from ddpref.columns.rules import mixed
 from ddpref.columns.tags import per_row
 from ddpref.errors import UndecidedError
 from ddpref.objective import Objective
+from ddpref.search.highs import ALL_NODES
 from ddpref.search.problem import Problem
-from ddpref.search.program import ALL_NODES, Program, Question, Solution
+from ddpref.search.program import Program, Question, Solution
 from ddpref.search.spacing import Spacing
 
 SECONDS = 60.0  # to reach a verdict

@@ -24,6 +24,7 @@ from ddpref.objective.state import State
 from ddpref.search import feasibility
 from ddpref.search.at_hand import Effort, add_chance, solve, valued
 from ddpref.search.feasibility import question_of, solve_spaced
+from ddpref.search.highs import FEW_NODES
 from ddpref.search.problem import Found, Problem
 from ddpref.search.program import Program
 from ddpref.search.scoring import Scorer
@@ -31,7 +32,6 @@ from ddpref.search.shortlist import Shortlister
 from ddpref.search.spacing import Spacing, on_a_line
 from ddpref.search.working_set import search
 
-_NODES = 50  # a move need not be proved the best
 _FINEST, _MOST_CELLS = 256, 5e7  # steps to a least distance, and cells of the table that fills
 _NEIGHBOURS = 8  # rows on each side of a pick that may stand in for it
 _MOST_MOVES, _CANDIDATES = 24, 40  # of whole groups, and groups that each move tries
@@ -159,7 +159,7 @@ def _best_among(problem: Problem, rows: Rows, gains: Floats, found: Found, k: in
     start = old if old.sum() == k and not found.miss else None
     with suppress(UndecidedError):
         deadline = time.monotonic() + feasibility.SECONDS
-        if best := solve_spaced(program, spacings, deadline, start, _NODES):
+        if best := solve_spaced(program, spacings, deadline, start, FEW_NODES):
             return rows.positions.compress(best.taken[0])
     return found.positions
 

@@ -17,8 +17,9 @@ from ddpref.objective.rules import RuleTerm
 from ddpref.search import feasibility
 from ddpref.search.at_hand import valued
 from ddpref.search.feasibility import question_of
+from ddpref.search.highs import TOLERANCE, Relaxation
 from ddpref.search.problem import Found, Problem
-from ddpref.search.program import TOLERANCE, Program, Question, Relaxation
+from ddpref.search.program import Program, Question
 from ddpref.search.shortlist import Shortlister
 from ddpref.search.working_set import HUGE
 
@@ -87,7 +88,7 @@ def _likeliest(
     rows, outside = Rows.union([found.rows]), np.inf
     program = program_on(rows)
     for _ in range(1 if pool.size >= HUGE else _MOST_PASSES):
-        if (relaxed := program.relaxed(deadline)) is None:
+        if (relaxed := program.model.relaxed(deadline)) is None:
             break
         job = Shortlister(problem, _Priced(gains, program, relaxed), k, width, problem.seed, False)
         listed = job.over(problem)
