@@ -30,12 +30,14 @@ class NamedItems:
 
     def excluded(self, values: Sequence[str]) -> list[Any] | None:
         """The same. A file may list items that the pool lacks, but a typed one is a slip."""
-        typed = [
-            item for given in values if not self._is_file(given) for item in self._items(given)
-        ]
-        if typed:
-            self.ids.rows(typed, "--exclude", required=True)
+        for given in values:
+            if not self._is_file(given):
+                self.check(given, "--exclude")
         return self.named(values)
+
+    def check(self, given: str, option: str) -> None:
+        """Refuse typed ids or names that the pool lacks."""
+        self.ids.rows(self._typed(given), option, required=True)
 
     def rows(self, named: list[Any] | None, option: str) -> list[list[int]]:
         """For each item, the rows that it may be."""
@@ -44,10 +46,13 @@ class NamedItems:
 
     def _items(self, given: str) -> list[Any]:
         if not self._is_file(given):
-            return several(given) if "," in given and not self._is_item(given) else [given]
+            return self._typed(given)
         if given.lower().endswith(".txt"):
             return self._lines(Path(given))
         return [read(given, **self.reading.options(self.pool))]
+
+    def _typed(self, given: str) -> list[str]:
+        return several(given) if "," in given and not self._is_item(given) else [given]
 
     def _is_file(self, given: str) -> bool:
         listed = given.lower().endswith(_FILES) or given == "-"

@@ -24,6 +24,9 @@ class Request(NamedTuple):
     preference: Preference | None
     pool: Table
     named: NamedItems
+    for option, values in (("--together", rules.together), ("--apart", rules.apart)):
+        for given in values:
+            named.check(given, option)
     arguments: dict[str, Any]  # those that both verbs take
 
 
@@ -52,6 +55,9 @@ def request(
     examples = learning.sets(like.like, pool, reading) if like.like else []
     outputs.spare(pool, *examples)
     named = NamedItems(pool, reading.id_column or (stated.id_column if stated else None), reading)
+    for option, values in (("--together", rules.together), ("--apart", rules.apart)):
+        for given in values:
+            named.check(given, option)
     arguments: dict[str, Any] = {
         "alpha": alpha,
         "rules": rules.parsed(pool),

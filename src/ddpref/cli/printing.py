@@ -25,6 +25,7 @@ from ddpref.render.terminal import UNLIMITED, grid, line
 from ddpref.selection import Selection, Split, StandIn
 from ddpref.selection.explanation import shown_columns
 from ddpref.tables import Table
+from ddpref.tables.lookup import id_columns
 from ddpref.tables.naming import labels, naming_columns, texts
 from ddpref.words import counted
 
@@ -151,7 +152,8 @@ def _table(
     lead: tuple[str, list[str]] | None = None,
 ) -> RenderableType:
     """Any `lead` column, the naming columns, and as many of those that matter as fit."""
-    pool, key, width = request.pool, request.named.ids.column, console.width()
+    pool, width = request.pool, console.width()
+    key = request.named.ids.column or next(iter(id_columns(pool, None)), None)
     naming = naming_columns(pool)
     taken = selection.table if rows == selection.indices else pool.take(rows)
     first = [("row", list(map(str, rows)))]
@@ -163,7 +165,8 @@ def _table(
             first = [(key, ids)]
     if lead:
         first.insert(0, lead)
-    names = dict.fromkeys([*naming, *shown_columns(selection)])
+    shown = {name for name, _ in first}
+    names = dict.fromkeys([*naming, *(n for n in shown_columns(selection) if n not in shown)])
     header, columns = zip(*first, *((name, texts(taken, name)) for name in names), strict=True)
     return grid(header, zip(*columns, strict=True), width, keep=len(first) + len(naming))
 
