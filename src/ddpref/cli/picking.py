@@ -24,9 +24,6 @@ class Request(NamedTuple):
     preference: Preference | None
     pool: Table
     named: NamedItems
-    for option, values in (("--together", rules.together), ("--apart", rules.apart)):
-        for given in values:
-            named.check(given, option)
     arguments: dict[str, Any]  # those that both verbs take
 
 
