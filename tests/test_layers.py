@@ -40,8 +40,7 @@ def layer(module):
 
 @pytest.fixture(scope="module")
 def graph():
-    moving = {f"ddpref.render.{name}" for name in ("evaluation", "figures", "summaries")}
-    return {module: set(imports(module)) for module in FILES if module not in moving}
+    return {module: set(imports(module)) for module in FILES}
 
 
 def test_a_layer_imports_only_from_those_before_it(graph):

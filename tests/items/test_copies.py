@@ -56,10 +56,29 @@ def test_a_title_needs_a_maker_in_common():
     ]
 
 
-def test_with_no_maker_most_other_cells_must_agree():
+def test_with_no_maker_the_other_cells_must_agree():
     films = {"name": ["Heat"] * 3, "year": [1995, 1995, 1986], "minutes": [170, 170, 101]}
     assert keys(id=["a", "b", "c"], genre=["crime"] * 2 + ["action"], **films) == [0, 0, 2]
     assert keys(name=["Alex Kim"] * 2 + ["Jo"], team=["a", "a", "b"], score=[1, 2, 3]) == [0, 1, 2]
+
+
+def test_namesakes_that_differ_in_one_cell_are_two_people():
+    alike = {"sex": list("mmf"), "year": [7, 7, 8], "house": ["red", "red", "blue"]}
+    assert keys(name=["John Smith"] * 2 + ["Jo"], score=[99, 98, 50], **alike) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("maker", ["brand", "Director"])
+def test_sizes_vintages_and_remakes_are_different_items(maker):
+    rows = {"title": ["Storm"] * 4 + ["Calm"], maker: ["Ash", "Ash", "Ash", "Elm", "Elm"]}
+    assert keys(**rows, year=[2015, 2016, 2015, 2015, 2015], price=[9, 9, 9, 9, 5]) == [
+        0,
+        1,
+        0,
+        3,
+        4,
+    ]
+    pool = pl.DataFrame(rows | {"year": [2015, 2016, 2017, 2015, 2015], "score": [5, 4, 3, 2, 1]})
+    assert picked(pool, 3, exclude=pool[:1].drop("score")) == [1, 2, 3]
 
 
 def test_rows_without_names_are_different_items():
@@ -96,7 +115,7 @@ def test_namesakes_are_those_that_a_look_at_every_pair_finds(seed):
         if makers[a] and makers[b]:
             return makers[a] == makers[b]
         equal = sum(cells[a] == cells[b])
-        return equal and equal >= 0.6 * sum(~np.isnan(cells[a] + cells[b]))
+        return equal and equal == sum(~np.isnan(cells[a] + cells[b]))
 
     pairs = itertools.combinations(range(70), 2)
     links = np.array([(a, b) for a, b in pairs if titles[a] == titles[b] and same(a, b)])
@@ -283,3 +302,12 @@ def test_a_title_comes_before_an_album_of_that_name():
 def test_rows_with_no_title_are_known_by_their_words_though_their_numbers_change():
     pool = pl.DataFrame({"question": ["Why?", "How?", "Who?"], "score": [3, 2, 1]})
     assert picked(pool, exclude=pool[:1].with_columns(score=9)) == [1, 2]
+
+
+def test_of_two_editions_an_earlier_pick_is_the_one_with_its_cells(caplog):
+    caplog.set_level(logging.INFO)
+    books = {"Title": ["Games", "Games", "Ran"], "Author": ["Hane", "Hane", "Kuro"]}
+    pool = pl.DataFrame(books | {"Year": [1997, 2007, 1985], "score": [3, 2, 1]})
+    watched = pool[:1].drop("score")
+    assert picked(pool, 1, exclude=watched) == [2] and "copies of excluded items" in caplog.text
+    assert picked(pool, 1, exclude=watched, copies=True) == [1]

@@ -103,7 +103,8 @@ def _excerpt(file: Path, start: float) -> Signal:
                 break
     if not (seconds := seconds + mono.resample(None)):
         raise ValueError("its sound is damaged")
-    return np.concatenate([second.to_ndarray()[0] for second in seconds]).astype("f4") / 2**31
+    sound: Signal = np.concatenate([second.to_ndarray()[0] for second in seconds]).astype("f4")
+    return sound / 2**31
 
 
 def _band_power(sound: Signal) -> Signal:

@@ -1,8 +1,8 @@
 """Is this the same item? The one answer, for a set, for exclusions and for examples.
 
 Rows are copies of one item if they have
-- the same title, editions aside, and a maker in common;
-- the same title and, where a maker is unknown, most other cells too;
+- the same title, editions aside, and an artist or author in common;
+- the same title and, with no such maker, the same value of every other feature;
 - the same id, and no title that differs; or
 - in a folder of media, the same size and measurements.
 """
@@ -30,7 +30,6 @@ _EDITION = rf"""(?ix)(.)(?:
     | \s[-–]\s [^-–:(\[]* {_NOTE} [^:]*
     | \s(?:feat|ft)\..*
 )"""
-_MOST_CELLS = 0.6
 _NEIGHBOURS = 100
 
 
@@ -39,6 +38,7 @@ class Clues(NamedTuple):
 
     titles: pl.Series
     makers: pl.Series  # a list for each row, null if unknown
+    of_works: bool
 
     @classmethod
     def of(cls, rows: Table, named: Naming) -> "Clues":
@@ -47,10 +47,14 @@ class Clues(NamedTuple):
             # The whole cell counts too, as two files may part "Earth, Wind & Fire" differently.
             parts = pl.concat_list(rows.tags(named.maker, split=True), rows.labels(named.maker))
             makers = pl.select(parts.list.eval(folded(pl.element()))).to_series()
-        return cls(plain_titles(named.titles(rows)), makers)
+        return cls(plain_titles(named.titles(rows)), makers, named.of_works)
 
     def stacked(self, other: "Clues") -> "Clues":
-        return Clues(*(pl.concat(both) for both in zip(self, other, strict=True)))
+        titles, makers = (
+            pl.concat([self.titles, other.titles]),
+            pl.concat([self.makers, other.makers]),
+        )
+        return Clues(titles, makers, self.of_works or other.of_works)
 
     def agree(self, other: "Clues") -> NDArray[np.bool_]:
         """Row by row, whether neither the title nor the makers speak against one item."""
@@ -146,7 +150,7 @@ def namesakes(table: Table, titles: pl.Series) -> Ints:
 
     rows = rows_where(table, named.title, holds)
     found = plain_titles(named.titles(table.take(rows))).is_in(wanted.implode())
-    return rows[found.fill_null(False).to_numpy()]
+    return rows.compress(found.fill_null(False).to_numpy())
 
 
 def rows_where(table: Table, names: Sequence[str], holds: Callable[[Table], pl.Series]) -> Ints:
@@ -156,29 +160,36 @@ def rows_where(table: Table, names: Sequence[str], holds: Callable[[Table], pl.S
     return np.concatenate([np.empty(0, np.int64), *found])
 
 
-def title_links(clues: Clues, cells: Callable[[], Floats]) -> list[Ints]:
-    """Pairs of rows that are one item by their titles. `cells` is called only if it is needed."""
+def title_links(clues: Clues, cells: Callable[[], Floats], share: float = 1.0) -> list[Ints]:
+    """Pairs of rows that are one item by their titles.
+
+    Where the makers do not settle it, this `share` of the `cells` must be equal too.
+    """
     rows = pl.DataFrame({"title": clues.titles, "maker": clues.makers}).with_row_index()
     rows = rows.filter(pl.col("title").is_duplicated() & pl.col("title").is_not_null())
-    links = [_sharing(rows.explode("maker", empty_as_null=True))]
-    rows = rows.filter(pl.col("maker").is_null().any().over("title"))
-    return links + _mostly_equal(rows, cells()) if rows.height else links
+    links = []
+    if clues.of_works:
+        links.append(_sharing(rows.explode("maker", empty_as_null=True)))
+        rows = rows.filter(pl.col("maker").is_null().any().over("title"))
+    return links + _equal_cells(rows, cells(), share) if rows.height else links
 
 
-def _mostly_equal(rows: pl.DataFrame, cells: Floats) -> list[Ints]:
-    """Links between namesakes that share most known cells, where either has no maker.
+def _equal_cells(rows: pl.DataFrame, cells: Floats, share: float) -> list[Ints]:
+    """Links between namesakes that have this share of their known cells equal, and no two makers.
 
     The rows are sorted and each meets only its neighbours, so "Untitled" costs no quadratic time.
     """
-    titles, index = rows["title"].rank("dense").to_numpy(), rows["index"].to_numpy()
-    order = np.lexsort([*cells[index].T, titles])
-    titles, index, unsigned = titles[order], index[order], rows["maker"].is_null().to_numpy()[order]
+    ranks = rows.select(pl.col("title").rank("dense"), pl.col("maker").list.last().rank("dense"))
+    titles, makers = ranks.fill_null(0).to_numpy().astype(np.int64).T
+    order = np.lexsort([*cells[rows["index"].to_numpy()].T, makers, titles])
+    titles, makers, index = titles[order], makers[order], rows["index"].to_numpy()[order]
     links, runs = [], np.arange(len(index))
     for gap in range(1, min(_NEIGHBOURS, np.bincount(titles).max())):
-        at = np.flatnonzero((titles[gap:] == titles[:-gap]) & (runs[gap:] != runs[:-gap]))
+        open_to = (makers[gap:] == makers[:-gap]) | (makers[:-gap] == 0)
+        at = np.flatnonzero((titles[gap:] == titles[:-gap]) & open_to & (runs[gap:] != runs[:-gap]))
         one, other = cells[index[at]], cells[index[at + gap]]
         equal, known = (one == other).sum(axis=1), (~np.isnan(one + other)).sum(axis=1)
-        at = at[(equal > 0) & (equal >= _MOST_CELLS * known) & (unsigned[at] | unsigned[at + gap])]
+        at = at[(equal > 0) & (equal >= share * known)]
         links.append(np.column_stack([index[at], index[at + gap]]))
         if gap == 1:  # a run of linked neighbours needs no further links within it
             runs -= np.bincount(at + 1, minlength=len(runs)).cumsum()

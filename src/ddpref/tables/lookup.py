@@ -44,7 +44,8 @@ def id_columns(table: Table, id_column: str | None) -> list[str]:
     def others() -> list[str]:
         named = naming(table)
         describing = {*items.other_features(table, named), *named.columns, *table.details}
-        codes = [n for n in table.columns if n not in describing and tells_apart(table, n)]
+        rest = [n for n in table.columns if n not in describing and table.kind(n) != "vector"]
+        codes = [name for name in rest if tells_apart(table, name)]
         return codes if named.title else codes + naming_columns(table)
 
     return list(dict.fromkeys(filter(None, [id_column, *table.cached("id columns", others)])))

@@ -9,12 +9,12 @@ import polars as pl
 
 from ddpref.tables import items
 from ddpref.tables.items import Clues, Floats, Ints, cell_matrix, rows_by_key
-from ddpref.tables.lookup import find as find
 from ddpref.tables.lookup import id_columns
 from ddpref.tables.naming import Naming, glance, is_worded, naming
 from ddpref.tables.table import Table
 
 _NONE = np.empty(0, np.int64)
+_MOST_CELLS = 0.6  # a few cells of a row may have changed since the table was saved
 _COINCIDENCE = 1e-3  # the chance that a row's cells equal those of some unrelated row
 
 
@@ -36,14 +36,9 @@ class Matches:
         features = items.other_features(pool, self._naming)
         self._shared = [name for name in features if table.has(name) and name != id_column]
 
-    def _replace(self, by_cells: list[Ints]) -> "Matches":
-        other = Matches(self._table, self._pool, self._id_column, self._sets)
-        other.by_cells = by_cells
-        return other
-
     def best(self) -> list[Ints]:
-        """Those with the row's id or, if there are none, those that hold what it holds."""
-        return [own if len(own) else self.by_cells[at] for at, own in enumerate(self.by_id)]
+        """Those with the row's id or, if there are none, those most like it in their cells."""
+        return [own if len(own) else self._closest[at] for at, own in enumerate(self.by_id)]
 
     def first(self) -> Ints:
         """The one that stands for each row; -1 if none does."""
@@ -70,6 +65,20 @@ class Matches:
             return [_NONE] * table.height
         equal = _by_cells(table, pool, sorted(shared, key=chances.__getitem__))
         return equal if telling or self._sets is None else _one_each(equal, self._sets)
+
+    @cached_property
+    def _closest(self) -> list[Ints]:
+        """Of the editions of a title, those that share the most cells with the row."""
+        found, pool = self.by_cells, self._pool
+        if not self._naming.title or all(len(rows) < 2 for rows in found):
+            return found
+        every = np.unique(np.concatenate(found))
+        ours, theirs = (cell_matrix(t, self._shared, pool) for t in (self._table, pool.take(every)))
+        equal = [
+            (theirs[every.searchsorted(rows)] == own).sum(1)
+            for rows, own in zip(found, ours, strict=True)
+        ]
+        return [rows[n == n.max(initial=0)] for rows, n in zip(found, equal, strict=True)]
 
     @cached_property
     def _located(self) -> list[Ints] | None:
@@ -151,7 +160,7 @@ def _by_title(table: Table, pool: Table, own: Naming, shared: list[str]) -> list
         matrix = np.concatenate([cell_matrix(one, shared, pool) for one in (table, found)])
         return matrix[:, _about_the_item(matrix, both.titles, table.height)]
 
-    keys = items.components(len(both.titles), items.title_links(both, cells))
+    keys = items.components(len(both.titles), items.title_links(both, cells, _MOST_CELLS))
     return rows_by_key(keys[: table.height].tolist(), keys[table.height :].tolist(), rows)
 
 

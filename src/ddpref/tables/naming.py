@@ -22,9 +22,10 @@ _OWN_TITLE = re.compile(
 _ANY_TITLE = re.compile(r"\b(title|name)$")
 _FIRST_NAME = re.compile(r"\b(first|given|fore) ?name$")
 _LAST_NAME = re.compile(r"\b(last|second|family|sur) ?name$")
+_OF_WORKS = ("artist", "author", "creator", "performer", "composer")
 _MAKERS = [
     re.compile(rf"\b{word}s?( names?)?( s)?$")
-    for word in "artist author creator performer composer director brand maker".split()  # noqa: SIM905
+    for word in (*_OF_WORKS, "director", "brand", "maker")
 ]
 _CONTAINER = re.compile(r"album|list|group|category|label|team|user|file")
 _GLANCE = 2000
@@ -41,6 +42,11 @@ class Naming(NamedTuple):
     @property
     def columns(self) -> list[str]:
         return [*self.title, self.maker] if self.maker else list(self.title)
+
+    @property
+    def of_works(self) -> bool:
+        """Whether a title and a maker settle the item. A brand's shirt comes in several sizes."""
+        return any(word in _words(self.maker or "") for word in _OF_WORKS)
 
     def titles(self, table: Table) -> pl.Series:
         return _joined(table, self.title)
