@@ -74,6 +74,16 @@ def test_an_hour_is_full_and_not_padded_with_a_long_middling_track(n, seed):
     assert 59 < pick.totals["minutes"] <= 60
 
 
+@pytest.mark.parametrize("n", [200, 6000])
+def test_poor_items_that_cost_nothing_do_not_pad_a_budget(n):
+    rng = np.random.default_rng(0)
+    pool = {"protein": rng.uniform(0, 80, n), "kcal": rng.uniform(100, 500, n)}
+    pool["protein"][:40], pool["kcal"][:40] = 0, np.arange(40) % 2
+    taste = {"features": {"protein": {"quality": "high"}}}
+    pick = ddpref.select(taste, pool, rules=[{"sum": "kcal", "max": 2000}])
+    assert min(pick.rows["protein"]) > 60
+
+
 def test_of_equally_good_sets_the_fuller_wins():
     pool = {"colour": list("abcdefgh") * 4, "minutes": np.linspace(9.4, 10, 32)}
     pick = ddpref.select(

@@ -43,9 +43,11 @@ class DepthBySpending(ItemTerm):
 
     budget: Budget
     typical: float  # the pool's mean quality
+    least_share: float  # what a cheaper item lacks in quality counts this much, or scraps would pad
 
     weight_at = Depth.weight_at
 
     def each_item(self, rows: Rows, quality: Floats, place: Floats, k: int) -> Floats:
-        unspent = _UNSPENT * self.typical
-        return unspent + k * self.budget.shares(rows) * (quality - unspent)
+        unspent, shares = _UNSPENT * self.typical, self.budget.shares(rows)
+        lacking = (self.least_share - shares).clip(0) * (1 - quality)
+        return unspent + k * (shares * (quality - unspent) - lacking)

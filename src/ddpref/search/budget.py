@@ -19,6 +19,7 @@ from ddpref.search.working_set import effort_for, search
 MOST_ITEMS = 2000  # the largest set that a budget may decide on
 _NEARLY_FULL = 0.95
 _WORTH_A_STEP = 2e-5  # in V
+_SCRAP = 0.5  # of a typical cost
 _ALL_TRIED = 24  # so few possible sizes are each searched
 
 
@@ -56,7 +57,8 @@ def by_spending(problem: Problem) -> Problem:
         if isinstance(term, Depth) and shared:
             assert term.field is not None
             usual = typical[pool.encoder.place[term.field]]
-            return DepthBySpending(term.name, term.weight, term.field, budget, usual)
+            least = _SCRAP * reader.unit / budget.most
+            return DepthBySpending(term.name, term.weight, term.field, budget, usual, least)
         return term.within(budget, pool) if isinstance(term, Total) else term
 
     return replace(
