@@ -293,3 +293,10 @@ class TestParquet:
             part.load()
         with pytest.raises(InputError, match=r"Cannot read .*a\.parquet as Parquet"):
             tables.read(tmp_path)
+
+
+def test_many_different_codes_are_ids_and_a_few_are_a_category():
+    codes = [a + b + "X" for a in "ABCDEFG" for b in "HIJKLM"]
+    table = tables.read({"symbol": codes, "sector": ["IT", "OIL"] * 21, "price": range(1, 85, 2)})
+    assert (table.id_column(), table.feature_columns()) == ("symbol", ["sector", "price"])
+    assert tables.read({"position": ["PG", "SG", "C"]}).feature_columns() == ["position"]

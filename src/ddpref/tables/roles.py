@@ -45,9 +45,14 @@ def _likeness(column: Column) -> int:
         (3, word in words.PLACE_WORDS or _mostly(column, _LINK), worded),
         (2, _mostly(column, _TOKEN) and _mostly(column, r"\d"), ("category",)),
         (1, word in words.CONTACT_WORDS or _is_counter(column), (*worded, "number")),
-        (1, name in words.CODE_WORDS, ("category",)),
+        (1, name in words.CODE_WORDS or _are_codes(column), ("category",)),
     ]
     return next((rank for rank, seen, kinds in clues if seen and column.schema.kind in kinds), 0)
+
+
+def _are_codes(column: Column) -> bool:
+    """In capitals, as tickers and airports are, and too many to all differ by chance."""
+    return _mostly(column, r"^[A-Z][A-Z\d.-]*$") and len(column.sample.known) >= 30
 
 
 def _is_counter(column: Column) -> bool:
