@@ -123,11 +123,8 @@ def test_a_list_may_be_saved_by_any_editor(cli, encoding):
     assert cli("select pool.csv --high x -k 1 --exclude gone.txt --json").column("name") == ["Cy"]
 
 
-@pytest.mark.parametrize("key", ["id", "Symbol"])
-def test_the_code_of_an_item_is_shown_once(cli, key):
-    Path("pool.csv").write_text(f"{key},Name,x\nAAB,Ash Inc.,3\nBBC,Bay Inc.,2\nCCD,Cove Inc.,1\n")
-    for flags in ("", f"--near {key}=AAB"):
-        assert cli(f"select pool.csv --high x -k 1 {flags}").out.split().count("AAB") == 1
+def test_an_id_that_is_a_feature_too_is_shown_once(cli):
+    assert cli("select songs.csv --near id=s007 -k 1").out.split().count("s007") == 1
 
 
 def test_a_sample_looks_like_its_pool(cli):

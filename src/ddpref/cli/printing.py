@@ -25,7 +25,6 @@ from ddpref.render.terminal import UNLIMITED, grid, line
 from ddpref.selection import Selection, Split, StandIn
 from ddpref.selection.explanation import shown_columns
 from ddpref.tables import Table
-from ddpref.tables.lookup import id_columns
 from ddpref.tables.naming import labels, naming_columns, texts
 from ddpref.words import counted
 
@@ -152,8 +151,7 @@ def _table(
     lead: tuple[str, list[str]] | None = None,
 ) -> RenderableType:
     """Any `lead` column, the naming columns, and as many of those that matter as fit."""
-    pool, width = request.pool, console.width()
-    key = request.named.ids.column or next(iter(id_columns(pool, None)), None)
+    pool, key, width = request.pool, request.named.ids.column, console.width()
     naming = naming_columns(pool)
     taken = selection.table if rows == selection.indices else pool.take(rows)
     first = [("row", list(map(str, rows)))]
