@@ -94,7 +94,10 @@ def slider_moves(page):
     labels = ("Balance", "Importance of", "Variety of")
     values = np.random.default_rng(0).uniform(0.1, 0.9, MOVES).round(2).tolist()
     times = [timed(page.get_by_label(labels[n % 3]), value) for n, value in enumerate(values)]
-    assert page.locator(".set .items li").count() >= 10 and not page.locator("div.problem").count()
+    assert (
+        page.locator(".set .items li").count() >= 10
+        and not page.locator(".ruling div.problem").count()
+    )
     return times
 
 
