@@ -168,7 +168,6 @@ def test_teach_steer_export_and_the_command_agrees(songs, visit):
 
 def test_random_clicks_leave_what_a_fresh_page_shows(songs, visit):
     page, random = visit(songs.name, "--pref", "taste.toml", "-k", "4"), Random(0)
-    fresh = page.context.new_page()
     targets = {
         "Teach": [".rows input", ".rows input", ".tray .primary", ".segments *", "aside .check"],
         "Steer": [".set .actions :not([data-key^=Swap])", ".chips button", ".ruling form button",
@@ -182,10 +181,11 @@ def test_random_clicks_leave_what_a_fresh_page_shows(songs, visit):
         if count := min(found.count(), 8):
             found.nth(random.randrange(count)).click()
         if step % 6 == 5:
-            settled(page)
-            fresh.goto(page.url.split("#")[0])
-            fresh.locator(".rows input").first.wait_for(state="attached")
-            assert settled(page).evaluate(STATE_ON_PAGE) == settled(fresh).evaluate(STATE_ON_PAGE)
+            left = settled(page).evaluate(STATE_ON_PAGE)
+            with page.context.new_page() as fresh:  # a tab behind another one is slowed down
+                fresh.goto(page.url)
+                fresh.locator(".rows input").first.wait_for(state="attached")
+                assert settled(fresh).evaluate(STATE_ON_PAGE) == left
 
 
 def test_a_double_click_does_one_thing(songs, visit):
@@ -427,6 +427,7 @@ def test_two_tabs_teach_from_thumbnails(photos, visit):
     )
     second.goto(opener.as_uri())  # as the studio starts a browser
     for page, places in ((first, (0, 1)), (second, (4, 5, 6))):
+        page.bring_to_front()
         teach(page, *places)
     expect(first.get_by_text("2 saved sets")).to_be_visible()
     expect(second.locator(".grid img").first).to_have_js_property("naturalWidth", 64)

@@ -147,12 +147,12 @@ def test_taught_items_are_left_out_unless_pinned_wanted_or_needed(studio, songs)
     assert repeated("allow_taught", on=True)
 
 
-def test_sets_that_repeat_items_get_them_again_unless_they_are_left_out(studio, songs):
+def test_sets_that_repeat_items_get_them_again_once_that_is_allowed(studio, songs):
     opened = studio(songs, k=4)
     opened.teach([0, 1, 2, 3], [0, 1, 2, 4], [0, 1, 2, 5])
-    assert opened.view["repeats"] and {0, 1, 2} <= set(opened.picked())
-    opened.ask("allow_taught", on=False)
     assert min(opened.picked()) > 5
+    opened.ask("allow_taught", on=True)
+    assert {0, 1, 2} <= set(opened.picked())
 
 
 def test_a_pool_may_have_its_own_set_column(studio, tmp_path):

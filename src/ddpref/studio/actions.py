@@ -230,7 +230,8 @@ class Actions:
         is_first = wishes and edited.keys().isdisjoint(wishes)
         if not is_first or (old and old.alpha is None and not is_learned):
             return keys
-        return keys | self._weights(name, keys)
+        own = {"weight": edited["weight"]} if "weight" in edited else {}
+        return keys | self._weights(name, keys) | own
 
     def _weights(self, name: str, wish: Json) -> Json:
         """The keys that weigh a feature with this wish added, as the command's flags weigh it."""

@@ -13,7 +13,7 @@ from ddpref.studio.examples import Example, digest
 from ddpref.studio.ledger import inserted
 from ddpref.studio.literals import Json
 from ddpref.studio.state import RATING_COLUMNS, State
-from ddpref.studio.steering import unedited, unwanted
+from ddpref.studio.steering import unedited
 from ddpref.words import counted
 
 SCALE = (0, 0.5, 1, 1.5, 2)  # from "strongly prefer A" to "strongly prefer B"
@@ -93,8 +93,7 @@ class Comparison:
             return {}
         # Without the set's own items, a batch would offer only what was turned down.
         among = np.arange(pool.height) if own.batch is None else np.array(own.batch)
-        whole = self._examples.lesson() if own.batch is None else lesson
-        taught = unwanted(self._state.untouched, whole)
+        taught = self._examples.lesson().taught if own.batch is None else lesson.taught
         free = np.flatnonzero(~np.isin(among, taught))
         free = free if len(free) >= size else np.arange(len(among))
         offered = pool if own.batch is None else pool.take(among)

@@ -15,7 +15,7 @@ import polars as pl
 from ddpref import tables
 from ddpref.errors import InputError
 from ddpref.language import Preference
-from ddpref.learning import example_rows, like_examples
+from ddpref.learning import like_examples
 from ddpref.sources import read
 from ddpref.studio.ledger import Ledger, as_cells, from_csv, inserted
 from ddpref.studio.notes import collected
@@ -46,7 +46,6 @@ class StoredSet(msgspec.Struct, frozen=True):
 class Lesson(NamedTuple):
     preference: Preference | None  # None if there is nothing to learn
     taught: list[int]  # the pool's rows that are the sets' items, copies too
-    repeats: bool  # whether `select --like` would allow those, since the sets repeat items
     notes: list[str]
 
 
@@ -115,7 +114,7 @@ class Examples:
         """What `ddpref learn FILE --pool POOL` learns, from all the sets or from all but one."""
         sets = [one for one in self.all() if but is None or one.key != but.key]
         if (keys := tuple(one.key for one in sets)) not in self._lessons:
-            self._lessons[keys] = self._learn(sets) if sets else Lesson(None, [], False, [])
+            self._lessons[keys] = self._learn(sets) if sets else Lesson(None, [], [])
         return self._lessons[keys]
 
     def _learn(self, sets: list[Example]) -> Lesson:
@@ -124,11 +123,12 @@ class Examples:
             try:
                 table = read(self.path, pool=self.pool)
                 table = table.take(self._rows_of(table, [one.label for one in sets]))
-                like = like_examples(table, self.pool, set_column=by, chosen_column=mark)
-                taught = example_rows(table, self.pool, set_column=by, chosen_column=mark)
+                like = like_examples(
+                    table, self.pool, keep_examples=False, set_column=by, chosen_column=mark
+                )
             except InputError as error:
-                return Lesson(None, [], False, [f"Nothing could be learned. {error}"])
-        return Lesson(like.preference, sorted(taught.tolist()), not len(like.left_out), notes)
+                return Lesson(None, [], [f"Nothing could be learned. {error}"])
+        return Lesson(like.preference, sorted(like.left_out.tolist()), notes)
 
     def _rows_of(self, table: Table, labels: list[str]) -> Ints:
         return np.flatnonzero(np.isin(table.keys(self.set_column), tables.keys_of(labels)))

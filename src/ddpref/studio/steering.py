@@ -8,6 +8,7 @@ import ddpref
 from ddpref import media
 from ddpref.errors import InfeasibleError
 from ddpref.language import Preference, fold, weighted
+from ddpref.language.amending import at_alpha
 from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.examples import Lesson
@@ -70,8 +71,7 @@ def plan(settings: Settings, lesson: Lesson, catalogue: Catalogue) -> Plan:
 
 def unwanted(settings: Settings, lesson: Lesson) -> list[int]:
     """The taught rows, unless they may be picked again."""
-    repeats = lesson.repeats if settings.repeats is None else settings.repeats
-    return lesson.taught if settings.taught and not repeats else []
+    return lesson.taught if settings.taught and not settings.repeats else []
 
 
 def unedited(settings: Settings, lesson: Lesson, pool: Table) -> Preference:
@@ -95,7 +95,7 @@ def edited(preference: Preference, settings: Settings, pool: Table) -> Preferenc
     data["features"] = _features(data.get("features", {}), settings, pool)
     data["rules"] = _rules(data.get("rules", []), settings.rules)
     data |= _aims_as_written(aims(preference) | settings.aims)
-    return _at_alpha(Preference.from_dict(from_page(data)), settings.alpha)
+    return at_alpha(Preference.from_dict(from_page(data)), settings.alpha)
 
 
 def with_rule(edits: list[RuleEdit], old: Json | None, new: Json | None) -> Json:
@@ -177,15 +177,3 @@ def _aims_as_written(wanted: dict[Aim, Json]) -> Json:
     order = {"arc": wanted["arc"], "smooth": list(wanted["smooth"]), "space": list(wanted["space"])}
     totals: Json = {kind: briefly(columns) for kind, columns in wanted.items() if kind not in order}
     return {**totals, "order": order}
-
-
-def _at_alpha(preference: Preference, alpha: float | None) -> Preference:
-    """With every feature's trade-off moved, as `--alpha` moves it."""
-    if alpha is None:
-        return preference
-    moved = zip(preference.features.items(), preference.alphas(alpha), strict=True)
-    features = {
-        name: one if one.alpha is None else one.replace(alpha=min(own, 1.0))
-        for (name, one), own in moved
-    }
-    return preference.replace(alpha=alpha, features=features)

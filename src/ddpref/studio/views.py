@@ -36,7 +36,7 @@ class Views:
                 name for name in self._workspace.unedited().features if fold(name) in edited
             ],
             "taught": len(lesson.taught) if settings.taught else None,
-            "repeats": not unwanted(settings, lesson),
+            "repeats": settings.repeats,
             "ticks": self._catalogue.items(rows(ticks)),
             "batch": None if settings.batch is None else rows(settings.batch),
             "examples": [self._preview(one) for one in state.examples.all()],

@@ -50,7 +50,7 @@ export function setGlimpse(panel) {
   return node;
 }
 
-/** As `select --like` does, a learned set leaves out what it was learned from. */
+/** A learned set leaves out what it was learned from, unless this is unticked. */
 export function taughtSwitch() {
   const { taught, repeats } = state.view;
   const words = `Leave out the ${count(taught ?? 0, "item")} that you taught`;
