@@ -6,6 +6,7 @@ python benchmarks/rules.py [linear] [spaced] [at_scale]
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from inputs import USUAL, uniform
@@ -14,6 +15,9 @@ from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from timing import median_ms
 
 import ddpref
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from rule_oracle import best_spaced
 
 ARTISTS = 60
 
@@ -67,14 +71,6 @@ def linear(rng):
             f"{n:,} rows, k = {k}: {max(gaps):.4%} from HiGHS's {reference}"
             f" at worst, {proved} of {problems} proved, {np.median(times):.0f} ms"
         )
-
-
-def best_spaced(q, x, k, distance):
-    order = np.argsort(x)
-    clear, totals = x[order].searchsorted(x[order] - distance, "right"), np.zeros(len(x) + 1)
-    for _ in range(k):
-        totals = np.append(-np.inf, np.maximum.accumulate(totals[clear] + q[order]))
-    return totals[-1]
 
 
 def spaced(rng):

@@ -110,6 +110,15 @@ def feasible_sets(pool, rules, k, include=()):
     return (s for s in sets if all(obeys(pool, s, rule) for rule in rules))
 
 
+def best_spaced(q, x, k, distance):
+    """The highest total of k rows that keep the distance, by dynamic programming."""
+    order = np.argsort(x)
+    clear, totals = x[order].searchsorted(x[order] - distance, "right"), np.zeros(len(x) + 1)
+    for _ in range(k):
+        totals = np.append(-np.inf, np.maximum.accumulate(totals[clear] + q[order]))
+    return totals[-1]
+
+
 def problem(seed, n=11):
     rng = np.random.default_rng(seed)
     k = int(rng.integers(2, 6))

@@ -4,20 +4,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from rule_oracle import best_spaced
 
 import ddpref
 
 HIGH = {"features": {"q": {"quality": "high"}}}
 VARIED = {"features": {"q": {"quality": "high"}, "y": {"diversity": 1.0}}}
-
-
-def best_spaced(q, x, k, distance):
-    """The highest total of k rows that keep the distance, by dynamic programming."""
-    order = np.argsort(x)
-    clear, totals = x[order].searchsorted(x[order] - distance, "right"), np.zeros(len(x) + 1)
-    for _ in range(k):
-        totals = np.append(-np.inf, np.maximum.accumulate(totals[clear] + q[order]))
-    return totals[-1]
 
 
 def least_gap(values):
