@@ -53,7 +53,7 @@ def test_small_problems_against_brute_force():
             assert picks.proved
 
 
-@pytest.mark.parametrize(("n", "k"), [(400, 12), (400, None), (9000, 12), (9000, None)])
+@pytest.mark.parametrize(("n", "k"), [(400, 12), (400, None), (25_000, 12), (25_000, None)])
 def test_larger_problems_against_highs(n, k):
     rng = np.random.default_rng(n)
     q, maker, rare = rng.integers(1, 500, n), rng.integers(0, 10, n), rng.random(n) < 0.05
@@ -103,7 +103,7 @@ def test_when_the_effort_runs_out_the_set_obeys_and_is_not_called_proved(monkeyp
     assert all(picks.totals[name] <= 200 for name in "abcde")
 
 
-@pytest.mark.parametrize("n", [40, 20_000])
+@pytest.mark.parametrize("n", [40, 25_000])
 @pytest.mark.parametrize("outlier", [1e12, 1e18, -1e18])
 @pytest.mark.parametrize("key", ["maximize", "minimize"])
 def test_a_total_is_exact_beside_an_outlier(key, outlier, n):
@@ -125,7 +125,7 @@ def test_one_huge_cost_does_not_widen_a_budget(huge):
         ddpref.select(HIGH, pool, 3, rules=[{"sum": "cost", "max": 5}])
 
 
-@pytest.mark.parametrize("n", [20, 10_000])
+@pytest.mark.parametrize("n", [20, 25_000])
 def test_huge_costs_that_differ_in_their_last_digits(n):
     pool = {"q": np.arange(n), "cost": 10**12 + 1 + np.arange(n)}
     assert ddpref.select(MOST, pool, 3, rules=[{"sum": "cost", "max": 3e12 + 10}]).totals["q"] == 7
@@ -161,3 +161,22 @@ def test_extreme_and_mixed_magnitudes_against_exact_arithmetic(taste):
         if taste is MOST:
             assert picks.totals["q"] == pytest.approx(max(pool["q"][[*one]].sum() for one in sets))
     assert impossible > 5
+
+
+def test_a_row_that_adds_nothing_comes_in_only_if_a_rule_needs_it():
+    pool = {"q": [9, 7, 0, 0, 0, 0], "cost": [5, 4, 0, 0, 0, 1], "drink": [0, 0, 0, 0, 0, 1]}
+    rules = [{"sum": "cost", "max": 10}]
+    assert sorted(ddpref.select(MOST, pool, rules=rules).indices) == [0, 1]
+    rules.append({"where": {"drink": 1}, "min": 1})
+    assert sorted(ddpref.select(MOST, pool, rules=rules).indices) == [0, 1, 5]
+
+
+def test_a_total_within_a_budget_is_worth_at_most_one():
+    rng, n = np.random.default_rng(0), 20_000
+    pool = {"q": rng.lognormal(0, 1, n), "cost": rng.lognormal(3, 1, n)}
+    assert 0.95 < ddpref.select(MOST, pool, rules=[{"sum": "cost", "max": 50}]).value <= 1
+
+
+def test_dates_have_no_total():
+    with pytest.raises(ddpref.InputError, match="holds dates"):
+        ddpref.select(MOST, {"q": ["2001-01-01", "2002-03-04"]}, 1)

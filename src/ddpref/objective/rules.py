@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ddpref.columns import Distance, Rows
-from ddpref.columns.compiled import Floats, Ints
+from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.constraints import Constraints, caps, constraints_of
 from ddpref.columns.distances import Response
 from ddpref.columns.rules import RuleReader
@@ -89,8 +89,12 @@ class Budget(NamedTuple):
     number: int
     most: float
 
+    def counted(self, rows: Rows) -> Array | bool:
+        counts = rows.rules[self.number].counts
+        return True if counts is None else np.asarray(counts)
+
     def shares(self, rows: Rows) -> Floats:
         """How much of the budget each row would spend."""
-        cells = rows.rules[self.number]
-        spends = np.isfinite(cells.cost) & (True if cells.counts is None else cells.counts)
-        return np.asarray(np.where(spends, cells.cost, 0.0).astype(float) / (self.most or 1.0))
+        cost = rows.rules[self.number].cost
+        spent = np.where(np.isfinite(cost) & self.counted(rows), cost, 0.0)
+        return np.asarray(spent.astype(float) / (self.most or 1.0))

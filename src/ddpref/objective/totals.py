@@ -11,6 +11,7 @@ from ddpref.columns import Field, Pool, Rows
 from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import amount_of
 from ddpref.columns.numbers import Numbers
+from ddpref.errors import InputError
 from ddpref.language import Feature, weighted
 from ddpref.objective.rules import Budget
 from ddpref.objective.term import Context, ItemTerm, Term
@@ -32,6 +33,11 @@ class Total(Term):
         for key, columns in (("maximize", preference.maximize), ("minimize", preference.minimize)):
             feature = Feature(quality="high" if key == "maximize" else "low")
             for name, weight in weighted(columns).items():
+                if context.table.kind(name) == "date":
+                    raise InputError(
+                        f"{key} adds up a column, and {name!r} holds dates. For late or early "
+                        'ones, give it the quality "high" or "low" (--high, --low).'
+                    )
                 amount = amount_of(name, preference, context.table, key)
                 field = replace(amount, feature=feature, linear=True, if_unknown=0.0)
                 yield cls(field.name, weight, field)
@@ -44,16 +50,27 @@ class Total(Term):
         ends = (block.low[f], block.high[f]) if block.low[f] <= block.high[f] else (0.0, 0.0)
         rising = self.field.feature.quality == "high"
         worst, best = ends if rising else (-ends[1], -ends[0])
-        gains = worst + pool.encode(pool.sample)[b].quality[f] * (best - worst)
-        # The most that the budget could buy, if items could be cut. The sample stands for the pool.
-        stands_for = pool.size / len(gains)
-        spent = np.maximum(budget.shares(pool.sample), 1e-300) * stands_for
-        order = np.argsort(-abs(gains) / spent)
-        most = np.interp(1, [0, *spent[order].cumsum()], [0, *abs(gains[order]).cumsum()])
-        most = most * stands_for or 1.0
+
+        def best_buys(chunk: Rows) -> Floats:
+            gains = abs(worst + block.encode(chunk.blocks[b]).quality[f] * (best - worst))
+            barred = ~np.isfinite(chunk.rules[budget.number].cost) & budget.counted(chunk)
+            return _best_buys(np.array([budget.shares(chunk), gains])[:, ~barred])
+
+        # The most that the budget could buy, if items could be cut.
+        spent, gains = _best_buys(np.hstack([*pool.map(best_buys, "Weighing the total")]))
+        most = float(np.interp(1, [0, *spent.cumsum()], [0, *gains.cumsum()])) or 1.0
         return TotalWithinBudget(
             self.name, self.weight, self.field, float(not rising), worst / most, best / most
         )
+
+
+def _best_buys(rows: Floats) -> Floats:
+    """Of [share of a budget, gain] for each row, the best for their share until it is spent."""
+    rows = rows[:, rows[1] > 0]
+    spent, gains = rows[0].clip(0), rows[1]
+    order = np.argsort(spent / gains, kind="stable")
+    order = order[: spent[order].cumsum().searchsorted(1, "right") + 1]
+    return np.array([spent[order], gains[order]])
 
 
 @dataclass(eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ddpref.columns import Rows
 from ddpref.columns.categories import look_up
-from ddpref.columns.compiled import Array, Floats
+from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.constraints import constraints_of
 from ddpref.columns.pool import WHOLE
 from ddpref.errors import UndecidedError
@@ -24,6 +24,7 @@ from ddpref.search.shortlist import Shortlister
 from ddpref.search.working_set import HUGE
 
 NODES = 10_000  # of the solver's search tree; effort is not counted in time, so that it repeats
+_ALL_AT_HAND = 20_000  # rows, up to which the solver gets the whole pool
 _MOST_PASSES = 8
 
 
@@ -55,10 +56,27 @@ def optimum(problem: Problem, found: Found, sizes: tuple[int, int]) -> Found:
         rows, program, outside = _likeliest(problem, found, question, gains, deadline)
         start = np.isin(rows.positions, found.positions)[None] * 1
         if best := program.solve(deadline, None if found.miss else start, NODES):
-            if found.miss or (best.taken != start).any():
-                found = valued(problem, rows, np.flatnonzero(best.taken[0]), found)
+            members = np.flatnonzero(best.taken[0])
+            if problem.k is None:
+                members = _without_fillers(problem, program, rows, members, gains(rows))
+            if found.miss or not np.array_equal(members, np.flatnonzero(start)):
+                found = valued(problem, rows, members, found)
             return found._replace(proved=best.proved and best.gap + outside <= TOLERANCE)
     return found
+
+
+def _without_fillers(
+    problem: Problem, program: Program, rows: Rows, members: Ints, gains: Floats
+) -> Ints:
+    """At a free size, the solver may throw in rows that add nothing and that no rule needs."""
+    idle = (gains[members] == 0) & ~np.isin(rows.positions[members], problem.include)
+    taken = np.isin(np.arange(len(gains)), members)[None] * 1
+    for variable in np.unique(program.variable[members[idle]]):
+        group = program.variable == variable
+        fewer = taken * ~group
+        spare = fewer.any() and np.isin(np.flatnonzero(group), members[idle]).all()
+        taken = fewer if spare and not program.oversteps(fewer) else taken
+    return np.flatnonzero(taken)
 
 
 def _is_top(problem: Problem, found: Found, gains: Floats) -> bool:
@@ -82,7 +100,7 @@ def _likeliest(
     def program_on(rows: Rows) -> Program:
         return Program(readers, rows, np.ones_like(rows.positions), question, gains(rows))
 
-    if problem.available <= 4 * width:
+    if problem.available <= max(_ALL_AT_HAND, 4 * width):
         rows = pool.everything(problem.exclude)
         return rows, program_on(rows), -np.inf
     rows, outside = Rows.union([found.rows]), np.inf

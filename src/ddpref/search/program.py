@@ -107,10 +107,10 @@ class Program:
     ) -> Solution | None:
         """None proves that there is no answer. `start` is one that is known, as [set, kind]."""
         found = self._solve(deadline, start, nodes)
-        if found is None or not self._oversteps(found.taken):
+        if found is None or not self.oversteps(found.taken):
             return found
         self._add_rules(_MARGIN)  # the solver is blind to so small an excess
-        if (found := self._solve(deadline, None, nodes)) is None or self._oversteps(found.taken):
+        if (found := self._solve(deadline, None, nodes)) is None or self.oversteps(found.taken):
             raise UndecidedError(TOO_CLOSE)
         return found._replace(proved=False)
 
@@ -215,7 +215,8 @@ class Program:
         applies = np.vstack([np.tile(~self.across, (len(taken), 1)), self.across])
         return np.array([self.linear.excess(side, one.sum(), one) for one in every]) * applies
 
-    def _oversteps(self, taken: Ints) -> bool:
+    def oversteps(self, taken: Ints) -> bool:
+        """Whether the sets break a bound, by the costs as they are."""
         return any(
             self._excesses(taken, side)[:, self._counted(side) & ~self._loosened(side)].any()
             for side in ("low", "high")
