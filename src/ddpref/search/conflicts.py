@@ -37,8 +37,9 @@ def diagnosis(problem: Problem, whole: Question, proved: Question) -> Infeasible
         found = list(relaxations(solver, core, core))
         lead = "To end this conflict, though others may remain"
     if found:
-        # Where not all can be told, a bound or a size to change says more than a rule to drop.
-        told = found if len(found) <= _MOST_TOLD else sorted(found, key=lambda one: one.drops)
+        # Where not all can be told, a size comes first, then a bound, and last a rule to drop.
+        ranked = sorted(found, key=lambda one: (one.remedy.rule is not None, one.drops))
+        told = found if len(found) <= _MOST_TOLD else ranked
         sentences.append(f"{lead}: {_few([one.words for one in told], '; or ')}.")
     if solver.gave_up:
         sentences.append(
