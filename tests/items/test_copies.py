@@ -26,6 +26,10 @@ def keys(**columns):
         ("Jolene", "Jolene (Single Version) [feat. Kenny]", True),
         ("Jolene", "Jolene feat. Kenny", True),
         ("Jolene", "Jolene (with Kenny)", True),
+        ("Jolene (feat. X)", "Jolene (feat. X) - 2011 Remaster", True),
+        ("Déjà Vu", "Deja Vu", True),
+        ("Rock & Roll", "Rock and Roll", True),
+        ("かき", "かぎ", False),
         ("Don't Stop", "Don’t  stop", True),
         ("Café", "Cafe\u0301", True),
         ("Suite (1919 Version): I. Dance", "Suite: I. Dance", True),
@@ -311,3 +315,21 @@ def test_of_two_editions_an_earlier_pick_is_the_one_with_its_cells(caplog):
     watched = pool[:1].drop("score")
     assert picked(pool, 1, exclude=watched) == [2] and "copies of excluded items" in caplog.text
     assert picked(pool, 1, exclude=watched, copies=True) == [1]
+
+
+@pytest.mark.parametrize(
+    "text", ["s1\ns3\n", "Jolene – Dolly\r\n\r\ns3", "id\ns1\ns3\n", "Name\tArtist\nJolene\t\n"]
+)
+def test_a_text_file_lists_items_with_or_without_a_header(tmp_path, text):
+    (path := tmp_path / "picks.txt").write_text(text, encoding="utf-8")
+    assert picked(exclude=path) == [3, 4]
+
+
+def test_a_maker_is_known_without_accents_or_an_article():
+    artists = ["The Beatles", "Beatles", "Beyoncé", "Beyonce"]
+    assert keys(title=["a", "a", "b", "b"], artist=artists) == [0, 0, 2, 2]
+
+
+def test_a_book_is_named_without_its_series():
+    pool = {"title": ["Dune (Dune, #1)", "Emma", "Ran"], "score": [3, 2, 1]}
+    assert picked(pool, exclude=["Dune"]) == [1, 2]

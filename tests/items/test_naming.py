@@ -1,7 +1,7 @@
 import pytest
 
 import ddpref
-from ddpref.tables.naming import naming, texts
+from ddpref.tables.naming import labels, naming, texts
 
 
 @pytest.mark.parametrize(
@@ -32,3 +32,8 @@ def test_long_times_in_milliseconds_are_shown_as_a_clock():
     table = ddpref.read({"Duration (ms)": [237_400, None], "Latency (ms)": [12, 15_000]})
     assert texts(table, "Duration (ms)") == ["3:57", ""]
     assert texts(table, "Latency (ms)") == ["12", "15000"]
+
+
+def test_the_id_names_a_row_better_than_another_code():
+    table = ddpref.read({"household": ["H1", "H2", "H3"], "id": ["s1", "s2", "s3"]})
+    assert labels(table, [1]) == ["s2"]

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from ddpref.columns.ids import Ids
 from ddpref.errors import InputError, listing
 from ddpref.language import Preference, load
 from ddpref.sources import read
-from ddpref.tables import Table
+from ddpref.tables import Table, as_utf8
 from ddpref.tables.items import Ints, item_keys, with_copies
 from ddpref.tables.matching import match
 from ddpref.tables.naming import labels
@@ -97,6 +99,7 @@ def rows_named(given: Any, name: str, table: Table, ids: Ids, *, required: bool)
     If they are `required`, each must be one item that the table holds.
     """
     items = [] if given is None else [given] if _is_table(given) else _several(given)
+    items = [one for item in items for one in _unlisted(item, table)]
     found = []
     for picks in (read(item) for item in items if _is_table(item)):
         found += _rows_of_picks(picks, name, table, ids, required=required)
@@ -106,6 +109,20 @@ def rows_named(given: Any, name: str, table: Table, ids: Ids, *, required: bool)
             _check_one_item(one, rows, name, table, ids)
         found += own
     return found
+
+
+def _unlisted(item: Any, table: Table) -> list[Any]:
+    """The ids or names in a .txt file that has one a line and no header. Anything else stays."""
+    if not (isinstance(item, Path) and item.suffix.lower() == ".txt" and item.is_file()):
+        return [item]
+    text = as_utf8(item.read_bytes(), None, item.name).decode("utf-8-sig")
+    inside = f"{table.folder}{os.sep}" if table.folder else ""  # a folder's files have whole paths
+    lines = [line.strip().removeprefix(inside) for line in text.splitlines() if line.strip()]
+    first = lines[0] if lines else ""
+    has_header = "\t" in first or any(
+        table.has(cell.strip('"')) for cell in re.split("[,;]", first)
+    )
+    return [item] if has_header else lines
 
 
 def _rows_of_picks(

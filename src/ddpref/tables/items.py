@@ -26,10 +26,10 @@ Floats = NDArray[np.float64]
 _NOTE = r"\b(?:remaster\w*|version|edit|edition|mono|stereo|feat|ft|deluxe|explicit|bonus)\b"
 # A note ends at its bracket or at a colon, as "Suite (1919 Version): II. Dance" names a movement.
 _EDITION = rf"""(?ix)(.)(?:
-    [(\[] (?: with\s | [^()\[\]]* {_NOTE} ) [^()\[\]]* [)\]]
+    \s* [(\[] (?: with\s | [^()\[\]]* {_NOTE} ) [^()\[\]]* [)\]]
     | \s[-–]\s [^-–:(\[]* {_NOTE} [^:]*
     | \s(?:feat|ft)\..*
-)"""
+)+"""
 _NEIGHBOURS = 100
 
 
@@ -46,7 +46,9 @@ class Clues(NamedTuple):
         if named.maker:
             # The whole cell counts too, as two files may part "Earth, Wind & Fire" differently.
             parts = pl.concat_list(rows.tags(named.maker, split=True), rows.labels(named.maker))
-            makers = pl.select(parts.list.eval(folded(pl.element()))).to_series()
+            makers = pl.select(
+                parts.list.eval(folded(pl.element()).str.strip_prefix("the "))
+            ).to_series()
         return cls(plain_titles(named.titles(rows)), makers, named.of_works)
 
     def stacked(self, other: "Clues") -> "Clues":
@@ -63,9 +65,9 @@ class Clues(NamedTuple):
 
 
 def folded(text: pl.Expr) -> pl.Expr:
-    """Text without regard to case, Unicode form, spacing or punctuation. C# stays apart from C."""
-    lower = text.str.normalize("NFKC").str.to_lowercase()
-    words = lower.str.replace_all(r"[[\s\p{P}]--#]+", " ").str.strip_chars()
+    """Text without regard to case, accents, spacing or punctuation. C# stays apart from C."""
+    lower = text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"([a-z])\p{M}+", "$1")
+    words = lower.str.replace_all(r"(?:[[\s\p{P}]--#]|\band\b)+", " ").str.strip_chars()
     return pl.when(words != "").then(words).otherwise(lower)
 
 

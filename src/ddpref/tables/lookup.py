@@ -67,6 +67,7 @@ def _by_name(pool: Table, names: Sequence[object]) -> list[Ints]:
         forms = [titles, plain_titles(titles)]
         if named.maker:
             forms += [form + " " + rows.labels(named.maker) for form in forms]
+        forms.append(titles.str.replace(r"(.)\([^()]*\)$", "$1"))  # "Dune" for "Dune (Dune, #1)"
         return [pl.select(folded(pl.lit(form))).to_series() for form in forms]
 
     def holds(part: Table) -> pl.Series:

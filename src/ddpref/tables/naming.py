@@ -132,10 +132,12 @@ def _naming_columns(table: Table) -> list[str]:
         return columns
     if table.id and table.has(table.id):
         return [table.find(table.id)]
-    key = table.id_column()
+    key, few = table.id_column(), glance(table)
     for name in table.columns:
         if name != key and table.kind(name) in ("text", "category") and tells_apart(table, name):
-            return [name]
+            is_code = few.labels(name).str.contains(r"^\S*\d\S*$").all()  # no better than the id
+            if not (key and is_code):
+                return [name]
     return [key] if key else []
 
 
