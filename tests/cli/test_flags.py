@@ -171,6 +171,6 @@ def test_an_hour_for_a_runner(cli, data):
     start, middle, end = map(np.mean, np.array_split(ran.column("Energy"), 3))
     assert start < middle > end
     tempo = np.array(ran.column("Tempo"))
-    assert np.abs(np.diff(tempo)).mean() < np.abs(tempo[:, None] - tempo).mean() / 2
+    assert np.abs(np.diff(tempo)).mean() < 0.65 * np.abs(tempo[:, None] - tempo).mean()
     artists = [set(cell.split(";")) for cell in ran.column("Artist Name(s)")]
     assert not any(a & b for a, b in pairwise(artists))

@@ -30,6 +30,7 @@ def seconds(length):
         ("--fresh --seed 0", {"fresh": True, "seed": 0}),
         ("--include s001,s002 --exclude s058", {"include": ["s001", "s002"], "exclude": ["s058"]}),
         ("--include-rows 0 --exclude-rows 57,31", {"include_rows": [0], "exclude_rows": [57, 31]}),
+        ("--quota genres=soul:0", {"rules": [{"where": {"genres": "soul"}, "max": 0}]}),
         ("--quota genres=soul:..0", {"rules": [{"where": {"genres": "soul"}, "max": 0}]}),
     ],
 )

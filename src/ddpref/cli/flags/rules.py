@@ -113,7 +113,8 @@ def _quota(given: str, table: "Table") -> Stated:
     condition: Any = wanted.strip()
     if ".." in wanted and table.kind(name) in ("number", "duration", "date"):
         condition = {"between": window(wanted)}
-    return {"where": {name: condition}, **_bounds(least, "min")}
+    none = least.strip() in ("0", "0%")  # "at least 0" would say nothing
+    return {"where": {name: condition}, **_bounds(least, "max" if none else "min")}
 
 
 def _bounds(given: str, alone: str) -> Stated:
