@@ -53,7 +53,7 @@ def contents(folder):
         (f"{SONGS} -k 2 --arc energy", 1, "energy=0.2,1,0.4"),
         (f"{SONGS} -k 2 --arc tempo=90,130", 1, "the set's lowest"),
         (f"{SONGS} -k 2 --smooth tempo --order-by energy", 1, "--arc"),
-        (f"{SONGS} -k 2 --apart s001,s0o2", 1, "Did you mean 's0"),
+        (f"{SONGS} -k 2 --apart s001,s0022", 1, "no 's0022'. Did you mean"),
         (f"{SONGS} -k 2 --save -", 1, "--save needs"),
         (f"{SONGS} -k 2 --high tempo --save taste.toml", 1, "overwrite the input"),
         ("evaluate history.csv --plots songs.csv", 1, "Name a folder"),
