@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ddpref import tables
 from ddpref.cli.flags.common import malformed, several
 from ddpref.cli.flags.reading import Reading
 from ddpref.columns.ids import Ids
@@ -48,7 +47,7 @@ class NamedItems:
         if not self._is_file(given):
             return self._typed(given)
         if given.lower().endswith(".txt"):
-            return self._lines(Path(given))
+            return [Path(given)]  # an id a line
         return [read(given, **self.reading.options(self.pool))]
 
     def _typed(self, given: str) -> list[str]:
@@ -61,12 +60,6 @@ class NamedItems:
 
     def _is_item(self, given: str) -> bool:
         return len(find(self.pool, [given], self.ids.column)[0]) > 0
-
-    def _lines(self, path: Path) -> list[str]:
-        """An id a line. The files of a folder may be given by their whole paths."""
-        text = tables.as_utf8(path.read_bytes(), None, path.name).decode("utf-8-sig")
-        inside = f"{self.pool.folder}{os.sep}" if self.pool.folder else ""
-        return [one.strip().removeprefix(inside) for one in text.splitlines() if one.strip()]
 
 
 def positions(values: Sequence[str], option: str) -> list[int]:
