@@ -92,3 +92,8 @@ def test_fresh_sets_differ_and_repeat_for_a_seed(n):
     assert all(len(set(p.rows["group"])) == 8 and p.value > best.value - 0.02 for p in picks)
     drawn = ddpref.select(TASTE, pool(n), 8, fresh=True)
     assert ddpref.select(TASTE, pool(n), 8, fresh=True, seed=drawn.seed).indices == drawn.indices
+
+
+def test_an_order_alone_puts_the_whole_pool_in_order():
+    pick = ddpref.select(None, {"tempo": [3, 1, 4, 2]}, order={"arc": {"tempo": [0, 1]}})
+    assert pick.indices == [1, 3, 0, 2]

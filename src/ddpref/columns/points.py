@@ -22,6 +22,7 @@ from ddpref.tables import Table
 
 REFERENCE = 4096  # rows that stand for the pool under the bell curve
 _MOST_AXES = 256  # for one column's values; rarer ones share them
+_FEW_VALUES = 8
 _TILE = 256  # rows compared with the reference at once
 # What the other two parts weigh, each at its mean, beside a bell curve that rises to 1.
 _BY_SQUARE, _BY_GAP = 0.3, 0.1
@@ -58,12 +59,17 @@ class Points(Block):
         for p, (part, cells, own) in enumerate(zip(self.parts, sample, survey.parts, strict=True)):
             part.fit(cells, own)
             encoded, distance = part.encode(cells), part.distances[0]
+            size = encoded.place.shape[1]
             group = {Geometry.LINE: numbers, Geometry.DENSE: vectors}.get(distance.geometry, labels)
             group.append((p, _axes_of(distance, encoded)))
+            if (
+                group is numbers
+                and 2 < len(np.unique(encoded.place[0, scattered(size, _TILE)])) <= _FEW_VALUES
+            ):
+                labels.append((p, _Indicators.of(encoded)))  # it may well be a code, such as a site
             if distance.has_unknown:
                 labels.append((p, _is_blank))
         self.axes: list[tuple[int, _Axes]] = numbers + labels + vectors
-        size = encoded.place.shape[1]
         self.reference = self.points(take(sample, scattered(size, REFERENCE)))
         self.middle = self.reference.sum(axis=0) / np.float32(max(len(self.reference), 1))
         self.reference_narrowness = self._narrowness(self.reference)
@@ -172,10 +178,7 @@ _Axes = Callable[[Encoded], Array]
 def _axes_of(distance: Distance, sample: Encoded) -> _Axes:
     """A column's coordinates, with a variance of about 1 in all. A blank lies at the origin."""
     if distance.geometry in (Geometry.EQUAL, Geometry.SPARSE):
-        keys, counts = np.unique(sample.labels().keys.values, return_counts=True)
-        # No set can stand for a value that one row alone has, such as a name.
-        keys = keys[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]]
-        return _Indicators(keys)
+        return _Indicators.of(sample)
     return _Standardised(distance.geometry, sample)
 
 
@@ -184,6 +187,12 @@ class _Indicators:
 
     def __init__(self, keys: Floats) -> None:
         self.keys, self.width = keys, min(len(keys), _MOST_AXES)
+
+    @classmethod
+    def of(cls, sample: Encoded) -> "_Indicators":
+        keys, counts = np.unique(sample.labels().keys.values, return_counts=True)
+        # No set can stand for a value that one row alone has, such as a name.
+        return cls(keys[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]])
 
     def __call__(self, encoded: Encoded) -> Array:
         keys, weights = encoded.labels()

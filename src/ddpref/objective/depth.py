@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Floats
 from ddpref.objective.rules import Budget
@@ -50,4 +52,4 @@ class DepthBySpending(ItemTerm):
     def each_item(self, rows: Rows, quality: Floats, place: Floats, k: int) -> Floats:
         unspent, shares = _UNSPENT * self.typical, self.budget.shares(rows)
         lacking = (self.least_share - shares).clip(0) * (1 - quality)
-        return unspent + k * (shares * (quality - unspent) - lacking)
+        return np.asarray(unspent + k * (shares * (quality - unspent) - lacking))

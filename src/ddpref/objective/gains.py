@@ -6,7 +6,7 @@ from ddpref.columns import Pool, Rows
 from ddpref.columns.compiled import Floats
 from ddpref.columns.numbers import Numbers
 from ddpref.objective.term import ItemTerm, Term
-from ddpref.objective.totals import TotalWithinBudget
+from ddpref.objective.totals import TotalOfAnySize
 from ddpref.objective.value import Objective
 
 
@@ -57,7 +57,7 @@ class Gains:
         block = self.objective.encoder.blocks[b]
         if not (field and field.linear and type(block) is Numbers and block.low[f] < block.high[f]):
             return 0.0
-        if isinstance(term, TotalWithinBudget):
+        if isinstance(term, TotalOfAnySize):
             return float((term.best - term.worst) / (block.high[f] - block.low[f]))
         is_plain = term.by_quality and not (field.feature.range or field.feature.scale)
         return float(is_plain / (block.high[f] - block.low[f]))

@@ -42,14 +42,27 @@ class Total(Term):
                 field = replace(amount, feature=feature, linear=True, if_unknown=0.0)
                 yield cls(field.name, weight, field)
 
-    def within(self, budget: Budget, pool: Pool) -> "TotalWithinBudget":
-        """The same total, for sets of any size."""
+    def _ends(self, pool: Pool) -> tuple[float, float]:
+        """The worst value and the best, negated if less is better."""
         b, f = pool.encoder.owners[pool.encoder.place[self.field]]
         block = pool.encoder.blocks[b]
         assert isinstance(block, Numbers)
-        ends = (block.low[f], block.high[f]) if block.low[f] <= block.high[f] else (0.0, 0.0)
+        low, high = (block.low[f], block.high[f]) if block.low[f] <= block.high[f] else (0.0, 0.0)
+        return (low, high) if self.field.feature.quality == "high" else (-high, -low)
+
+    def up_to(self, k: int, pool: Pool) -> "TotalOfAnySize":
+        """The same total, for sets of k or fewer."""
+        worst, best = self._ends(pool)
+        least, most = k * min(worst, 0.0), k * max(best, 0.0)
+        span = most - least or 1.0
+        ends = -least / span, worst / span, best / span
+        return TotalOfAnySize(self.name, self.weight, self.field, *ends)
+
+    def within(self, budget: Budget, pool: Pool) -> "TotalOfAnySize":
+        """The same total, as a share of the most that a budget could buy, or 1 minus that."""
+        b, f = pool.encoder.owners[pool.encoder.place[self.field]]
+        block, (worst, best) = pool.encoder.blocks[b], self._ends(pool)
         rising = self.field.feature.quality == "high"
-        worst, best = ends if rising else (-ends[1], -ends[0])
 
         def best_buys(chunk: Rows) -> Floats:
             gains = abs(worst + block.encode(chunk.blocks[b]).quality[f] * (best - worst))
@@ -59,7 +72,7 @@ class Total(Term):
         # The most that the budget could buy, if items could be cut.
         spent, gains = _best_buys(np.hstack([*pool.map(best_buys, "Weighing the total")]))
         most = float(np.interp(1, [0, *spent.cumsum()], [0, *gains.cumsum()])) or 1.0
-        return TotalWithinBudget(
+        return TotalOfAnySize(
             self.name, self.weight, self.field, float(not rising), worst / most, best / most
         )
 
@@ -74,8 +87,8 @@ def _best_buys(rows: Floats) -> Floats:
 
 
 @dataclass(eq=False)
-class TotalWithinBudget(ItemTerm):
-    """A total as a share of the most that a budget could buy, or 1 minus that to minimize it."""
+class TotalOfAnySize(ItemTerm):
+    """A total on a scale that is the same for sets of different sizes."""
 
     kind = "total"
 

@@ -17,6 +17,7 @@ from ddpref.errors import InfeasibleError, UndecidedError
 from ddpref.language import Rule
 from ddpref.objective import Objective, Term
 from ddpref.objective.rules import RuleTerm
+from ddpref.objective.totals import Total
 from ddpref.progress import track
 from ddpref.search import budget
 from ddpref.search.changes import Candidates
@@ -71,6 +72,10 @@ def deal_out(problem: Problem, sets: int) -> Partition:
     Where whole groups rule that out, a rule on the size alone can allow other sizes.
     """
     rows, n = problem.pool.everything(problem.exclude), problem.available
+    if n % sets:  # in sets of two sizes, even totals are not even means
+        k, terms = -(-n // sets), problem.objective.terms
+        sized = (t.up_to(k, problem.pool) if isinstance(t, Total) else t for t in terms)
+        problem = _with_terms(problem, *sized)
     try:
         return _evened(problem, sets, (n // sets, -(-n // sets)), rows, None)
     except (InfeasibleError, UndecidedError) as error:
@@ -149,7 +154,10 @@ def _drafted(problem: Problem, sets: int, k: int) -> tuple[Rows, list[Ints]]:
     taken = np.union1d(problem.exclude, problem.include)
     for number in track(range(sets), "Drafting the sets", sets):
         own = problem.include[number::sets][:k]
-        found = search(replace(alone, include=own, exclude=np.setdiff1d(taken, own)), k)
+        draft = replace(alone, include=own, exclude=np.setdiff1d(taken, own))
+        found = search(draft, min(k, draft.available - (sets - 1 - number)))
+        if problem.k is None and draft.available > 4 * k * (sets - number):  # so there is choice
+            found = budget.best_size(draft, found)
         picks.append(found.positions)
         rows.append(found.rows if number in (0, sets - 1) else found.rows.take(found.members))
         taken = np.union1d(taken, found.positions)

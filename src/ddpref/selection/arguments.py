@@ -35,8 +35,10 @@ def as_preference(given: PreferenceLike, table: Table | None = None) -> Preferen
     if given is None and table is not None and (default := media.default_preference(table)):
         return default
     raise InputError(
-        f"A preference is needed, not {type(given).__name__}: state one in a file (--pref), or "
-        "learn one from example sets (--like). Only a folder of images has a default."
+        "A preference is needed: state one (--high COLUMN, --pref FILE), learn one from example "
+        "sets (--like), or give rules alone."
+        if given is None
+        else f"A preference is a Preference, a dict or a path, not {type(given).__name__}."
     )
 
 

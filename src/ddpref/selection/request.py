@@ -56,7 +56,7 @@ def resolve(
         preference = learned if preference is None else amended(learned, as_preference(preference))
     elif preference is None and (preference := media.default_preference(table)):
         log.info("With no preference given, images are to be sharp and varied.")
-    elif preference is None and rules:
+    elif preference is None and (rules or order):
         preference = Preference()
     preference = as_preference(preference, table)
     if rules:
@@ -73,6 +73,9 @@ def check_asks_something(preference: Preference) -> None:
     columns = map(weighted, (preference.maximize, preference.minimize, preference.represent))
     weights = [weight for named in columns for weight in named.values()]
     if not (
-        any(weights) or preference.rules or any(f.weight for f in preference.features.values())
+        any(weights)
+        or preference.rules
+        or preference.order
+        or any(f.weight for f in preference.features.values())
     ):
         raise InputError("The preference has no feature with a weight above 0. Give it one.")

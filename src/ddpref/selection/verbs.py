@@ -8,6 +8,7 @@ import numpy as np
 
 from ddpref.checks import as_alpha, as_seed, check_client, whole_number
 from ddpref.errors import InputError, listing, suggest
+from ddpref.language import Preference
 from ddpref.objective import Score, score_of
 from ddpref.search import METHODS, Method, find, pose, prepared
 from ddpref.search.blanks import log_blank_passes
@@ -100,6 +101,10 @@ def select(
     preference, table, ids, held, barred = given
     check_asks_something(preference)
     available = table.height - len(barred)
+    if k is None and preference == Preference(
+        id_column=preference.id_column, order=preference.order
+    ):
+        k, copies = available, True  # there is nothing to pick, only to put in order
     if k is not None and k > available and not up_to:
         left = f" once {len(barred):,} are left out" if len(barred) else ""
         raise InputError(
