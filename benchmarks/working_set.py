@@ -19,7 +19,7 @@ def compare(name, n, k, seed):
     taste, pool = CASES[name](n, rng)
     table = ddpref.read(pool)
     quick = ddpref.select(taste, table, k).value
-    with patch("ddpref.search.working_set.WHOLE", n):  # the same search, on every row at once
+    with patch("ddpref.search.large.working_set.WHOLE", n):  # the same search, on every row at once
         full = ddpref.select(taste, table, k).value
     chance = np.mean([ddpref.score(taste, table, rng.choice(n, k, False)).value for _ in range(5)])
     ms = median_ms(lambda: ddpref.select(taste, pool, k), 0.2)

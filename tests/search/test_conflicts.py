@@ -8,7 +8,7 @@ import pytest
 from rule_oracle import COSTS, FEATURES, feasible_sets, problem
 
 import ddpref
-from ddpref.search import conflicts, feasibility
+from ddpref.search.solver import conflicts, feasibility
 
 
 def test_the_conflict_is_a_smallest_one_and_its_relaxations_would_do():

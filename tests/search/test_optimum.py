@@ -10,7 +10,7 @@ from rule_oracle import feasible_sets, problem
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import ddpref
-from ddpref.search import optimum
+from ddpref.search.solver import optimum
 
 MOST = {"maximize": "q"}
 HIGH = {"features": {"q": {"quality": "high"}}}

@@ -55,7 +55,7 @@ import tempfile
 def refuse(*_, **__): raise PermissionError
 tempfile.TemporaryFile = refuse
 import ddpref
-from ddpref.search.local_search import climb
+from ddpref.search.local.climb import climb
 pick = ddpref.select({"features": {"a": {"quality": "low"}}}, {"a": [2, 1]}, 1)
 print(climb.stats.cache_path, pick.indices)
 """

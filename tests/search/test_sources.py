@@ -95,7 +95,7 @@ def picks(pool, **arguments):
 @pytest.mark.parametrize("name", REQUESTS)
 def test_a_stream_gives_the_rows_of_memory(name, huge, frame, streamed, monkeypatch):
     if huge:
-        monkeypatch.setattr("ddpref.search.working_set.HUGE", 10_000)
+        monkeypatch.setattr("ddpref.search.large.working_set.HUGE", 10_000)
     expected = picks(frame, **REQUESTS[name])
     assert [picks(table, **REQUESTS[name]) for table in streamed] == [expected] * 2
 

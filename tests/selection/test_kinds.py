@@ -13,7 +13,7 @@ import pytest
 import ddpref
 from ddpref.objective import trials
 from ddpref.search import find, prepared
-from ddpref.search.scoring import Scorer
+from ddpref.search.large.scoring import Scorer
 
 SIZES = ["small", "medium", "large", "huge"]
 WORDS = ["red", "green", "apple", "pie", "sweet", "sour", "baked", "fresh", "plum", "tart"]
@@ -135,7 +135,7 @@ def test_the_working_set_comes_near_the_full_search(kind, monkeypatch):
         table = ddpref.read(pl.DataFrame(columns))
         quick = ddpref.select(taste, table, 12).value
         with monkeypatch.context() as patch:
-            patch.setattr("ddpref.search.working_set.WHOLE", 10**9)
+            patch.setattr("ddpref.search.large.working_set.WHOLE", 10**9)
             full = ddpref.select(taste, table, 12).value
         chance = ddpref.score(taste, table, range(12)).value
         assert (quick - chance) / (full - chance) > 0.98

@@ -9,7 +9,7 @@ from rule_oracle import FEATURES, obeys, random_rules, small_pool
 
 import ddpref
 from ddpref.objective import score_of
-from ddpref.search.changes import Candidates, Judge
+from ddpref.search.several.changes import Candidates, Judge
 
 PREFERENCES = [{"features": FEATURES}, {"maximize": "q"}, {"represent": ["x", "group"]}]
 

@@ -15,8 +15,8 @@ from ddpref.objective import Objective, Score, score_of
 from ddpref.objective.score import TermScore
 from ddpref.search import Outcome, Problem
 from ddpref.search.budget import deciding
+from ddpref.search.large.working_set import search
 from ddpref.search.problem import Found
-from ddpref.search.working_set import search
 
 _RANDOM_SETS = 30
 _MOST_PAIRS = 3e7  # in all the random sets. Large ones hardly differ, so few will do.

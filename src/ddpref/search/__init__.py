@@ -1,8 +1,8 @@
 """The search: a problem in, row positions out.
 
-`posing` builds the problem, and `driver` answers it or says why no set can. A small pool goes whole
-to `at_hand`, which runs one of the `paper`'s methods or the `local_search`. A large one goes there
-a `working_set` at a time.
+`posing` builds the problem, and `driver` answers it or says why no set can. `at_hand` runs one of
+the `paper`'s methods, or the `local` search, on rows in memory. A `large` pool goes there a working
+set at a time, and the `solver` steps in where rules are hard or everything is linear.
 """
 
 from ddpref.search.driver import find

@@ -12,9 +12,9 @@ from ddpref.objective.rules import Overlap
 from ddpref.search.at_hand import Effort, solve
 from ddpref.search.copies import has_copies, spare_copies
 from ddpref.search.driver import find
-from ddpref.search.moves import regrouped
+from ddpref.search.large.working_set import around, effort_for
 from ddpref.search.outcome import Outcome
-from ddpref.search.working_set import around, effort_for
+from ddpref.search.solver.moves import regrouped
 
 _MOST_ROWS = 1 << 15  # among which alternatives are sought
 

@@ -15,7 +15,7 @@ from ddpref.errors import InputError
 from ddpref.objective import Objective, trials
 from ddpref.objective.state import State
 from ddpref.objective.term import Form
-from ddpref.search.local_search import climb
+from ddpref.search.local.climb import climb
 from ddpref.search.paper import dd_select, exhaustive
 from ddpref.search.problem import NO_PRICES, Found, Method, Problem
 from ddpref.search.waiting import patiently

@@ -13,8 +13,8 @@ from ddpref.objective.depth import Depth, DepthBySpending
 from ddpref.objective.rules import Budget
 from ddpref.objective.totals import Total
 from ddpref.search.at_hand import Effort, solve
+from ddpref.search.large.working_set import effort_for, search
 from ddpref.search.problem import Found, Problem
-from ddpref.search.working_set import effort_for, search
 
 MOST_ITEMS = 2000  # the largest set that a budget may decide on
 _NEARLY_FULL = 0.95

@@ -11,16 +11,16 @@ from ddpref.columns.compiled import Ints
 from ddpref.errors import InfeasibleError, InputError, UndecidedError
 from ddpref.objective.totals import Total
 from ddpref.search import budget
-from ddpref.search.conflicts import check_coverage, diagnosis, proved_part
 from ddpref.search.copies import has_copies, spare_copies
-from ddpref.search.feasibility import Answer, Solver, question_of
-from ddpref.search.highs import TOO_CLOSE
-from ddpref.search.moves import regrouped, respaced, wished_whole
-from ddpref.search.optimum import is_linear, optimum
+from ddpref.search.large.working_set import search
 from ddpref.search.outcome import Outcome
 from ddpref.search.problem import Found, Problem
-from ddpref.search.program import Question
-from ddpref.search.working_set import search
+from ddpref.search.solver.conflicts import check_coverage, diagnosis, proved_part
+from ddpref.search.solver.feasibility import Answer, Solver, question_of
+from ddpref.search.solver.highs import TOO_CLOSE
+from ddpref.search.solver.moves import regrouped, respaced, wished_whole
+from ddpref.search.solver.optimum import is_linear, optimum
+from ddpref.search.solver.program import Question
 
 log = logging.getLogger("ddpref")
 

@@ -5,7 +5,7 @@ import numpy as np
 from ddpref.columns.compiled import Floats, Ints, kernel, pasted
 from ddpref.objective.evaluator import best_row, gains, load, move
 from ddpref.objective.state import State
-from ddpref.search.swaps import keep_if_best, swap_until_settled
+from ddpref.search.local.swaps import keep_if_best, swap_until_settled
 
 STRICT = 1e30  # a penalty for missing a rule that no gain outweighs
 

@@ -13,8 +13,8 @@ from ddpref.columns.pool import Chunks
 from ddpref.language import Preference
 from ddpref.objective import Objective, Term, terms_of
 from ddpref.objective.affinity import Affinity
-from ddpref.search import working_set
 from ddpref.search.budget import by_spending
+from ddpref.search.large import working_set
 from ddpref.search.problem import Problem
 from ddpref.tables import Table
 

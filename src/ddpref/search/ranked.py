@@ -14,7 +14,7 @@ from ddpref.columns.distances import dot, matrix_of
 from ddpref.columns.vectors import inverse_lengths, unit
 from ddpref.columns.workers import on_threads
 from ddpref.objective.state import PairTerms, new_state
-from ddpref.search.local_search import climb
+from ddpref.search.local.climb import climb
 
 _SHARE = 4096  # rows that a thread takes at once
 _ROUNDS = 3  # of admitting rows from one batch, unless the set still holds near copies

@@ -18,8 +18,8 @@ from ddpref.objective.totals import total_of
 from ddpref.search import Outcome
 from ddpref.search.alternatives import alternatives, exactly
 from ddpref.search.copies import has_copies
+from ddpref.search.large.working_set import around
 from ddpref.search.order import arrange
-from ddpref.search.working_set import around
 from ddpref.selection.arguments import as_positions
 from ddpref.selection.explanation import of_selection
 from ddpref.tables import Table

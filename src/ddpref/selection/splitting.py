@@ -17,7 +17,7 @@ from ddpref.search import prepared
 from ddpref.search.blanks import log_blank_passes
 from ddpref.search.order import check_order
 from ddpref.search.posing import log_unknown
-from ddpref.search.splitting import Partition, deal_out, pick_sets
+from ddpref.search.several.splitting import Partition, deal_out, pick_sets
 from ddpref.selection import explanation
 from ddpref.selection.arguments import PreferenceLike
 from ddpref.selection.request import resolve

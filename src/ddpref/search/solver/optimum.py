@@ -14,14 +14,14 @@ from ddpref.columns.pool import WHOLE
 from ddpref.errors import UndecidedError
 from ddpref.objective.gains import Gains
 from ddpref.objective.rules import RuleTerm
-from ddpref.search import feasibility
 from ddpref.search.at_hand import valued
-from ddpref.search.feasibility import question_of
-from ddpref.search.highs import TOLERANCE, Relaxation
+from ddpref.search.large.shortlist import Shortlister
+from ddpref.search.large.working_set import HUGE
 from ddpref.search.problem import Found, Problem
-from ddpref.search.program import Program, Question
-from ddpref.search.shortlist import Shortlister
-from ddpref.search.working_set import HUGE
+from ddpref.search.solver import feasibility
+from ddpref.search.solver.feasibility import question_of
+from ddpref.search.solver.highs import TOLERANCE, Relaxation
+from ddpref.search.solver.program import Program, Question
 
 NODES = 10_000  # of the solver's search tree; effort is not counted in time, so that it repeats
 _ALL_AT_HAND = 20_000  # rows, up to which the solver gets the whole pool

@@ -14,7 +14,7 @@ import numpy as np
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.objective import Objective
 from ddpref.progress import track
-from ddpref.search.changes import CALL, Candidates, Judge
+from ddpref.search.several.changes import CALL, Candidates, Judge
 
 FREE = -1  # the owner of a row that is in no set
 # Rows that may move in one meeting: members in all, members of one set, and free ones.

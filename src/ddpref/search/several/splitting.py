@@ -20,16 +20,16 @@ from ddpref.objective.rules import RuleTerm
 from ddpref.objective.totals import Total
 from ddpref.progress import track
 from ddpref.search import budget
-from ddpref.search.changes import Candidates
-from ddpref.search.conflicts import check_coverage
 from ddpref.search.copies import has_copies, spare_copies
-from ddpref.search.dealing import deal
 from ddpref.search.driver import find, witness
-from ddpref.search.exchange import FREE, exchanged, members_of
-from ddpref.search.feasibility import Solver, question_of
+from ddpref.search.large.working_set import search
 from ddpref.search.outcome import Outcome
 from ddpref.search.problem import Found, Problem
-from ddpref.search.working_set import search
+from ddpref.search.several.changes import Candidates
+from ddpref.search.several.dealing import deal
+from ddpref.search.several.exchange import FREE, exchanged, members_of
+from ddpref.search.solver.conflicts import check_coverage
+from ddpref.search.solver.feasibility import Solver, question_of
 
 _WORK, _WORK_A_ROW, _MOST_WORK = 2e8, 3e5, 2e9  # in the evaluator's cells
 
@@ -155,7 +155,7 @@ def _drafted(problem: Problem, sets: int, k: int) -> tuple[Rows, list[Ints]]:
     for number in track(range(sets), "Drafting the sets", sets):
         own = problem.include[number::sets][:k]
         draft = replace(alone, include=own, exclude=np.setdiff1d(taken, own))
-        found = search(draft, min(k, draft.available - (sets - 1 - number)))
+        found = search(draft, min(k, draft.available))
         if problem.k is None and draft.available > 4 * k * (sets - number):  # so there is choice
             found = budget.best_size(draft, found)
         picks.append(found.positions)

@@ -13,9 +13,9 @@ from ddpref.objective import Objective, score_of
 from ddpref.objective.state import MEASURES
 from ddpref.objective.term import Form
 from ddpref.search.at_hand import Effort, check_work, solve
+from ddpref.search.large.scoring import Scorer
+from ddpref.search.large.shortlist import Shortlist, Shortlister
 from ddpref.search.problem import Found, Problem
-from ddpref.search.scoring import Scorer
-from ddpref.search.shortlist import Shortlist, Shortlister
 
 HUGE = 1 << 24  # from this many rows on, passes are few, and their shortlists long
 _MOST_PASSES = 8

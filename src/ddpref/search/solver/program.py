@@ -10,7 +10,7 @@ from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.columns.constraints import ROUNDING, constraints_of
 from ddpref.columns.rules import RuleReader
 from ddpref.errors import UndecidedError
-from ddpref.search.highs import ALL_NODES, TOO_CLOSE, Model, Relaxation
+from ddpref.search.solver.highs import ALL_NODES, TOO_CLOSE, Model, Relaxation
 
 _MARGIN = 1e-8  # in typical costs; wider than the solver's own tolerance
 _LARGEST = 1e8  # coefficient that the solver can set beside 1

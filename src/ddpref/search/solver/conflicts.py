@@ -10,10 +10,10 @@ import numpy as np
 from ddpref.columns.conditions import unmatched
 from ddpref.columns.rules import RuleReader
 from ddpref.errors import InfeasibleError, Remedy
-from ddpref.search.feasibility import Solver
 from ddpref.search.problem import Problem
-from ddpref.search.program import Question
-from ddpref.search.remedies import relaxations, rows_in_words
+from ddpref.search.solver.feasibility import Solver
+from ddpref.search.solver.program import Question
+from ddpref.search.solver.remedies import relaxations, rows_in_words
 from ddpref.tables.naming import labels
 
 _MOST_GROUPS = 150  # tried in the search for a smaller conflict than the first one found

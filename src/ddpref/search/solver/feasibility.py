@@ -14,10 +14,10 @@ from ddpref.columns.rules import mixed
 from ddpref.columns.tags import per_row
 from ddpref.errors import UndecidedError
 from ddpref.objective import Objective
-from ddpref.search.highs import ALL_NODES
 from ddpref.search.problem import Problem
-from ddpref.search.program import Program, Question, Solution
-from ddpref.search.spacing import Spacing
+from ddpref.search.solver.highs import ALL_NODES
+from ddpref.search.solver.program import Program, Question, Solution
+from ddpref.search.solver.spacing import Spacing
 
 SECONDS = 60.0  # to reach a verdict
 _MOST_ROWS = 200_000  # that differ as far as the rules can tell

@@ -19,8 +19,8 @@ from ddpref.columns.rows import Cells, Ragged, Slabs
 from ddpref.columns.rules import RuleReader
 from ddpref.objective import Objective
 from ddpref.objective.term import Form
+from ddpref.search.large.whole_groups import GroupScores
 from ddpref.search.problem import Problem
-from ddpref.search.whole_groups import GroupScores
 
 S = TypeVar("S", bound=Callable[[Rows], Floats])
 

@@ -5,9 +5,9 @@ import numpy as np
 from ddpref.columns.compiled import Floats, Ints, draw, inner, kernel, pasted
 from ddpref.objective.evaluator import TIE, best_row, gains, load, move
 from ddpref.objective.state import State
+from ddpref.search.local.prices import charge, reprice
+from ddpref.search.local.swaps import keep_if_best, swap_until_settled
 from ddpref.search.paper import basic_greedy
-from ddpref.search.prices import charge, reprice
-from ddpref.search.swaps import keep_if_best, swap_until_settled
 
 _MOST_TRIES, _MOST_PRICES = 200, 20
 _MOST_SPAN = 50  # members among which the best swap is sought, where a budget is nearly spent

@@ -21,16 +21,16 @@ from ddpref.objective import trials
 from ddpref.objective.evaluator import TIE
 from ddpref.objective.rules import Overlap
 from ddpref.objective.state import State
-from ddpref.search import feasibility
 from ddpref.search.at_hand import Effort, add_chance, solve, valued
-from ddpref.search.feasibility import question_of, solve_spaced
-from ddpref.search.highs import FEW_NODES
+from ddpref.search.large.scoring import Scorer
+from ddpref.search.large.shortlist import Shortlister
+from ddpref.search.large.working_set import search
 from ddpref.search.problem import Found, Problem
-from ddpref.search.program import Program
-from ddpref.search.scoring import Scorer
-from ddpref.search.shortlist import Shortlister
-from ddpref.search.spacing import Spacing, on_a_line
-from ddpref.search.working_set import search
+from ddpref.search.solver import feasibility
+from ddpref.search.solver.feasibility import question_of, solve_spaced
+from ddpref.search.solver.highs import FEW_NODES
+from ddpref.search.solver.program import Program
+from ddpref.search.solver.spacing import Spacing, on_a_line
 
 _FINEST, _MOST_CELLS = 256, 5e7  # steps to a least distance, and cells of the table that fills
 _NEIGHBOURS = 8  # rows on each side of a pick that may stand in for it

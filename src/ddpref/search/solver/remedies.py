@@ -13,9 +13,9 @@ from ddpref.columns.compiled import Ints
 from ddpref.columns.rules import RuleReader
 from ddpref.errors import Remedy, listing
 from ddpref.language.rules import Bound
-from ddpref.search.feasibility import Solver
 from ddpref.search.problem import Problem
-from ddpref.search.program import NEAR, Question
+from ddpref.search.solver.feasibility import Solver
+from ddpref.search.solver.program import NEAR, Question
 from ddpref.tables.naming import labels
 from ddpref.words import counted
 

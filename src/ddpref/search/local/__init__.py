@@ -1,0 +1,1 @@
+"""`auto` on rows that are all at hand: greedy steps, swaps and prices."""

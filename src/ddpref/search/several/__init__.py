@@ -1,0 +1,1 @@
+"""Several sets at once, for `split`."""
