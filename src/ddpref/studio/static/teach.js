@@ -43,8 +43,9 @@ function sources() {
 }
 
 function skipped() {
-  const files = state.pool.skipped ?? [];
-  const line = ([name, reason]) => h("li", {}, h("b", {}, name), ` ${reason}`);
+  const files = state.pool.skipped;
+  const line = ([name, reason]) =>
+    h("li", {}, reason.includes(name) ? reason : `${name}: ${reason}`);
   const summary = h("summary", {}, `${count(files.length, "file")} skipped`);
   const list = h("ul", {}, files.map(line));
   return files.length > 0 && h("details", { class: "skipped hint" }, summary, list);
