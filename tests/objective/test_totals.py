@@ -57,6 +57,16 @@ def test_a_least_amount_decides_the_size_only_of_a_total_to_minimize():
         ddpref.select({"maximize": "price"}, pool, rules=rules)
 
 
+def test_a_budget_may_buy_thousands_of_cheap_rows():
+    rng = np.random.default_rng(0)
+    gain, cost = rng.lognormal(0, 1, 40_000), rng.lognormal(0, 2, 40_000)
+    pick = ddpref.select(
+        {"maximize": "gain"}, {"gain": gain, "cost": cost}, rules=[{"sum": "cost", "max": 500}]
+    )
+    order = np.argsort(cost / gain)
+    assert pick.totals["gain"] > 0.999 * np.interp(500, cost[order].cumsum(), gain[order].cumsum())
+
+
 def songs(seed, n):
     rng = np.random.default_rng(seed)
     pool = {"energy": rng.random(n), "mood": rng.random(n), "minutes": rng.uniform(2.5, 4.5, n)}

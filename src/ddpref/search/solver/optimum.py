@@ -25,7 +25,7 @@ from ddpref.search.solver.program import Program, Question
 
 NODES = 10_000  # of the solver's search tree; effort is not counted in time, so that it repeats
 _ALL_AT_HAND = 20_000  # rows, up to which the solver gets the whole pool
-_MOST_PASSES = 8
+_MOST_PASSES, _MOST_LISTED = 8, 1 << 15
 
 
 def is_linear(problem: Problem) -> bool:
@@ -113,7 +113,9 @@ def _likeliest(
         best, was = listed.lists[0], rows
         rows = Rows.union([rows, listed.rows])
         program = program_on(rows)
-        if (best.scores[~np.isin(best.positions, was.positions)] <= TOLERANCE).all():
+        if len(best.scores) >= width and best.scores.min() > TOLERANCE and problem.k is None:
+            width = min(4 * width, _MOST_LISTED)  # the set may be longer than the list
+        elif (best.scores[~np.isin(best.positions, was.positions)] <= TOLERANCE).all():
             outside = best.scores.min() if len(best.scores) >= width else -np.inf
             break
     # A row's score is the mean of its group's, which bounds nothing where groups overlap.
