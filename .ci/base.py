@@ -25,7 +25,7 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as studio:
         address = next(filter(None, lines))[0]
         assert b"<title>" in urlopen(address).read()
         assert urlopen(f"{address}static/main.js").read()
-        start = Request(f"{address}api/start", b"{}", {"Content-Type": "application/json"})
-        assert "tempo" in json.dumps(json.load(urlopen(start))["answer"])
+        view = Request(f"{address}api/view", b"{}", {"Content-Type": "application/json"})
+        assert "tempo" in json.dumps(json.load(urlopen(view)))
     finally:
         studio.terminate()
