@@ -60,9 +60,11 @@ def test_orders_under_any_header_are_found_by_their_cells_or_asked_about():
     lines = LINES.rename({"order_id": "trip", "item_id": "what"})
     assert sets_of(lines, SHOP) == EXPECTED
     unclear = lines.with_columns(shelf=pl.int_range(pl.len()).over("what"))
+    assert sets_of(unclear, SHOP) == EXPECTED  # the lines of a trip are together
+    unclear = unclear.sort("what")
     with pytest.raises(ddpref.InputError, match=r"'trip'.*'shelf'.*--set-column"):
         gather(unclear, SHOP)
-    assert sets_of(unclear, SHOP, set_column="trip") == EXPECTED
+    assert sets_of(unclear, SHOP, set_column="trip").count(EXPECTED[2]) == 1
 
 
 def test_one_list_with_a_column_of_its_own_is_one_set():
@@ -118,3 +120,32 @@ def test_a_folder_of_playlists(tmp_path):
     for number, one in enumerate(BASKETS):
         (tmp_path / f"{number}.m3u").write_text("\n".join(f"{name}.mp3" for name in one))
     assert sets_of(tmp_path, pool) == [{f"{name}.mp3" for name in one} for one in BASKETS]
+
+
+@pytest.mark.parametrize("pool", [NUMBERED, None])
+def test_a_shop_s_export_whose_name_column_is_the_order_s(pool):
+    lines = LINES.select(Name=pl.format("#{}", "order_id"), **{"Lineitem name": "item_id"})
+    assert sets_of(lines, pool, pool is not None and "name") == EXPECTED
+
+
+def test_two_columns_may_tell_the_sets_apart_together():
+    lines = LINES.select(member=pl.col("order_id") % 3, day=pl.col("order_id") // 3, item="item_id")
+    assert sorted(map(sorted, sets_of(lines.sort("item"), SHOP))) == sorted(map(sorted, BASKETS))
+
+
+def test_a_log_that_nothing_parts_is_one_set_with_a_warning(caplog):
+    assert len(sets_of(LINES.select(id="item_id"), SHOP)) == 1
+    assert "read as one set" in caplog.text
+
+
+@pytest.mark.parametrize("pool", [SHOP, None])
+def test_a_basket_in_numbered_columns(pool, tmp_path):
+    lines = ["Item 1,Item 2,Item 3,Item 4", *(",".join([*one, "", ""][:4]) for one in BASKETS)]
+    (path := tmp_path / "baskets.csv").write_text("\n".join(lines))
+    assert sets_of(path, pool) == EXPECTED
+
+
+def test_a_column_of_yes_or_no_for_each_item(tmp_path):
+    table = pl.DataFrame({name: [int(name in one) for one in BASKETS] for name in NAMES})
+    table.write_csv(path := tmp_path / "baskets.csv")
+    assert sets_of(path, SHOP) == EXPECTED

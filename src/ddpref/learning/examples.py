@@ -13,7 +13,8 @@ from ddpref import tables
 from ddpref.columns.compiled import Array, Ints
 from ddpref.errors import InputError, listing
 from ddpref.learning import features as choosing
-from ddpref.learning.histories import RECURRING, Marked, key_column, read_examples, repeats
+from ddpref.learning.histories import Marked, read_examples
+from ddpref.learning.order_lines import MOSTLY, RECURRING, key_column, repeats
 from ddpref.sources import read
 from ddpref.tables import Table
 from ddpref.tables.items import with_copies
@@ -23,7 +24,6 @@ from ddpref.tables.naming import naming
 log = logging.getLogger("ddpref")
 
 MOST_ROWS = 20_000  # a larger catalogue is represented by a sample of this size
-_MOSTLY = 0.5  # with this share of repeats, the items that were seen are as good as a catalogue
 
 
 class Example(NamedTuple):
@@ -55,7 +55,7 @@ class Examples:
         pools = self.pools()
         if self.item is None or len(pools) == 1:
             return len(pools) == 1
-        return repeats(self.table.keys(self.item)[np.concatenate(pools)]) >= _MOSTLY
+        return repeats(self.table.keys(self.item)[np.concatenate(pools)]) >= MOSTLY
 
     @property
     def repeat_items(self) -> bool:
@@ -152,7 +152,7 @@ def _with_item(examples: Examples, key: str | None, *, named: bool) -> Examples:
         wanted = key in features and key == examples.id_column
     else:
         # A name can be one feature only, and its words are given up only for many repeats.
-        least = _MOSTLY if key in features else RECURRING
+        least = MOSTLY if key in features else RECURRING
         wanted = not features or repeats(table.keys(key)[examples.chosen()]) >= least
     if not wanted:
         return replace(examples, item=None)
@@ -172,7 +172,7 @@ def _without_catalogue(
     key = key_column(one, ids) if ids or naming(one).title or len(one.columns) == 1 else None
     if key and marked.chosen.all() and marked.sets.any():
         keys = table.keys(key)
-        if repeats(keys) >= _MOSTLY or table.columns == (key,):
+        if repeats(keys) >= MOSTLY or table.columns == (key,):
             _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
             seen, everything = table.take(first), np.arange(len(first))
             names = choosing.of_items_seen(table, seen, rows, key, features)

@@ -186,13 +186,13 @@ def _differs(ours: Floats, theirs: Floats, column: Floats, kind: str, share: flo
     return bool((np.abs(ours - theirs) > slack).sum() > max(len(ours) * share, 1))
 
 
-def _unreadable(name: str, *sources: Table) -> str | None:
+def _is_readable(name: str, *sources: Table) -> bool:
     """A column that nobody named blocks nothing."""
     for table in sources:
         if table.has(name) and (fault := table.fault(name)):
             log.warning("Left out %r. %s", name, fault)
-            return "has a cell that cannot be read"
-    return None
+            return False
+    return True
 
 
 def _without(
@@ -203,17 +203,19 @@ def _without(
     *others: Table,
 ) -> list[str]:
     usual = [name for name in (*table.feature_columns(), *also) if name != ids]
-    faults = {name: _unreadable(name, table, *others) or fault(name) for name in usual}
+    faults = {name: fault(name) for name in usual if _is_readable(name, table, *others)}
     if all(faults.values()) and not ids:  # names are better than nothing
         faults = {name: None if reason == _NAMES else reason for name, reason in faults.items()}
     for name, reason in faults.items():
         if reason == _LEAK:
             log.warning("Left out %r, which %s. To keep it, name it in `features`.", name, reason)
+        elif reason == _NAMES:
+            log.info("%r %s, and does not describe them.", name, reason)
         elif reason:
             log.info("Left out %r, which %s.", name, reason)
     if rest := [name for name in table.columns if name not in (*usual, ids, *table.details)]:
         log.info("Left out as ids, links or constants: %s.", ", ".join(rest))
-    if not (names := [name for name in usual if not faults[name]]) and not ids:
+    if not (names := [name for name in faults if not faults[name]]) and not ids:
         raise InputError(
             f"No column of {table.name} can serve as a feature: {listing(table.columns)} are ids, "
             "do not vary, or give the choice away. Give more examples, or name the columns to use "
