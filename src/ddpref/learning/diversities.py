@@ -9,6 +9,7 @@ import numpy as np
 
 from ddpref.columns import EncodedField, encode
 from ddpref.columns.compiled import Floats, Ints
+from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Measure
 from ddpref.learning.choices import LARGEST, Choices
 from ddpref.learning.examples import Examples
@@ -18,7 +19,7 @@ from ddpref.learning.scales import scaled
 from ddpref.objective.diversity import diversity_if_swapped
 
 _DEVIATIONS = 2.5
-_UNSEEN = 0.3  # how much less varied than one example set the next may be
+_UNSEEN = 0.5  # how much less varied than one example set the next may be
 _LEAST_SPREAD = 0.002
 _ONE_SET_STAKE = 2.0  # for each unit of the range of a quality
 _MOSTLY_KNOWN = 0.9
@@ -81,8 +82,7 @@ def _part(name: str, feature: Feature, field: EncodedField, choices: Choices) ->
             out[span, :, 0] = end[0, 0]
             out[span, 1 : 1 + len(one.rivals), 0] = end[:, count:]
         size[span], known[span] = count, field.known[one.members].sum()
-    # Skew measures evenness, which no pool offers in excess.
-    least = 0.0 if feature.measure == "skew" else _least(low[size[:, 0] > 1, 0], choices)
+    least = 0.0 if feature.kind in ON_A_LINE else _least(low[size[:, 0] > 1, 0], choices)
     targets, here = np.array([least, 1.0]), field.known[choices.rows]
     # V's match times the set's size, which is the scale on which an item adds its quality. As in
     # V, a blank cell earns none of it.
@@ -101,9 +101,10 @@ def _part(name: str, feature: Feature, field: EncodedField, choices: Choices) ->
 
 
 def _least(observed: Floats, choices: Choices) -> float:
-    """The lowest diversity to want: about that of the least varied example.
+    """The lowest diversity to want of labels: about that of the least varied example.
 
-    A large pool holds ten songs by one artist, and a slope with no end would pick them.
+    A large pool holds ten songs by one artist, and a slope with no end would pick them. Numbers
+    go without this stop, which costs them more overlap than it is worth.
     """
     if not len(observed):
         return 0.0

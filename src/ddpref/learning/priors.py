@@ -13,10 +13,10 @@ class Prior(NamedTuple):
 
 class Priors(NamedTuple):
     # Qualities
-    trend: Prior = Prior(0.3, 3)
-    waves: Prior = Prior(0.17, 6)
+    trend: Prior = Prior(0.25, 6)
+    waves: Prior = Prior(0.1, 20)
     band: Prior = Prior(1.0, 2, positive=True)
-    step: Prior = Prior(0.15, 1)
+    step: Prior = Prior(0.12, 1)
     label: Prior = Prior(0.5, 6)  # for each root of a label's surprisal: rare ones say more
     word: Prior = Prior(0.1, 12)  # the same for the words of a text
     item: Prior = Prior(0.4, 6)  # and for an item's own worth

@@ -24,7 +24,7 @@ _DRIFT = 0.2  # a column drifts if less than this share of its ranks' variance i
 _STEEP = 3.0  # in log odds: the least rise of a trend that goes on
 _BUMP = 0.15  # and the share of that by which it may turn back
 _AGES = 5e10  # seconds from 1970, within which a date can be written
-_BEYOND, _TAIL = 4, 0.6  # over this many lengths of its range, a trend adds this share of its rise
+_TAIL = 0.15  # over one more length of its range, a trend adds this share of its rise
 
 
 def qualities(examples: Examples, positions: dict[str, Floats]) -> list[Part]:
@@ -158,8 +158,8 @@ def _bands(xs: Floats, seen: Floats, picked: Floats, bar: float) -> list[Floats]
 
 
 def _bar(examples: Examples) -> float:
-    """Among many features, picks gather somewhere by chance."""
-    return _GATHERED + float(np.log(max(len(examples.features), 1)))
+    """Among many features, picks gather somewhere by chance, and a set's items come in clumps."""
+    return _GATHERED + 2 * float(np.log(max(len(examples.features), 1)))
 
 
 def _gathering(picks: Floats, share: Floats, total: float) -> Floats:
@@ -171,8 +171,10 @@ def _gathering(picks: Floats, share: Floats, total: float) -> Floats:
 
 def _continued(xs: Floats, ys: Floats, picked: Floats, kind: Kind) -> tuple[Floats, Floats]:
     """A strong and steady trend goes on gently, so that next year's newest still come first."""
-    rise, far = ys[-1] - ys[0], _BEYOND * (xs[-1] - xs[0])
-    ends = np.array([xs[0] - far if xs[0] < 0 or kind == "date" else 0.0, xs[-1] + far])
+    rise, far = ys[-1] - ys[0], xs[-1] - xs[0]
+    ends = np.array(
+        [xs[0] - far if xs[0] < 0 or kind == "date" else max(xs[0] - far, 0), xs[-1] + far]
+    )
     if len(xs) < _KNOTS[0] or abs(rise) < _STEEP or (kind == "date" and abs(ends).max() > _AGES):
         return xs, ys
     downhill = -1 if rise > 0 else 1
