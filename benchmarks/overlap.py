@@ -111,7 +111,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("rows", nargs="*", default=[*ROWS, "new-items"])
     parser.add_argument("--alone", action="store_true", help="run ddpref only")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     logging.getLogger("ddpref").setLevel(logging.ERROR)
     sys.path.insert(0, str(tasks := options.data / "tasks"))
     import plain

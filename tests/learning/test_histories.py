@@ -149,3 +149,15 @@ def test_a_column_of_yes_or_no_for_each_item(tmp_path):
     table = pl.DataFrame({name: [int(name in one) for one in BASKETS] for name in NAMES})
     table.write_csv(path := tmp_path / "baskets.csv")
     assert sets_of(path, SHOP) == EXPECTED
+
+
+def test_a_row_for_each_day_with_a_column_for_each_meal():
+    week = {"day": ["Mon", "Tue"], "lunch": ["eggs", "rice"], "dinner": ["rye bread", "eggs"]}
+    assert sets_of(week, SHOP) == [{"eggs", "rye bread"}, {"rice", "eggs"}]
+
+
+def test_a_code_beside_a_description_is_one_item():
+    codes = SHOP.select(name="id", id=pl.format("SKU-{}", pl.int_range(8)))
+    lines = LINES.join(codes, left_on="item_id", right_on="name", maintain_order="left")
+    lines = lines.rename({"item_id": "Description", "id": "Code"})
+    assert sets_of(lines, codes, "name") == EXPECTED

@@ -54,9 +54,9 @@ def are_items(names: Iterable[str], pool: Table) -> bool:
 
 
 def baskets_of(table: Table, item: str | None, pool: Table | None) -> list[list[str]]:
-    """A set for each row, if that is what the table holds: in one cell, in the columns `Item 1`,
-    `Item 2` and so on, or as a yes or no under each item's name. Otherwise none."""
-    slots = [name for name in table.columns if _ITEM.fullmatch(name) and name[-1].isdigit()]
+    """A set for each row, if that is what the table holds: in one cell, an item a column, or as a
+    yes or no under each item's name. Otherwise none."""
+    slots = _slots(table, item, pool)
     if len(slots) > 1:
         return [list(filter(None, row)) for row in zip(*map(table.labels, slots), strict=True)]
     if item is None:
@@ -75,6 +75,19 @@ def baskets_of(table: Table, item: str | None, pool: Table | None) -> list[list[
             head.labels(item).filter(several), pool
         )
     return table.tags(item, split=True).drop_nulls().to_list() if in_cells else []
+
+
+def _slots(table: Table, item: str | None, pool: Table | None) -> list[str]:
+    """Columns that each name another item: `Item 1` and `Item 2`, or lunch and dinner."""
+    numbered = [name for name in table.columns if _ITEM.fullmatch(name) and name[-1].isdigit()]
+    if numbered or pool is None or item is None or pool.has(item):
+        return numbered
+    head = table.take(range(min(table.height, GLIMPSE)))
+    worded = [name for name in table.columns if is_worded(table, name) and not pool.has(name)]
+    named = [name for name in worded if are_items(head.labels(name).drop_nulls(), pool)]
+    # A code and a description name the same item.
+    firsts = find(pool, [head.labels(name).drop_nulls()[0] for name in named], pool.id_column())
+    return named if len({rows[0] for rows in firsts if len(rows)}) > 1 else []
 
 
 def item_column(table: Table, pool: Table | None, key: str | None) -> str | None:

@@ -19,7 +19,7 @@ _MOST_VALUES = 500  # of a column, in the file
 _MOST_BANDS = 3
 _NARROW = 0.2  # the largest share of the pool in a band
 _GATHERED = 6.0  # the log likelihood ratio at which picks have gathered, given one feature
-_STANDING_OUT = 0.8  # in log odds: how much wider the prior is of a label in which they have
+_STANDING_OUT = 1.0  # in log odds: how much wider the prior is of a label in which they have
 _DRIFT = 0.2  # a column drifts if less than this share of its ranks' variance is within pools
 _STEEP = 3.0  # in log odds: the least rise of a trend that goes on
 _BUMP = 0.15  # and the share of that by which it may turn back
@@ -198,9 +198,10 @@ def _scores(
     scale /= np.sqrt(seen.nnz / np.count_nonzero(seen.sum(axis=1)))
     # One label that the picks gather in would otherwise drown among those that they have by chance.
     picked = examples.chosen()
-    ratio = _gathering(labels.counts(picked), seen.mean(axis=0), len(picked))
-    standing = ratio > _bar(examples) + np.log(len(scale)) / 2
-    scale[standing] += _STANDING_OUT / prior.deviation
+    ratio = _gathering(picks := labels.counts(picked), seen.mean(axis=0), len(picked))
+    # Few labels are common to all the picks, so less evidence does for those.
+    bar = np.where(picks == len(picked), _GATHERED, _bar(examples) + np.log(len(scale)) / 2)
+    scale[ratio > bar] += _STANDING_OUT / prior.deviation
 
     def write(theta: Floats) -> Feature:
         own = theta * scale
