@@ -471,3 +471,14 @@ def test_a_liking_for_pairs_by_one_artist_does_not_fill_the_set_with_one():
     taste = ddpref.learn(history(make, lambda pool, rng: [0, 1, 2, 3, 4, 6, 8, 10], 20))
     picks = ddpref.select(taste, {"artist": [f"band {n % 40}" for n in range(800)]}, 8).rows
     assert 4 <= len(set(picks["artist"])) <= 7
+
+
+@pytest.mark.parametrize("trait", [pl.col("a").is_between(0.3, 0.6), pl.col("cell")])
+def test_what_all_of_a_few_examples_share_outweighs_their_chance_leanings(trait):
+    shares = []
+    for rng in map(np.random.default_rng, range(4)):
+        makers = [f"maker {n}" for n in rng.integers(40, size=200)]
+        pool = catalogue_of(rng, rng.random(200) < 0.4, maker=makers)
+        picks = ddpref.select(None, pool, 8, like=[pool.filter(trait).head(8)]).rows
+        shares.append(picks.filter(trait).height / 8)
+    assert np.mean(shares) > 0.85

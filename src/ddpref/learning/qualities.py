@@ -19,6 +19,7 @@ _MOST_VALUES = 500  # of a column, in the file
 _MOST_BANDS = 3
 _NARROW = 0.2  # the largest share of the pool in a band
 _GATHERED = 6.0  # the log likelihood ratio at which picks have gathered, given one feature
+_UNANIMOUS = 4.5  # or where all of them have, which few labels or bands can claim
 _STANDING_OUT = 1.0  # in log odds: how much wider the prior is of a label in which they have
 _DRIFT = 0.2  # a column drifts if less than this share of its ranks' variance is within pools
 _STEEP = 3.0  # in log odds: the least rise of a trend that goes on
@@ -138,7 +139,7 @@ def _knots(seen: Floats, picked: Floats, kind: Kind, count: int) -> Floats:
 
 
 def _bands(xs: Floats, seen: Floats, picked: Floats, bar: float) -> list[Floats]:
-    """Narrow runs of knots in which the picks gather, as 1 at those knots and 0 at the rest.
+    """Runs of knots in which the picks gather, as 1 at those knots and 0 at the rest.
 
     A few picks can show a band for certain, while they could barely bend a wave.
     """
@@ -147,10 +148,13 @@ def _bands(xs: Floats, seen: Floats, picked: Floats, bar: float) -> list[Floats]
     knots = np.arange(len(xs))
     first, last = np.triu_indices(len(xs))
     runs = (first[:, None] <= knots) & (knots <= last[:, None])
-    runs, found = runs[runs @ rows <= _NARROW * rows.sum()], list[Floats]()
+    # Any run that holds all the picks may be a band, however wide.
+    runs = runs[(runs @ rows <= _NARROW * rows.sum()) | (runs @ picks == len(picked))]
+    found = list[Floats]()
     while len(found) < _MOST_BANDS and len(runs) and picks.any():
-        ratio = _gathering(runs @ picks, runs @ rows / rows.sum(), picks.sum())
-        if ratio.max() < bar:
+        ratio = _gathering(inside := runs @ picks, runs @ rows / rows.sum(), picks.sum())
+        ratio[ratio < np.where(inside == len(picked), _UNANIMOUS, bar)] = 0
+        if not ratio.any():
             break
         found.append(band := runs[ratio.argmax()])
         runs, rows, picks = runs[~(runs @ band)], rows * ~band, picks * ~band
@@ -199,8 +203,7 @@ def _scores(
     # One label that the picks gather in would otherwise drown among those that they have by chance.
     picked = examples.chosen()
     ratio = _gathering(picks := labels.counts(picked), seen.mean(axis=0), len(picked))
-    # Few labels are common to all the picks, so less evidence does for those.
-    bar = np.where(picks == len(picked), _GATHERED, _bar(examples) + np.log(len(scale)) / 2)
+    bar = np.where(picks == len(picked), _UNANIMOUS, _bar(examples) + np.log(len(scale)) / 2)
     scale[ratio > bar] += _STANDING_OUT / prior.deviation
 
     def write(theta: Floats) -> Feature:

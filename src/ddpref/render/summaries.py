@@ -40,6 +40,24 @@ def of_table(table: Table, width: int) -> Iterator[RenderableType]:
 
 def of_score(score: Score, preference: Preference, width: int) -> Iterator[RenderableType]:
     yield line(f"V = {score.value:.4f}", "bold")
+    if score.features:
+        yield from _of_features(score, preference, width)
+    if others := [term for term in score.terms if term.kind in ("total", "representation")]:
+        rows = [
+            [f"{t.kind} of {t.name}", f"{t.score:.3f}", f"{t.weight * t.score:.4f}"] for t in others
+        ]
+        yield from ("", grid(["term", "score", "part of V"], rows, width))
+    if score.rules:
+        yield ""
+    for rule in score.rules:
+        if rule.from_wish is None:
+            yield line(f"{rule.rule} — {'broken' if rule.miss else 'holds'}")
+        else:
+            outcome = "missed" if rule.miss else "met"
+            yield line(f"{rule.rule} — a wish, {outcome}; part of V {rule.from_wish:.4f}")
+
+
+def _of_features(score: Score, preference: Preference, width: int) -> Iterator[RenderableType]:
     yield line(
         f"depth {score.depth:.4f} · diversity match {score.diversity_match:.4f} · "
         f"overall diversity {score.overall_diversity:.4f}"
@@ -50,11 +68,3 @@ def of_score(score: Score, preference: Preference, width: int) -> Iterator[Rende
         cells = ["" if figure is None else f"{figure:.3f}" for figure in figures]
         rows.append([name, *cells, f"{one.from_depth + one.from_diversity:.4f}"])
     yield from ("", grid(["feature", "quality", "diversity", "wanted", "part of V"], rows, width))
-    if score.rules:
-        yield ""
-    for rule in score.rules:
-        if rule.from_wish is None:
-            yield line(f"{rule.rule} — {'broken' if rule.miss else 'holds'}")
-        else:
-            outcome = "missed" if rule.miss else "met"
-            yield line(f"{rule.rule} — a wish, {outcome}; part of V {rule.from_wish:.4f}")
