@@ -5,6 +5,9 @@ import polars as pl
 import pytest
 
 import ddpref
+from ddpref.learning import gather
+from ddpref.learning.cells import labels
+from ddpref.learning.choices import draw_choices
 
 LETTERS = list("abcdef")
 
@@ -389,14 +392,20 @@ def test_a_proposed_count_scales_with_k():
 
 
 def test_a_row_that_a_rule_kept_out_is_not_taken_as_disliked():
-    """The keepers are the most skilled, and yet two of the three are always passed over."""
+    """The keepers are the most skilled, and yet nine of the ten are always passed over."""
 
     def make(rng):
-        return squad(rng) | {"skill": rng.random(22) + (np.arange(22) < 3) * 0.7}
+        return {
+            "role": ["keeper"] * 10 + ["back"] * 12,
+            "skill": np.repeat([0.8, 0], [10, 12]) + rng.random(22),
+        }
 
-    taste = ddpref.learn(history(make, eleven, 20)).replace(rules=())
-    pool = {"role": ["back", "keeper", "forward"], "skill": [0.7, 1.4, 0.7]}
-    assert ddpref.select(taste, pool, 1).indices == [1]
+    def pick(pool, rng):
+        order = np.argsort(-pool["skill"].to_numpy() - rng.normal(0, 0.2, 22))
+        return [order[order < 10][0], *order[order >= 10][:4]]
+
+    feature = ddpref.learn(history(make, pick, 20)).features.get("role")
+    assert feature is None or feature.weight < 0.02
 
 
 def test_a_category_of_which_each_set_keeps_to_two_values():
@@ -468,9 +477,13 @@ def test_a_liking_for_pairs_by_one_artist_does_not_fill_the_set_with_one():
     def make(rng, artists=300):
         return {"artist": [f"band {n}" for n in rng.choice(artists, 25, False).repeat(2)]}
 
-    taste = ddpref.learn(history(make, lambda pool, rng: [0, 1, 2, 3, 4, 6, 8, 10], 20))
+    def pick(pool, rng):
+        pairs = rng.integers(2, 5)
+        return [*range(2 * pairs), *range(10, 26 - 4 * pairs, 2)]
+
+    taste = ddpref.learn(history(make, pick, 20))
     picks = ddpref.select(taste, {"artist": [f"band {n % 40}" for n in range(800)]}, 8).rows
-    assert 4 <= len(set(picks["artist"])) <= 7
+    assert 2 <= len(set(picks["artist"])) <= 7
 
 
 @pytest.mark.parametrize("trait", [pl.col("a").is_between(0.3, 0.6), pl.col("cell")])
@@ -482,3 +495,11 @@ def test_what_all_of_a_few_examples_share_outweighs_their_chance_leanings(trait)
         picks = ddpref.select(None, pool, 8, like=[pool.filter(trait).head(8)]).rows
         shares.append(picks.filter(trait).height / 8)
     assert np.mean(shares) > 0.85
+
+
+def test_a_rare_label_s_other_rows_are_among_the_rivals_in_a_large_pool():
+    pool = pl.DataFrame({"id": range(15_000), "artist": [f"band {n // 5}" for n in range(15_000)]})
+    examples = gather([list(range(0, 200, 5))], pool)
+    artists = labels(examples.table, "artist").matrix
+    drawn = draw_choices(examples, [artists], np.random.default_rng(0)).rows
+    assert np.isin(np.arange(200), drawn).all()

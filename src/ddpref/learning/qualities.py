@@ -18,6 +18,7 @@ _MOST_AXES = 128
 _MOST_VALUES = 500  # of a column, in the file
 _MOST_BANDS = 3
 _NARROW = 0.2  # the largest share of the pool in a band
+_WIDE = 0.5  # and in one that holds all the picks
 _GATHERED = 6.0  # the log likelihood ratio at which picks have gathered, given one feature
 _UNANIMOUS = 4.5  # or where all of them have, which few labels or bands can claim
 _STANDING_OUT = 1.0  # in log odds: how much wider the prior is of a label in which they have
@@ -148,8 +149,8 @@ def _bands(xs: Floats, seen: Floats, picked: Floats, bar: float) -> list[Floats]
     knots = np.arange(len(xs))
     first, last = np.triu_indices(len(xs))
     runs = (first[:, None] <= knots) & (knots <= last[:, None])
-    # Any run that holds all the picks may be a band, however wide.
-    runs = runs[(runs @ rows <= _NARROW * rows.sum()) | (runs @ picks == len(picked))]
+    widest = np.where(runs @ picks == len(picked), _WIDE, _NARROW)
+    runs = runs[runs @ rows <= widest * rows.sum()]
     found = list[Floats]()
     while len(found) < _MOST_BANDS and len(runs) and picks.any():
         ratio = _gathering(inside := runs @ picks, runs @ rows / rows.sum(), picks.sum())
