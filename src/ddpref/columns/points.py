@@ -25,8 +25,8 @@ _MOST_AXES = 256  # for one column's values; rarer ones share them
 _FEW_VALUES = 8
 _TILE = 256  # rows compared with the reference at once
 # What the other two parts weigh, each at its mean, beside a bell curve that rises to 1.
-_BY_SQUARE, _BY_GAP = 0.3, 0.1
-_BY_SQUARE_IF_DEALT = 30.0  # sets that share out a whole pool cover its clusters anyway
+_BY_SQUARE, _BY_GAP = (0.3, 3.0), 0.1
+_BY_SQUARE_IF_DEALT = 30.0
 _NEIGHBOURS = 10
 _REACH = 3.0  # in mean squared distances to the neighbours: where the bell curve ends
 _FINEST = 1e-3  # a smaller squared distance is lost in rounding
@@ -43,7 +43,7 @@ class Points(Block):
         """`parts` have one field each, with exact places. `k` is the size of the set."""
         super().__init__([field], [Distance(Geometry.POINTS)])
         self.parts, self.weights, self.k = parts, weights, max(k, 1)
-        self.by_square = _BY_SQUARE_IF_DEALT if dealt else _BY_SQUARE
+        self.dealt = dealt
         self.needs = [name for part in parts for name in part.needs]
 
     def read(self, table: Table) -> tuple[Cells, ...]:

@@ -23,7 +23,7 @@ from ddpref.tables.naming import naming_columns, texts
 from ddpref.words import counted, joined
 
 _MOST_SETS = 100  # of a split that are explained
-_MOST_SCORED = 2000  # items in a set of a split; a score looks at every pair
+MOST_SCORED_IN_A_SPLIT = 2000  # items in a set of a split; a score looks at every pair
 _FEATURE_PARTS = ("depth", "diversity", "affinity")
 
 
@@ -80,7 +80,7 @@ def of_sets(outcomes: Sequence[Outcome], orders: Sequence[list[int]]) -> Explana
     """Several sets from one pool, side by side."""
     problem, table = outcomes[0].problem, outcomes[0].problem.pool.table
     picks = Rows.union([outcome.picks for outcome in outcomes])
-    remarks, small = list(_remarks(outcomes)), max(map(len, orders)) <= _MOST_SCORED
+    remarks, small = list(_remarks(outcomes)), max(map(len, orders)) <= MOST_SCORED_IN_A_SPLIT
     if len(outcomes) > _MOST_SETS:
         remarks.append(f"These are the first {_MOST_SETS} of {len(outcomes):,} sets.")
         outcomes, orders = outcomes[:_MOST_SETS], orders[:_MOST_SETS]
