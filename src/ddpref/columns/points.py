@@ -92,9 +92,10 @@ class Points(Block):
         self.variance = squares / max(size, 1) - float(self.centre @ self.centre)
         self.lines = [_MeanGap(values) for values in np.concatenate(lines).T]
         gaps = sum(line.overall for line in self.lines)
-        squared = (
-            self.by_square * len({p for p, _ in axes}) / len(self.parts) * (self.variance > 1e-9)
-        )
+        # The larger its share of the pool, the surer a set is to cover the clusters anyway.
+        weight = np.clip(8 * self.k / max(size, 1), *_BY_SQUARE)
+        weight = _BY_SQUARE_IF_DEALT if self.dealt else weight
+        squared = weight * len({p for p, _ in axes}) / len(self.parts) * (self.variance > 1e-9)
         gapped = _BY_GAP * numbers / len(self.parts) * (gaps > 0)
         by_square, by_gap = squared and squared / (2 * self.variance), gapped and gapped / gaps
         self.distances[0].mix = Mix(by_square, by_gap, len(self.centre), numbers)
