@@ -53,6 +53,7 @@ def test_a_least_amount_decides_the_size_only_of_a_total_to_minimize():
         [{"sum": "protein", "min": 11}],
     )
     assert ddpref.select({"minimize": "price"}, pool, rules=rules).totals["price"] == 4
+    assert ddpref.select({"minimize": "price"}, pool, rules={"sum": "protein", "min": 1}).value >= 0
     with pytest.raises(ddpref.InputError, match="how many"):
         ddpref.select({"maximize": "price"}, pool, rules=rules)
 

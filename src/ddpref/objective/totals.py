@@ -71,7 +71,8 @@ class Total(Term):
 
         # The most that the budget could buy, if items could be cut.
         spent, gains = _best_buys(np.hstack([*pool.map(best_buys, "Weighing the total")]))
-        most = float(np.interp(1, [0, *spent.cumsum()], [0, *gains.cumsum()])) or 1.0
+        most = float(np.interp(1, [0, *spent.cumsum()], [0, *gains.cumsum()]))
+        most = most + (0.0 if rising else abs(worst)) or 1.0  # the last item may overshoot a `min`
         return TotalOfAnySize(
             self.name, self.weight, self.field, float(not rising), worst / most, best / most
         )
