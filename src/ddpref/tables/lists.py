@@ -48,7 +48,7 @@ def judge(sample: Sample, declared: bool) -> tuple[Kind, Splitter]:
         found = people if (_split(known, people).list.len() > 1).any() else None
     else:
         found = _separator(known) or _rare_separator(sample)
-    if found and not set(found) <= set(",&"):  # a program wrote these lists, and needs no other
+    if found and found[0] != ",":  # lists with such marks have no joiners as well
         return "tags", Splitter(found)
     marks = found or people or _marks(known)
     credits = declared or bool(re.search(PEOPLE, sample.name))
@@ -99,12 +99,7 @@ def _joined_among(cells: pl.Series, joins: str, marks: str, credits: bool) -> di
         for cell, values in listed.items()
     }
     alone.update(name.lower() for own in names.values() for name in own)
-    parts = {}
-    for name in {name for own in names.values() for name in own}:
-        own, enough = re.split(JOINER, name), all if "," in name else any
-        is_quantity = all(part[:1].isdigit() for part in own)  # 1/2 cup, 2 x 4
-        if all(own) and not is_quantity and enough(part.lower() in alone for part in own):
-            parts[name] = own
+    parts = _parted({name for own in names.values() for name in own}, alone)
     uses = Counter(part.lower() for own in parts.values() for part in own)
 
     def tags(name: str) -> list[str]:
@@ -114,6 +109,28 @@ def _joined_among(cells: pl.Series, joins: str, marks: str, credits: bool) -> di
 
     joined = {cell: [tag for name in own for tag in tags(name)] for cell, own in names.items()}
     return {cell: own for cell, own in joined.items() if len(own) > len(listed[cell])}
+
+
+def _parted(names: set[str], alone: set[str]) -> dict[str, list[str]]:
+    """The names that join known values, and their parts.
+
+    Once a slash is seen to join values, a part that recurs beside one is known too: Grass and
+    Grass/Poison show that Bug/Poison is two.
+    """
+    parts = {
+        name: own
+        for name in names
+        if all(own := re.split(JOINER, name))
+        and not all(part[:1].isdigit() for part in own)  # 1/2 cup, 2 x 4
+    }
+    slashed = Counter(part.lower() for name, own in parts.items() if "/" in name for part in own)
+    recurring = {part for part, uses in slashed.items() if uses > 1}
+    known = alone if alone.isdisjoint(slashed) else alone | recurring
+    return {
+        name: own
+        for name, own in parts.items()
+        if (all if "," in name else any)(part.lower() in known for part in own)
+    }
 
 
 def _guests(credit: str) -> list[str]:
@@ -133,7 +150,7 @@ def _words(cells: pl.Series) -> float:
 
 
 def _separator(known: pl.Series) -> str | None:
-    """What parts the values of a cell if these cells are lists: ";", "|", "," or "[]"."""
+    """What parts the values of a cell if these cells are lists: "[]", or some of ";|,"."""
     text = "".join(known.unique().to_list())  # asking Python spares most columns every pattern
     if text.startswith("[") and known.str.contains(_LISTED).all():
         return "[]"
@@ -143,19 +160,26 @@ def _separator(known: pl.Series) -> str | None:
         return ","
     plain = known.str.replace_all(r"&#?\w+;|\w+://\S+", "")
     plain = _whole_names(plain) if "," in present else plain
-    for mark in present:
-        lists = plain.filter(plain.str.contains(mark, literal=True))
-        if lists.is_empty() or _words(lists.str.split(mark).explode()) > 5:
-            continue
-        tight = lists.str.contains(rf"[^\d\s][{mark}]\S|[{mark}][^\d\s]").sum() / len(lists)
-        share = len(lists) / len(known)
-        if tight >= (0.8 if mark == "," else 0.5) and (share >= 0.05 or not _is_prose(known)):
-            return mark
-        if (mark != "," and share >= 0.3) or (
-            (mark != "," or share >= 0.1) and _recur(plain, mark)
-        ):
-            return mark
-    return None
+    if not (main := next((mark for mark in present if _parts_lists(mark, plain, known)), None)):
+        return None
+    # Lists that were typed by hand may have now one mark and now another.
+    values = plain.str.split(main).explode()
+    used = (mark for mark in present if values.str.contains(mark, literal=True).any())
+    return main + "".join(mark for mark in used if _recur(values, mark, or_alone=True))
+
+
+def _parts_lists(mark: str, plain: pl.Series, known: pl.Series) -> bool:
+    """`plain` is the `known` cells without the marks in links and names."""
+    lists = plain.filter(plain.str.contains(mark, literal=True))
+    if lists.is_empty() or _words(lists.str.split(mark).explode()) > 5:
+        return False
+    tight = lists.str.contains(rf"[^\d\s][{mark}]\S|[{mark}][^\d\s]").sum() / len(lists)
+    share = len(lists) / len(known)
+    if tight >= (0.8 if mark == "," else 0.5) and (share >= 0.05 or not _is_prose(known)):
+        return True
+    if mark == ",":
+        return share >= 0.1 and _recur(plain, mark)
+    return share >= 0.3 or _recur(plain, mark, or_alone=share >= _JOINED_SHARE)
 
 
 def _of_people(name: str, known: pl.Series) -> str | None:
@@ -188,10 +212,14 @@ def _whole_names(text: pl.Series, after: str = AFTER_NAME) -> pl.Series:
     return text
 
 
-def _recur(cells: pl.Series, mark: str) -> bool:
-    """A tag comes both first and later in lists. In "Butter, salted" each part has its place."""
-    lists = [[part.strip() for part in cell.split(mark)] for cell in cells.unique().to_list()]
+def _recur(cells: pl.Series, mark: str, *, or_alone: bool = False) -> bool:
+    """A tag comes both first and later in lists. In "Butter, salted" each part has its place.
+
+    With `or_alone`, it is enough that a part is also a whole cell.
+    """
+    lists = [[part.strip() for part in cell.lower().split(mark)] for cell in cells.unique()]
     roaming = {parts[0] for parts in lists} & {part for parts in lists for part in parts[1:]}
+    roaming |= {parts[0] for parts in lists if or_alone and len(parts) == 1}
     listed = [part for parts in lists if len(parts) > 1 for part in parts]
     tags = sum(part in roaming and not re.match(r"[\d.]+ ", part) for part in listed)
     return tags >= 0.3 * len(listed)

@@ -45,7 +45,10 @@ def total_rows(grid: pl.DataFrame, filled: Array) -> Array:
     found |= mean & bare & last & ((2 * averaged > numbered) | (gapped & (averaged > 0)))
     plain = called(TOTAL) & (bare | (last & (summed == numbered) & (len(rows) == 1)))
     # A last total may no longer add up, if rows were deleted after it was worked out.
-    found |= plain & bare & last & gapped & ((beyond > 0) | (numbered == 0))
+    closing = bare & last & gapped
+    found |= closing & (
+        (called(rf"(?:.*\s)?(?:{TOTAL})") & (beyond > 0)) | (plain & (numbered == 0))
+    )
     # Among many complete rows of a brand called Total, a few add up by chance.
     found |= plain & adds_up & (2 * (plain & adds_up).sum() > plain.sum())
     totals[rows[found]] = True
