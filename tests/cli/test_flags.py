@@ -174,3 +174,63 @@ def test_an_hour_for_a_runner(cli, data):
     assert np.abs(np.diff(tempo)).mean() < 0.65 * np.abs(tempo[:, None] - tempo).mean()
     artists = [set(cell.split(";")) for cell in ran.column("Artist Name(s)")]
     assert not any(a & b for a, b in pairwise(artists))
+
+
+EUROPEAN = "dish;price;kcal;grams\nsoup;3,50;1.200;5\nsalad;1,25;350;7\nroast;14,00;2.100;9\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "dish"),
+    [
+        ("--low price --budget kcal=2.000..", "roast"),
+        ("--low price --mean kcal=1.000..", "soup"),
+        ("--high price --budget price=1,300", "salad"),
+        ("--near kcal=1.100", "soup"),
+        ("--between kcal=2.000..3.000", "roast"),
+    ],
+)
+def test_a_typed_number_is_spelled_as_its_column_is(cli, here, flags, dish):
+    (here / "eu.csv").write_text(EUROPEAN)
+    assert cli(f"select eu.csv -k 1 {flags} --json").column("dish") == [dish]
+
+
+def test_a_typed_number_that_its_column_does_not_settle_is_refused(cli, here):
+    (here / "eu.csv").write_text(EUROPEAN)
+    assert "--decimal" in cli("select eu.csv -k 1 --budget grams=2.000").err
+
+
+def test_a_percentage_that_can_be_no_share_is_a_value(cli, here):
+    (here / "s.csv").write_text("name,gain,yield\na,9,15%\nb,8,12%\nc,5,4%\nd,2,3%\n")
+    for rule in ("--budget yield=20%", "--distance yield=10%"):
+        ran = cli(f"select s.csv --maximize gain -k 2 {rule} --json")
+        assert sorted(ran.column("name")) == ["a", "c"]
+    for rule in ("--budget gain=20%", "--distance gain=10%"):
+        assert "does not hold percentages" in cli(f"select s.csv --high gain -k 2 {rule}").err
+
+
+@pytest.mark.parametrize("heavy", [1, 4])
+def test_mixed_units_are_named_as_the_cause(cli, here, heavy):
+    (here / "lab.csv").write_text("id,weight\n" + "a,70 kg\n" * 4 + "b,154 lb\n" * heavy)
+    assert "Convert the column to one unit" in cli("select lab.csv --high weight -k 2").err
+
+
+def test_the_whole_pool_is_not_said_to_be_drawn(cli, here):
+    (here / "dj.csv").write_text("title,bpm\na,120\nb,130\nc,125\n")
+    assert "at random" not in cli("select dj.csv --smooth bpm -k 3").err
+    assert "at random" in cli("select dj.csv --smooth bpm -k 2").err
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--vary zip --kind zip=category",
+        "--high gain --cap role=1 --kind role=category",
+        "--cap role=1 --kind role=category",
+        "--maximize gain --cap role=1 --kind role=category",
+    ],
+)
+def test_a_saved_preference_keeps_the_declared_kinds(cli, here, flags):
+    (here / "p.csv").write_text("zip,role,gain\n10,A/B,9\n11,A,8\n12,B,7\n90,C,2\n90,D,1\n")
+    first = cli(f"select p.csv -k 3 {flags} --save p.toml --json").json
+    again = cli("select p.csv -k 3 --pref p.toml --json").json
+    assert (again["indices"], again["value"]) == (first["indices"], first["value"])

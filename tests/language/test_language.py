@@ -93,7 +93,7 @@ def test_a_bad_feature_names_its_key(feature, message):
         ({"where": {"a": {"betwen": [1, 2]}}, "min": 1}, "Did you mean 'between'"),
         ({"together": ["x", "x"]}, "two different ids"),
         ({"distance": "a", "max": 1}, "does not go with distance"),
-        ({"sum": "a", "max": "50%"}, "share"),
+        ({"sum": "a", "where": {"b": 1}, "per": "c", "max": "50%"}, "share"),
     ],
 )
 def test_a_bad_rule_names_its_key(rule, message):

@@ -56,6 +56,11 @@ def test_a_cap_counts_each_artist_of_a_credit(select):
         ("artist", ["Ann & The Owls", "Ann", "Bo & Ann", "Bo"], ["Ann & The Owls", "Ann"]),
         ("Interpret", ["Ann feat. Bo", "Ann", "Bo"], ["Ann", "Bo"]),
         ("role", ["RB/FLEX", "WR/FLEX", "RB", "WR"], ["RB", "FLEX"]),
+        ("type", ["Bug/Poison", "Grass/Poison", "Bug/Flying", "Grass"], ["Bug", "Poison"]),
+        ("unit", ["km/h", "m/h", "kg"], ["km/h"]),
+        ("allergens", ["NUTS; egg", "nuts", "milk", "Soy, milk", "none"], ["NUTS", "egg"]),
+        ("allergens", ["Soy, milk", "nuts", "milk", "NUTS; egg", "none"], ["Soy", "milk"]),
+        ("uses", ["Butter, salted;egg", "egg;milk", "Rice, wild"], ["Butter, salted", "egg"]),
         ("players", ["2,3,4", "2", "3,4"], ["2", "3", "4"]),
         ("genre", ["Rock & Roll", "Rock", "Jazz"], ["Rock & Roll"]),
         ("aisle", ["Home & Garden", "Home & Kitchen", "Toys"], ["Home & Garden"]),
@@ -169,6 +174,30 @@ def test_the_user_picks_one_of_several_tables(read, rows):
 def test_a_summary_below_the_table_is_skipped(read):
     body = "".join(f"p{n},{n}\n" for n in range(8))
     assert read(f"name,cost\n{body}\nfigure,value,of\nlargest,7,8\n").height == 8
+
+
+@pytest.mark.parametrize(
+    ("last", "height"),
+    [("Account Total,--,$990", 3), ("Colgate Total,--,$25", 4), ("Total Recall,--,$990", 4)],
+)
+def test_a_named_total_at_the_end_need_not_add_up(read, last, height):
+    assert read(f"name,count,value\nA,1,$30\nB,5,$20\nC,2,$70\n{last}\n").height == height
+
+
+@pytest.mark.parametrize(
+    ("file", "first", "height", "note"),
+    [
+        ("a.txt", "Ann", 4, "has no header"),
+        ("a.txt", "Names", 3, ""),
+        ("a.txt", "guest", 3, ""),
+        ("a.csv", "Ann", 3, "took 'Ann' for the header"),
+    ],
+)
+def test_a_list_of_names_loses_none_silently(tmp_path, caplog, file, first, height, note):
+    caplog.set_level("INFO", "ddpref")
+    (tmp_path / file).write_text(f"{first}\nBo\nCy\nDi\n")
+    assert tables.read(tmp_path / file).height == height
+    assert note in caplog.text if note else not caplog.text
 
 
 def test_groups_under_one_header_are_one_table(read):

@@ -25,6 +25,7 @@ class Request(NamedTuple):
     pool: Table
     named: NamedItems
     arguments: dict[str, Any]  # those that both verbs take
+    declared: list[str]  # the columns that --kind names
 
 
 def request(
@@ -70,7 +71,7 @@ def request(
     if examples:
         arguments["like"], arguments["keep_examples"] = examples, like.keep_examples or None
         arguments["learning"] = learning.arguments(pool, reading) | {"method": like.learner}
-    return Request(preference, pool, named, arguments)
+    return Request(preference, pool, named, arguments, [*map(pool.find, reading.kinds)])
 
 
 def _checked(results: Results, suffixes: Sequence[str], outputs: Outputs) -> Outputs:

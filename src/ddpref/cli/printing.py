@@ -17,8 +17,10 @@ from ddpref.cli import console, outputs
 from ddpref.cli.answers import Answers
 from ddpref.cli.flags.picking import Results
 from ddpref.cli.picking import Request
+from ddpref.columns import kind_of
 from ddpref.explanation import Explanation, total_text
-from ddpref.language import Preference
+from ddpref.explanation.building import MOST_SCORED_IN_A_SPLIT
+from ddpref.language import Feature, Preference
 from ddpref.language.amending import at_alpha
 from ddpref.render import text
 from ddpref.render.terminal import UNLIMITED, grid, line
@@ -30,7 +32,6 @@ from ddpref.words import counted
 
 log = logging.getLogger("ddpref")
 
-_MOST_VALUED = 2000  # items in a set of a split; V compares every pair
 _SHORT_ID = 12  # characters; longer ids would crowd the features off a terminal
 
 
@@ -85,10 +86,21 @@ def _write_others(
     if results.save:
         id_column = request.named.ids.stated or preference.id_column
         saved = at_alpha(preference, request.arguments["alpha"]).replace(id_column=id_column)
-        saved.save(results.save)
+        _with_kinds(saved, request).save(results.save)
         outputs.wrote(results.save)
     if results.report and explanation:
         outputs.write_report(explanation, request.pool, results.report)
+
+
+def _with_kinds(preference: Preference, request: Request) -> Preference:
+    """With what --kind declared. A column that is no feature becomes one of no weight."""
+    features, pool = dict(preference.features), request.pool
+    names = {pool.find(name): name for name in features if pool.has(name)}
+    for column in request.declared:
+        name = names.get(column, column)
+        feature = features.get(name, Feature(weight=0.0))
+        features[name] = feature.replace(kind=feature.kind or kind_of(name, feature, pool))
+    return preference.replace(features=features)
 
 
 def _add(parts: Iterable[RenderableType], results: Results) -> None:
@@ -98,7 +110,7 @@ def _add(parts: Iterable[RenderableType], results: Results) -> None:
 
 
 def _is_valued(one: Selection) -> bool:
-    return len(one) <= _MOST_VALUED
+    return len(one) <= MOST_SCORED_IN_A_SPLIT
 
 
 def _side_by_side(split: Split) -> RenderableType:
@@ -174,7 +186,8 @@ def _sum_up(selection: Selection, pool: Table, fresh: bool) -> None:
     totals = (f"{name} {total_text(selection.outcome, name)} in total" for name in selection.totals)
     facts, seed = ", ".join([picked, *totals]), f"--seed {selection.seed}"
     if selection.outcome.problem.objective.is_indifferent:
-        log.info("%s, at random within the rules (%s). Another seed draws again.", facts, seed)
+        drawn = f", at random within the rules ({seed}). Another seed draws again"
+        log.info("%s%s.", facts, drawn if len(selection) < pool.height else "")
         return
     proved = " It is proved that no set is better." if selection.proved else ""
     again = f" For this set again: --fresh {seed}" if fresh else ""

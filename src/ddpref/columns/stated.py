@@ -25,7 +25,7 @@ class Stated:
 
     def __init__(self, name: str, kind: Kind, table: Table, own: Feature | None) -> None:
         self.name, self.table, self.own = name, table, own or Feature()
-        measured = kind in ("number", "duration", "cyclic")
+        self.measured = measured = kind in ("number", "duration", "cyclic")
         self.unit = table.unit(name) if measured else tables.NO_UNIT
         self.clocked = measured and table.kind(name) == "duration"
         self.is_bare = not (self.clocked or self.unit.symbol)
@@ -92,6 +92,8 @@ class Stated:
         self, values: Sequence[Any], key: str, *, gap: bool = False, least: float = 1 / 8
     ) -> float:
         """What a bare 1 among `values` is worth. Under `least` typical cells, it is no second."""
+        if self.measured or gap:
+            self._check_percentages(values, key)
         if self.idle or not (bare := _bare(values)):
             return self.written
         top, cells = max(bare), self._cells
@@ -135,6 +137,17 @@ class Stated:
                 f"{self.unit.symbol or own}. Convert the column, or learn the preference again."
             )
         return size
+
+    def _check_percentages(self, values: Sequence[Any], key: str) -> None:
+        """A percentage suits a column of percentages, or of fractions with no unit."""
+        stated = [one for one in values if isinstance(one, str) and one.rstrip().endswith("%")]
+        if not stated or units.converted(1, "percent", self.unit.symbol or ""):
+            return
+        if not (self.measured and self.idle and self._typical() <= 1):
+            raise InputError(
+                f"{key} holds {stated[0]!r}, and column {self.name!r} does not hold percentages. "
+                "Write the value as its cells are."
+            )
 
     def _check_overlap(self, learned: list[float], unit: str | None, key: str) -> None:
         """Where a unit had to be assumed, values that are nothing like the column's disprove it."""

@@ -48,7 +48,12 @@ class Rule(Section, frozen=True):
     @property
     def shares(self) -> tuple[float | None, float | None]:
         """`min` and `max` as fractions of the set or of a total, where they are stated so."""
-        return (None, None) if self.mean else (share(self.min), share(self.max))
+        return (None, None) if self.bounds_values else (share(self.min), share(self.max))
+
+    @property
+    def bounds_values(self) -> bool:
+        """Whether there is no whole to take a share of, so that "20%" is a value of the column."""
+        return bool(self.mean or self.distance or (self.sum and not self.where))
 
     @property
     def is_wish(self) -> bool:
@@ -134,13 +139,13 @@ def _rule(data: Any, key: str) -> Rule:
 
 
 def _check_bound(rule: Rule, bound: Bound | None, key: str) -> None:
-    if rule.mean:  # its bounds are values of its column, which may be negative or percentages
+    if rule.mean:  # its bounds may be negative
         return
-    fraction = share(bound)
+    fraction = None if rule.bounds_values else share(bound)
     if fraction is not None:
         if fraction > 1:
             raise InputError(f"{key} cannot be {bound}: a share is at most 100%.")
-        if rule.distance or (rule.sum and (rule.per or not rule.where)):
+        if rule.sum and rule.per:
             raise InputError(f"{key} can be a share of the items, or of a sum with `where` alone.")
     elif isinstance(bound, str):
         if not (rule.sum or rule.distance):  # those take their column's spelling, such as "1:00:00"

@@ -9,7 +9,15 @@ from itertools import pairwise
 from statistics import median
 
 from ddpref.errors import InputError
-from ddpref.tables.vocabulary import BLANKS, NO_NUMBER, SPACES
+from ddpref.tables.vocabulary import (
+    BLANKS,
+    ID_WORDS,
+    NAME_WORDS,
+    NO_NUMBER,
+    PEOPLE,
+    PLACE_WORDS,
+    SPACES,
+)
 
 log = logging.getLogger("ddpref")
 HEAD_ROWS = 60
@@ -46,8 +54,11 @@ def filled(row: Sequence[object]) -> list[str]:
     return [text for cell in row if cell is not None and (text := str(cell).strip(SPACES))]
 
 
-def find_header(rows: list[Row], name: str) -> tuple[int, Row]:
-    """The first row below the header, and the columns' names."""
+def find_header(rows: list[Row], name: str, plain_text: bool) -> tuple[int, Row]:
+    """The first row below the header, and the columns' names.
+
+    Where nothing tells a list's first line from the rest, it is an item only in `plain_text`.
+    """
     used = [index for index, row in enumerate(rows) if any(row)]
     if not used:
         raise InputError(f"{name} is empty. It needs a header row, then a row for each item.")
@@ -57,7 +68,10 @@ def find_header(rows: list[Row], name: str) -> tuple[int, Row]:
         top, below = top - 1, [rows[top], *below]  # no title, but a header that names few columns
     if top != used[0]:
         log.info("%s: skipped the title above the header (%.60r).", name, filled(rows[used[0]])[0])
-    if not _is_data(rows[top], below) or _is_series(rows[top]):
+    listed = _is_list([rows[top], *below])
+    if listed and not plain_text:
+        log.info("%s: took %.60r for the header, not for an item.", name, rows[top][0])
+    if not ((listed and plain_text) or _is_data(rows[top], below)) or _is_series(rows[top]):
         return top + 1, rows[top]
     log.warning(
         "%s has no header, so its columns are named 'column 1', 'column 2' and so on. To name "
@@ -133,6 +147,23 @@ def _is_data(top: list[str], below: list[Row]) -> bool:
     if not all(NUMERIC.fullmatch(cell) for cell, _ in numeric):
         return False
     return 2 * sum(_belongs(cell, cells) for cell, cells in numeric) > len(numeric)
+
+
+def _is_list(rows: list[Row]) -> bool:
+    """Whether these are distinct names, one a line, with a first that looks like the others."""
+    if len(rows) < 2 or extent(*rows) > 1:
+        return False
+    first, *rest = cells = [row[0] for row in rows]
+    words = {word.removesuffix("s") for word in re.split(r"[\W_]+", first.lower())}
+    if words & {*NAME_WORDS, *ID_WORDS, *PLACE_WORDS} or re.search(PEOPLE, first):
+        return False
+
+    def form(text: str) -> tuple[bool, ...]:
+        return text.islower(), text.isupper(), any(map(str.isdigit, text))
+
+    return (
+        len(set(cells)) == len(cells) and form(first) in map(form, rest) and not _is_numeric(rest)
+    )
 
 
 def _is_series(row: list[str]) -> bool:

@@ -18,11 +18,13 @@ log = logging.getLogger("ddpref")
 _UNIT = re.compile(r"[^\d\s]{1,12}|[(\[].{1,20}[)\]]")
 
 
-def find_table(sheet: Sheet, name: str, wanted: str) -> Grid:
+def find_table(sheet: Sheet, name: str, wanted: str, plain_text: bool) -> Grid:
     """`wanted` picks one of several tables, by its title or its number from 1."""
     sheet = _rejoined(sheet)
     start, stop = choose_section(sheet, name, wanted)
-    first, header = find_header(rows_of(sheet, start, min(stop, start + HEAD_ROWS)), name)
+    first, header = find_header(
+        rows_of(sheet, start, min(stop, start + HEAD_ROWS)), name, plain_text
+    )
     rows, written = slice(start + first, stop), len(header)
     cells, widths = sheet.cells[rows], sheet.widths[rows]
     origin = Origin(name, counted_in=sheet.counted_in, places=sheet.places[rows])

@@ -100,7 +100,10 @@ def _closely(column: Column, kind: Kind) -> Array:
         differ = (values != other) & ~(np.isnan(values) & np.isnan(other))
         if differ.any():
             raise _doubt(column, int(differ.argmax()), kind)
-    _check(column, np.isnan(values) & text.is_not_null().to_numpy(), kind)
+    bad = np.isnan(values) & text.is_not_null().to_numpy()
+    if kind == "number" and bad.any():
+        _check_units(column, bad)
+    _check(column, bad, kind)
     return values
 
 
@@ -151,6 +154,17 @@ def _check_currency(column: Column, text: pl.Series) -> None:
             f"{_cell_at(column, other.arg_true()[0])}, among amounts in {usual!s}. Convert the "
             "column to one currency."
         )
+
+
+def _check_units(column: Column, bad: Array) -> None:
+    row, own = int(bad.argmax()), column.schema.unit.word
+    if odd := units.measures_in(column.labels[row : row + 1]):
+        usual = [own] if own else units.measures_in(column.labels)
+        if others := [word for word in usual if word not in odd]:
+            raise InputError(
+                f"{_cell_at(column, row)}, among amounts in {' and '.join(others)}. Convert the "
+                "column to one unit."
+            )
 
 
 def _dates(column: Column, text: pl.Series) -> tuple[Array, Array | None]:

@@ -98,7 +98,8 @@ def _open(path: Path | None, origin: Origin, encoding: str | None, wanted: str) 
         path, origin.name, separator=origin.separator, encoding=encoding, sheet=sheet or None
     )
     if isinstance(cells, Sheet):
-        grid = find_table(cells, origin.name, wanted if cells.separator else table)
+        plain_text = path is not None and path.suffix.lower() == ".txt"
+        grid = find_table(cells, origin.name, wanted if cells.separator else table, plain_text)
         return Store.of_grid(grid, origin._replace(separator=cells.separator, spelled=True))
     return (
         Store.of_grid(cells, origin) if isinstance(cells, Grid) else Store.of_files(cells, origin)

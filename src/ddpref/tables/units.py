@@ -160,6 +160,12 @@ def currencies(text: pl.Series) -> pl.Series:
     return text.str.extract(f"({CURRENCY})").replace(SIGNS)
 
 
+def measures_in(text: pl.Series) -> list[str]:
+    """The symbols of the units that convert, as far as they follow the cells' numbers."""
+    words = text.str.extract(_MEASURED).drop_nulls().unique()
+    return sorted({found.symbol for found in map(measure, words) if found})
+
+
 def without(text: pl.Series, unit: Unit) -> pl.Series:
     """The cells as numerals: the unit's word is taken off, 1.2k is 1.2e3, and $ - is 0."""
     if unit.currency and not text.str.contains("[0-9]").all():

@@ -30,6 +30,7 @@ ID_WORDS = {"id", "uri", "uuid", "guid", "isrc", "isbn", "sku", "asin", "doi", "
 PLACE_WORDS = {"url", "link", "href", "file", "filename", "path"}
 CODE_WORDS = {"key", "code", "slug"}
 CONTACT_WORDS = {"email", "mail", "phone"}
+NAME_WORDS = {"name", "title", "item"}
 COUNTER = (
     r"#|no\.?|nr\.?|idx|index|row|row[ _]?(?:number|num|nr)|unnamed: 0|column 1|__index_level_0__"
 )

@@ -81,7 +81,20 @@ def value(given: str) -> int | float | str:
     )
 
 
-def window(given: str) -> list[int | float | str]:
+def value_in(given: str, name: str, table: "Table") -> int | float | str:
+    """A value of a column. 2.000 and 2,000 mean what they would in its cells."""
+    text = given.strip()
+    if not re.fullmatch(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}", text):
+        return value(text)
+    if not (mark := table.schema(name).decimal):
+        raise InputError(
+            f"No number in column {name!r} shows whether the mark in {text} starts the decimals or "
+            "groups the thousands. Name the decimal mark: --decimal . or --decimal ,"
+        )
+    return value(text.replace(",", ".") if mark in text else re.sub("[.,]", "", text))
+
+
+def window(given: str, name: str, table: "Table") -> list[int | float | str]:
     """The two ends of `90..130`. One that is left out is infinite."""
     ends = zip(given.split("..", 1), (-math.inf, math.inf), strict=True)
-    return [value(end) if end.strip() else far for end, far in ends]
+    return [value_in(end, name, table) if end.strip() else far for end, far in ends]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from ddpref.cli.flags.common import PREFERENCE, all_columns, flag, malformed, value, window
+from ddpref.cli.flags.common import PREFERENCE, all_columns, flag, malformed, value_in, window
 from ddpref.errors import InputError
 from ddpref.language import Preference, load
 from ddpref.language.amending import amended
@@ -86,12 +86,12 @@ class Wanted:
             yield from ((name, key, wanted) for name in all_columns(values, pool))
         for given in self.near:
             name, wanted = _assignment(given, pool, "--near", "tempo=120")
-            yield name, "quality", _near(wanted, pool.kind(name))
+            yield name, "quality", _near(wanted, name, pool)
         for given in self.between:
             name, ends = _assignment(given, pool, "--between", "tempo=90..130")
             if ".." not in ends or ends == "..":
                 raise malformed(given, "--between", "tempo=90..130")
-            yield name, "quality", {"between": window(ends)}
+            yield name, "quality", {"between": window(ends, name, pool)}
 
 
 def _assignment(given: str, pool: "Table", option: str, example: str) -> tuple[str, str]:
@@ -101,12 +101,13 @@ def _assignment(given: str, pool: "Table", option: str, example: str) -> tuple[s
     return pool.find(name.strip()), wanted.strip()
 
 
-def _near(wanted: str, kind: str) -> dict[str, Any]:
+def _near(wanted: str, name: str, pool: "Table") -> dict[str, Any]:
+    kind = pool.kind(name)
     if kind == "text":
         return {"query": wanted}
     if kind in ("category", "tags", "boolean"):
         return {"values": {wanted: 1}}
-    return {"near": value(wanted)}
+    return {"near": value_in(wanted, name, pool)}
 
 
 def load_preference(path: str) -> Preference:

@@ -48,16 +48,19 @@ class Reading:
     def files(self) -> list[str | None]:
         return [self.join, self.folder, self.classes]
 
+    @property
+    def kinds(self) -> dict[str, str]:
+        return dict(pair(one, "--kind", "year=category") for one in self.kind)
+
     def pool(self, source: str) -> "Table":
         table = ddpref.read(source, **self.options(None))
         return replace(table, id=table.find(self.id_column)) if self.id_column else table
 
     def options(self, pool: "Table | None") -> dict[str, Any]:
         """The arguments of `read`. Where there is a pool, its kinds hold for the examples too."""
-        kinds = dict(pair(one, "--kind", "year=category") for one in self.kind)
         return {
             "pool": pool,
-            "kinds": kinds if pool is None else None,
+            "kinds": self.kinds if pool is None else None,
             "classes": self.classes,
             "join": self.join,
             "join_on": self.join_on or None,

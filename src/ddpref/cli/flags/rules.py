@@ -2,12 +2,23 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from ddpref.cli.flags.common import RULES, columns, flag, malformed, pair, several, value, window
+from ddpref.cli.flags.common import (
+    RULES,
+    columns,
+    flag,
+    malformed,
+    pair,
+    several,
+    value,
+    value_in,
+    window,
+)
 from ddpref.errors import InputError
 from ddpref.language import Rule, parse_rules
 
@@ -86,11 +97,9 @@ def _stated(option: str, given: str, table: "Table") -> Stated:
         case "quota":
             return _quota(given, table)
         case "budget":
-            name, most = pair(given, "--budget", "minutes=60")
-            return {"sum": table.find(name), **_bounds(most, "max")}
+            return _amount("sum", *pair(given, "--budget", "minutes=60"), table)
         case "mean":
-            name, bounds = pair(given, "--mean", "difficulty=0.45..0.55")
-            return {"mean": table.find(name), **_bounds(bounds, "max")}
+            return _amount("mean", *pair(given, "--mean", "difficulty=0.45..0.55"), table)
         case "whole":
             return {"per": columns(given, table), "whole": True}
         case "without":
@@ -98,10 +107,15 @@ def _stated(option: str, given: str, table: "Table") -> Stated:
             return {"where": {table.find(name): {"contains": several(words)}}, "max": 0}
         case "distance":
             name, gap = pair(given, "--distance", "tempo=5")
-            return {"distance": table.find(name), "min": value(gap)}
+            return {"distance": table.find(name), "min": value_in(gap, table.find(name), table)}
         case "rule":
             return _inline(given)
     return {option: several(given)}
+
+
+def _amount(form: str, name: str, bounds: str, table: "Table") -> Stated:
+    name = table.find(name)
+    return {form: name, **_bounds(bounds, "max", lambda end: value_in(end, name, table))}
 
 
 def _quota(given: str, table: "Table") -> Stated:
@@ -112,16 +126,16 @@ def _quota(given: str, table: "Table") -> Stated:
     name = table.find(name.strip())
     condition: Any = wanted.strip()
     if ".." in wanted and table.kind(name) in ("number", "duration", "date"):
-        condition = {"between": window(wanted)}
+        condition = {"between": window(wanted, name, table)}
     none = least.strip() in ("0", "0%")  # "at least 0" would say nothing
     return {"where": {name: condition}, **_bounds(least, "max" if none else "min")}
 
 
-def _bounds(given: str, alone: str) -> Stated:
+def _bounds(given: str, alone: str, read: Callable[[str], Any] = value) -> Stated:
     """`2..4`, `2..` or `..4`; a single value is the bound named `alone`."""
     ends = dict(zip(("min", "max"), given.split("..", 1), strict=False))
     ends = ends if ".." in given else {alone: given}
-    return {side: value(end) for side, end in ends.items() if end.strip()}
+    return {side: read(end) for side, end in ends.items() if end.strip()}
 
 
 def _inline(given: str) -> Stated:
