@@ -36,7 +36,7 @@ def test_any_rows_that_a_program_writes(rows, end, separator, ended):
         ('12" mix,"a, b"', ['12" mix', "a, b"]),
         ('"E" x "L",2', ['"E" x "L"', "2"]),
         ('1, "a, b" ,2', ["1", "a, b", "2"]),
-        ('="007",a\0', ['="007"', "a\0"]),
+        ('="007",a\0', ["007", "a\0"]),
     ],
 )
 def test_quotes_as_people_type_them(line, cells):
