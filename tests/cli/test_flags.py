@@ -234,3 +234,10 @@ def test_a_saved_preference_keeps_the_declared_kinds(cli, here, flags):
     first = cli(f"select p.csv -k 3 {flags} --save p.toml --json").json
     again = cli("select p.csv -k 3 --pref p.toml --json").json
     assert (again["indices"], again["value"]) == (first["indices"], first["value"])
+
+
+def test_a_wrapped_code_names_its_item(cli, here):
+    rows = [f'{71 + 3 * n},Book {c},="0{n}4203",{9 - n}' for n, c in enumerate("ABC")]
+    (here / "b.csv").write_text("\n".join(["Book Id,Title,ISBN,score", *rows]))
+    ran = cli("select b.csv --high score -k 1 --exclude 004203 --json")
+    assert ran.column("Title") == ["Book B"]

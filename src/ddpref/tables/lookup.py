@@ -1,5 +1,6 @@
 """Finding the rows that someone names: by an id, or by what they are called."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -9,6 +10,7 @@ import polars as pl
 from ddpref.tables import items
 from ddpref.tables.items import Ints, folded, plain_titles, rows_by_key
 from ddpref.tables.naming import glance, is_worded, naming, naming_columns, tells_apart
+from ddpref.tables.numerals import CODE
 from ddpref.tables.table import Table
 
 _NONE = np.empty(0, np.int64)
@@ -19,12 +21,16 @@ def find(pool: Table, names: Sequence[object], id_column: str | None) -> list[In
     found = pool.locate(id_column, names) if id_column else [_NONE] * len(names)
     # A number that a numeric id column lacks is a missing id, and not a value of another column.
     numbered = id_column is not None and not is_worded(pool, id_column)
-    left = [at for at, name in enumerate(names) if not (numbered and str(name).isdigit())]
+    left = [at for at, name in enumerate(names) if not (numbered and _is_number(str(name)))]
     ways = _other_ways(pool, id_column)
     while (left := [at for at in left if not len(found[at])]) and (way := next(ways, None)):
         for at, rows in zip(left, way([names[at] for at in left]), strict=True):
             found[at] = rows
     return found
+
+
+def _is_number(name: str) -> bool:
+    return name.isdigit() and not re.match(CODE, name)
 
 
 def _other_ways(pool: Table, id_column: str | None) -> Iterator["partial[list[Ints]]"]:
