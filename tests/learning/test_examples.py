@@ -282,3 +282,10 @@ def test_so_is_one_whose_numbers_or_vectors_lie_elsewhere(column, caplog):
     assert "holds little" not in caplog.text
     ddpref.select(None, rows(200, 0), 5, like=[rows(10, 8)])
     assert "holds little" in caplog.text
+
+
+def test_the_words_of_a_few_titles_count_in_a_long_history():
+    names = [f"{brand} soft cotton thing no {n}" for n in range(10) for brand in ("Ace", "Bee")]
+    pool = {"id": range(20), "name": names, "price": np.arange(20) % 7}
+    assert "name" not in gather([[0, 2]] * 3, pool).features
+    assert "name" in gather([[0, 2]] * 60, pool).features

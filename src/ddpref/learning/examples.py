@@ -198,7 +198,9 @@ def _in_catalogue(
     inside = catalogue if len(kept) == catalogue.height else catalogue.take(kept)
     rows = np.where(first >= 0, kept.searchsorted(first), -1)
     by_id = np.array([len(own) > 0 for own in matches.by_id])
-    names = choosing.of_catalogue(lines, inside, ids, features, rows, by_id)
+    names = choosing.of_catalogue(
+        lines, inside, ids, features, rows, by_id, int(marked.chosen.sum())
+    )
     outside = _usable(lines, first < 0, names, ids, catalogue.name)
     rows[outside] = len(kept) + np.arange(outside.sum())
     if not marked.chosen[rows[which] >= 0].any():

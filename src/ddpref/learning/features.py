@@ -84,6 +84,7 @@ def of_catalogue(
     features: Sequence[str] | None,
     rows: Ints,
     by_id: Array,
+    picks: int,
 ) -> list[str]:
     """`rows` has each example's row in the catalogue, or -1; `by_id` tells if its id led there."""
     usable = catalogue.feature_columns() if features is None else named(catalogue, features)
@@ -97,7 +98,7 @@ def of_catalogue(
         return usable
 
     def fault(name: str) -> str | None:
-        if _is_name(catalogue, name, np.zeros(catalogue.height, np.int64), pools=True):
+        if _is_name(catalogue, name, np.zeros(catalogue.height, np.int64), pools=True, picks=picks):
             return _NAMES
         if not table.has(name):
             return None if (rows >= 0).any() else "is not in the examples"
@@ -160,15 +161,15 @@ def _constants(table: Table, ids: str | None) -> list[str]:
     return found
 
 
-def _is_name(table: Table, name: str, sets: Ints, *, pools: bool) -> bool:
-    """Whether a column only tells the items apart. The words of many titles do say more."""
+def _is_name(table: Table, name: str, sets: Ints, *, pools: bool, picks: int = 0) -> bool:
+    """Whether a column only tells the items apart. Given many titles or picks, words say more."""
     kind, titled = table.kind(name), is_title(name)
     if kind not in ("category", "tags", "text") or not (titled or (pools and kind == "category")):
         return False
     frame = pl.DataFrame({"set": sets, "key": table.keys(name)}).drop_nans()
     distinct = frame["key"].n_unique()
     if titled:
-        few = distinct < _MANY_TITLES
+        few = max(distinct, picks) < _MANY_TITLES
         return frame.n_unique() >= 0.9 * frame.height and (few or kind == "category")
     if frame.n_unique() < frame.height or distinct < _MANY_VALUES:
         return False
