@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -24,6 +25,8 @@ log = logging.getLogger("ddpref")
 
 MOST_FEATURES = 40
 CLEAR = 6.0  # the log Bayes factor at which a candidate joins
+_GUESSED = 1 / 6
+_LONG = 200  # sets
 _MOST_ROUNDS = 4  # of taking in candidates
 
 
@@ -67,8 +70,7 @@ def learn_choice(
         model = Model.fit(choices, [*model.parts, *compress(tried, clear)], alone)
     if len(parts := _one_measure_each(model)) < len(model.parts):
         model = Model.fit(choices, parts, alone)
-    # Where every set meets the same pool, nothing tells which theme the next one will have.
-    model = model.tempered(lambda part: examples.share_a_pool or part.name == examples.item)
+    model = model.tempered(partial(_trusted, examples))
     features = model.features()
     if len(examples) == 1:
         features = as_varied(examples, features, measures[0])
@@ -83,6 +85,21 @@ def _narrowed(examples: Examples, departures: dict[str, float]) -> Examples:
     log.info("Kept the %d of the %d features that say the most alone.", MOST_FEATURES, len(names))
     best = sorted(names, key=lambda name: -departures[name])[:MOST_FEATURES]
     return replace(examples, features=tuple(best))
+
+
+def _trusted(examples: Examples, part: Part) -> float:
+    """The share of an attraction that is written.
+
+    Where every set meets the same pool, nothing tells which theme the next one will have.
+    """
+    if part.name == examples.item:
+        return _GUESSED  # V restores it for the items that are included
+    if not examples.share_a_pool:
+        return 1.0
+    if examples.table.kind(part.name) != "text":
+        return _GUESSED
+    # Words are often all that ties a new item to the others, and a long history settles them.
+    return max(_GUESSED, len(examples) / (len(examples) + _LONG))
 
 
 def _one_measure_each(model: Model) -> list[Part]:

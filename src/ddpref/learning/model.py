@@ -13,7 +13,6 @@ from ddpref.learning.choices import Choices
 from ddpref.learning.parts import TOLERANCE, Part, joined
 
 _FEW_LABELS = 128  # up to this many of a column's labels are fitted as dense columns
-_GUESSED = 1 / 6  # what is left of an attraction; V restores an affinity with an included item
 _MOST_ALONE = 400  # choices that are also studied without the rest of their sets
 
 
@@ -35,8 +34,8 @@ class Model:
         ends = np.cumsum([part.columns.shape[-1] for part in parts])
         return cls(choices, parts, np.split(theta, ends[:-1]), chances[: len(choices.rows)])
 
-    def tempered(self, applies: Callable[[Part], bool]) -> "Model":
-        """With less of what draws items together, and the qualities fitted again to make up.
+    def tempered(self, share: Callable[[Part], float]) -> "Model":
+        """With only a `share` of what draws items together, and the qualities fitted again to make up.
 
         The fit knows the rest of a set, while a search only guesses it. At full strength it would
         pick some close-knit group that is seldom wanted, over the items that often are.
@@ -44,8 +43,8 @@ class Model:
         count = sum(part.in_set for part in self.parts)
         thetas, offset, changed = [], self.choices.offset, False
         for part, theta in zip(self.parts[:count], self.thetas, strict=False):
-            if applies(part) and np.vdot(part.columns @ theta, part.columns[..., 0]) > 0:
-                theta, changed = theta * _GUESSED, True
+            if share(part) < 1 and np.vdot(part.columns @ theta, part.columns[..., 0]) > 0:
+                theta, changed = theta * share(part), True
             thetas.append(theta)
             offset = offset + part.columns @ theta
         if changed and self.parts[count:]:
