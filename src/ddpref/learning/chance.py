@@ -85,7 +85,9 @@ def _meetings(sets: sparse.csr_array, count: int) -> Floats:
     item = np.unique(history * sets.shape[1] + entries.col, return_inverse=True)[1]
     apart = sparse.csr_array((entries.data, (entries.row, item)))
     shared = sparse.triu(apart @ apart.T, 1, "coo")
-    return np.bincount(shared.row // count, shared.data * (shared.data - 1), _HISTORIES) * 1.0
+    return np.bincount(shared.row // count, shared.data * (shared.data - 1), _HISTORIES).astype(
+        float
+    )
 
 
 def _squares(points: Any) -> Floats:

@@ -107,8 +107,8 @@ def item_column(table: Table, pool: Table | None, key: str | None) -> str | None
     # Numbers match a pool's ids by accident, so they count only if nothing else could be meant.
     foreign = [name for name in others if not pool.has(name)]
     tried = [[name for name in headed if not pool.has(name)]]
-    own = [name for name in (key, *naming(pool).title[:1]) if name and table.has(name)]
-    if not any(name == key or lists_items(name) for name in own):
+    shared = [name for name in (key, *naming(pool).title[:1]) if name and table.has(name)]
+    if not any(name == key or lists_items(name) for name in shared):
         tried += [
             [name for name in foreign if is_worded(table, name)],
             foreign * (foreign == others),
@@ -122,7 +122,7 @@ def item_column(table: Table, pool: Table | None, key: str | None) -> str | None
             )
         if found:
             return found[0]
-    return table.find(own[0]) if own else None
+    return table.find(shared[0]) if shared else None
 
 
 def set_columns(table: Table, item: str | None, pool: Table | None, *, marked: bool) -> list[str]:
@@ -175,7 +175,7 @@ def set_keys(table: Table, names: list[str]) -> Floats:
 
 
 def _in_runs(keys: Floats) -> bool:
-    return np.count_nonzero(np.diff(keys)) + 1 == len(np.unique(keys))
+    return bool(np.count_nonzero(np.diff(keys)) + 1 == len(np.unique(keys)))
 
 
 def keyed(table: Table, item: str, pool: Table | None, key: str | None) -> Table:
