@@ -92,14 +92,15 @@ def new_items(folder, name):
     shares, chances = [], []
     for task, own in sets.groupby("task"):
         items = every[every.task == task].drop(columns="task")
-        new = items.id.sample(frac=0.2, random_state=0)
+        new, pool = items.id.sample(frac=0.2, random_state=0), ddpref.read(items)
         train = own[(own.split == "train") & ~own.id.isin(new)]
         taste = ddpref.learn(train[["set", "id"]], items[~items.id.isin(new)])
         for _, one in own[own.split == "test"].groupby("set"):
             hidden, given = one.id[one.id.isin(new)], one.id[~one.id.isin(new)]
             if len(hidden) and len(given):
-                pool = items[items.id.isin([*new, *given])]
-                picked = ddpref.select(taste, pool, len(one), include=list(given)).rows.id
+                old = np.flatnonzero(~items.id.isin([*new, *given]))
+                found = ddpref.select(taste, pool, len(one), include=list(given), exclude_rows=old)
+                picked = items.id.iloc[found.indices]
                 shares.append(picked.isin(hidden).sum() / len(hidden))
                 chances.append(len(hidden) / len(new))
     error = np.std(shares) / len(shares) ** 0.5

@@ -123,11 +123,12 @@ def test_like_leaves_the_examples_out_only_if_they_do_not_repeat_items():
 
 def test_so_is_one_that_only_its_name_ties_to_the_others():
     rng = np.random.default_rng(0)
-    names = [f"brand{n % 6} soft w{rng.integers(30)} w{rng.integers(30)} no{n}" for n in range(72)]
+    names = [f"brand{n % 6} soft cotton thing no{n}" for n in range(72)]
     pool = pl.DataFrame({"id": range(72), "name": names})
     sets = [rng.choice(10, 3, replace=False) * 6 + rng.integers(6) for _ in range(400)]
     taste = ddpref.learn(sets, pool[:60])
-    for brand in range(3):
+    for brand in range(6):
         given = [brand, brand + 6]
-        rows = ddpref.select(taste, pl.concat([pool[given], pool[60:]]), 3, include=given).rows
+        old = np.setdiff1d(range(60), given)
+        rows = ddpref.select(taste, pool, 3, include=given, exclude_rows=old).rows
         assert set(rows["id"] % 6) == {brand}

@@ -35,7 +35,7 @@ class Model:
         return cls(choices, parts, np.split(theta, ends[:-1]), chances[: len(choices.rows)])
 
     def tempered(self, share: Callable[[Part], float]) -> "Model":
-        """With only a `share` of what draws items together, and the qualities fitted again to make up.
+        """With only a `share` of what draws items together, and the qualities fitted again.
 
         The fit knows the rest of a set, while a search only guesses it. At full strength it would
         pick some close-knit group that is seldom wanted, over the items that often are.

@@ -44,7 +44,12 @@ def of_score(score: Score, preference: Preference, width: int) -> Iterator[Rende
         yield from _of_features(score, preference, width)
     if others := [term for term in score.terms if term.kind in ("total", "representation")]:
         rows = [
-            [f"{t.kind} of {t.name}", f"{t.score:.3f}", f"{t.weight * t.score:.4f}"] for t in others
+            [
+                t.name if t.kind == "representation" else f"total of {t.name}",
+                f"{t.score:.3f}",
+                f"{t.weight * t.score:.4f}",
+            ]
+            for t in others
         ]
         yield from ("", grid(["term", "score", "part of V"], rows, width))
     if score.rules:
