@@ -48,7 +48,7 @@ def times(n, k, rng):
     return {name: (median_ms(job, 0.1), theirs) for name, (job, theirs) in jobs.items()}
 
 
-def main(seed=2027, draws=7):
+def main(seed=2027, draws=5):
     logging.disable(logging.WARNING)
     rng = np.random.default_rng(int(seed))
     for n, k in SIZES:

@@ -13,7 +13,7 @@ from inputs import USUAL, M, uniform
 from timing import alone, timed
 
 import ddpref
-from ddpref.columns import Pool
+from ddpref.columns.pool import Chunks
 
 FILE_ROWS = 5_000_000
 RULES = [
@@ -44,7 +44,7 @@ def select(folder, rules=(), client=None):
 def on_cluster(folder, rules):
     from distributed import Client, LocalCluster
 
-    rounds, real_map = [], Pool.map
+    rounds, real_map = [], Chunks.map
 
     def counted(pool, work, description):
         rounds.append([0, 0, len(pickle.dumps((pool.encoder, work)))])
@@ -56,9 +56,9 @@ def on_cluster(folder, rules):
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with LocalCluster(host="127.0.0.1", **settings) as cluster, Client(cluster) as client:
         seconds, _, rows = timed(select, folder, rules, client)
-        Pool.map = counted
+        Chunks.map = counted
         select(folder, rules, client)
-        Pool.map = real_map
+        Chunks.map = real_map
     words = (
         f"{n} parts, job {out / 1e3:.0f} kB, {back / 1e6:.0f} MB back" for n, back, out in rounds
     )

@@ -61,7 +61,7 @@ def test_affinities_name_the_partner_and_ids_become_names():
     assert "Often picked with flour." in reasons(pick)
     assert told.features[0].sentence == (
         "Has favourite items, above all “milk”; puts together pairs such as “flour” with “sugar”; "
-        "keeps apart “flour” and “soap”."
+        "keeps apart “flour” from “soap”."
     )
     assert told.why_not[0].sentence.endswith("it goes less well with the others.")
     assert "milk" in [bar.item for bar in told.features[0].profile.bars]

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,7 @@ def _pairing(feature: Feature, items: Mapping[str, str]) -> list[str]:
     clauses = []
     for verb, link, sign in (
         ("puts together pairs such as", "with", 1),
-        ("keeps apart", "and", -1),
+        ("keeps apart", "from", -1),
     ):
         pairs = [
             f" {link} ".join(quoted([items.get(value, value)]) for value in pair)
@@ -104,9 +105,13 @@ def _pairing(feature: Feature, items: Mapping[str, str]) -> list[str]:
 
 
 def _strongest_pairs(feature: Feature) -> list[tuple[float, str, str]]:
+    """Those that go together best, and then worst."""
     listed = (feature.affinity or {}).items()
-    pairs = ((x, one, other) for one, partners in listed for other, x in partners.items())
-    return heapq.nlargest(_NAMED, pairs, key=lambda pair: abs(pair[0]))
+    pairs = [(x, one, other) for one, partners in listed for other, x in partners.items()]
+    best, worst = (
+        end(_NAMED, pairs, key=itemgetter(0)) for end in (heapq.nlargest, heapq.nsmallest)
+    )
+    return [pair for pair in best if pair[0] > 0] + [pair for pair in worst if pair[0] < 0]
 
 
 def named_values(feature: Feature) -> list[Any]:
