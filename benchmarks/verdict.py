@@ -35,9 +35,7 @@ def main(data):
     for count in (1, 2):
         runs = [task.filter(pl.col("set") // count == n) for task in tasks for n in range(REPEATS)]
         real, random = sum(map(holds, runs)), sum(holds(shuffled(sets, rng)) for sets in runs)
-        print(
-            f"Playlists: {count}, in {len(runs)} runs: yes to {real}, and to {random} shuffled"
-        )
+        print(f"Playlists: {count}, in {len(runs)} runs: yes to {real}, and to {random} shuffled")
     marks = {"set": np.arange(300) // 30, "chosen": np.arange(300) % 30 < 6}
     for columns in (10, 300):
         noise = (pl.DataFrame(rng.normal(size=(300, columns))) for _ in range(RUNS))
