@@ -28,7 +28,7 @@ assert ddpref.read("photos.xlsx").numbers("width").tolist() == [256]
 try:
     dog, puppy, tax = minilm.embed(pl.Series(["a small dog", "a puppy", "tax returns"]))
 except ddpref.InputError as error:
-    if "Cannot get" not in str(error):
+    if "Cannot get" not in str(error) and sys.version_info < (3, 15):  # `all` lacks it there
         raise
     print(f"Skipped the sentence model: {error}")
 else:

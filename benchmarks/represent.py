@@ -78,7 +78,7 @@ def real(folder):
     texts = pl.read_parquet(folder / "banking.parquet")
     x, pooled = embed(texts["text"]), (texts["split"] == "pool").to_numpy()
     x /= np.linalg.norm(x, axis=1, keepdims=True)
-    model = LogisticRegression(C=100, max_iter=300)
+    model = LogisticRegression(alpha=0.01, max_iter=300)
     accuracies("200 banking texts", x, texts["category"].to_numpy(), pooled, 200, model)
 
     letters = pl.read_parquet(folder / "letters.parquet")

@@ -20,7 +20,7 @@ def bursts(tmp_path, scene):
         for burst in range(count):
             view = scene(burst, shapes=[5, 30, 300][burst % 3])
             for shot, radius in enumerate([0, 0, 1.2, 3]):
-                x, y = rng.integers(0, 9, 2)
+                x, y = rng.integers(0, 9, 2).tolist()
                 moved = view.crop((x, y, x + 230, y + 170)).filter(ImageFilter.GaussianBlur(radius))
                 pixels = np.asarray(moved) * rng.uniform(0.8, 1.2) + rng.normal(0, 3, (170, 230, 3))
                 image = Image.fromarray(pixels.clip(0, 255).astype("u1"))

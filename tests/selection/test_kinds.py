@@ -293,6 +293,7 @@ def test_a_feature_that_does_not_suit_its_column(cells, feature, message):
 
 
 def test_the_sentence_model_knows_meaning():
+    pytest.importorskip("onnxruntime")
     feature = {"quality": {"query": "a small dog"}, "model": "all-MiniLM-L6-v2"}
     pool = {
         "c": [

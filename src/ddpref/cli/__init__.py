@@ -57,7 +57,7 @@ def _run(arguments: Sequence[str]) -> int:
         message, status = usage_error(error), _BAD_USAGE
     except Error as error:
         message, status = str(error), _STATUS.get(type(error), _BAD_INPUT)
-    except (BrokenPipeError, KeyboardInterrupt, SystemExit):
+    except BrokenPipeError, KeyboardInterrupt, SystemExit:
         raise
     except OSError as error:
         message, status = (

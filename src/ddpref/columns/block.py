@@ -24,18 +24,18 @@ class Survey(NamedTuple):
     low: Floats | None = None
     high: Floats | None = None
     values: Floats | None = None  # the distinct ones, sorted
-    parts: tuple["Survey", ...] = ()  # for a block that is made of others
+    parts: tuple[Survey, ...] = ()  # for a block that is made of others
 
     @classmethod
-    def of(cls, parts: list["Survey"]) -> "Survey":
+    def of(cls, parts: list[Survey]) -> Survey:
         return cls(np.array([sum(part.unknown.sum() for part in parts)]), parts=tuple(parts))
 
-    def doubted(self) -> "Survey":
+    def doubted(self) -> Survey:
         """What a survey of only some rows can say: any column may hold blanks, and other values."""
         parts = tuple(part.doubted() for part in self.parts)
         return self._replace(unknown=self.unknown + 1, values=None, parts=parts)
 
-    def merged(self, other: "Survey") -> "Survey":
+    def merged(self, other: Survey) -> Survey:
         def both(merge: Callable[..., Floats], a: Floats | None, b: Floats | None) -> Floats | None:
             return None if a is None else merge(a, b)
 
@@ -44,7 +44,7 @@ class Survey(NamedTuple):
             both(np.minimum, self.low, other.low),
             both(np.maximum, self.high, other.high),
             both(np.union1d, self.values, other.values),
-            tuple(map(Survey.merged, self.parts, other.parts)),
+            tuple(map(Survey.merged, self.parts, other.parts, strict=True)),
         )
 
 
@@ -143,7 +143,7 @@ class Block(ABC):
     def _encode(self, cells: Cells) -> Encoded:
         """The quality of an unknown cell may be anything."""
 
-    def look_up_table(self, members: Encoded, bins: int) -> "LookUp | None":
+    def look_up_table(self, members: Encoded, bins: int) -> LookUp | None:
         """A few cells that can stand for all others beside these members, if there are such."""
         return None
 

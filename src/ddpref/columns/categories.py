@@ -48,7 +48,7 @@ class Categories(Block):
     def _encode(self, cells: Floats) -> Encoded:
         return Encoded(look_up(cells, self.keys, self.qualities, self.otherwise)[None], cells[None])
 
-    def look_up_table(self, members: Encoded, bins: int) -> "ByKey":
+    def look_up_table(self, members: Encoded, bins: int) -> ByKey:
         return ByKey(self, np.union1d(self.keys, members.place[0]))
 
 

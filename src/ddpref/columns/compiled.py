@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -18,7 +18,6 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Array = NDArray[Any]
 Record = Any  # one element of a structured array, whose fields kernels read as attributes
-F = TypeVar("F", bound=Callable[..., Any])
 FUSED = {"fastmath": {"contract"}}  # lets a product and a sum be one instruction
 
 
@@ -43,7 +42,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(**options: Any) -> Callable[[F], F]:
+def kernel[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
     """Compile a function that allocates nothing, so that it needs no reference counts.
 
     Kernels are serial and release the GIL. Numba's own `parallel=True` is safe neither under
@@ -71,7 +70,7 @@ def _called_files(function: Any) -> set[str]:
     return set(others).union(*map(_called_files, others.values()))
 
 
-def inner(**options: Any) -> Callable[[F], F]:
+def inner[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
     """Compile a function that only kernels call. It is cached with them."""
     options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Callable[[F], F], numba.njit(error_model="numpy", _nrt=False, **options))

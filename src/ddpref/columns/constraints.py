@@ -36,7 +36,7 @@ class Constraints(NamedTuple):
     bounds: Array
 
     @staticmethod
-    def joined(pieces: Sequence["Constraints"]) -> "Constraints":
+    def joined(pieces: Sequence[Constraints]) -> Constraints:
         if len(pieces) == 1:
             return pieces[0]
         firsts = np.cumsum([0, *(len(piece.bounds) for piece in pieces)])
@@ -77,7 +77,7 @@ class Constraints(NamedTuple):
         rounding = summed * (ROUNDING * np.nan_to_num(scale) + _DRIFT * (limit == 0))
         return np.where(excess > rounding, excess, 0.0)
 
-    def tamed(self, k: int) -> "Constraints":
+    def tamed(self, k: int) -> Constraints:
         """With the same answers for up to k rows, and no coefficient so large that it hides others.
 
         One that passes the bounds whatever else is picked does so just as well when cut down.

@@ -115,7 +115,7 @@ class Encoded(NamedTuple):
     place: Floats
     vectors: Array | Sparse | PairTable | None = None
 
-    def take(self, rows: Ints) -> "Encoded":
+    def take(self, rows: Ints) -> Encoded:
         quality, place = self.quality.take(rows, axis=1), self.place.take(rows, axis=1)
         return Encoded(quality, place, take(self.vectors, rows))
 
@@ -127,7 +127,7 @@ class Encoded(NamedTuple):
         keys = Ragged.of(known, self.place[0][known])
         return Sparse(keys, Ragged(keys.offsets, np.ones(len(keys.values))))
 
-    def followed_by(self, other: "Encoded") -> "Encoded":
+    def followed_by(self, other: Encoded) -> Encoded:
         quality, place = (np.hstack(pair) for pair in zip(self[:2], other[:2], strict=True))
         return Encoded(quality, place, concat([self.vectors, other.vectors]))
 

@@ -56,7 +56,7 @@ class Encoder:
     def encode(self, rows: Rows) -> list[Encoded]:
         return [block.encode(cells) for block, cells in zip(self.blocks, rows.blocks, strict=True)]
 
-    def field(self, field: Field, rows: Rows) -> "EncodedField":
+    def field(self, field: Field, rows: Rows) -> EncodedField:
         """One field of the rows, by itself."""
         b, f = self.owners[self.place[field]]
         return EncodedField.of(self.blocks[b], self.blocks[b].encode(rows.blocks[b]), f)
@@ -69,7 +69,7 @@ class EncodedField:
     encoded: Encoded
 
     @classmethod
-    def of(cls, block: Block, encoded: Encoded, f: int) -> "EncodedField":
+    def of(cls, block: Block, encoded: Encoded, f: int) -> EncodedField:
         own = Encoded(encoded.quality[f : f + 1], encoded.place[f : f + 1], encoded.vectors)
         return cls(block.fields[f], block.distances[f], own)
 

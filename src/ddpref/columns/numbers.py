@@ -108,7 +108,7 @@ class Numbers(Block):
             place[f] = np.where(np.isfinite(values[:, f]), values[:, f], np.nan)
         return Encoded(quality, place)
 
-    def look_up_table(self, members: Encoded, bins: int) -> "Bins | None":
+    def look_up_table(self, members: Encoded, bins: int) -> Bins | None:
         if not self.is_binned:
             return None
         if self._bins is None:
@@ -187,7 +187,7 @@ class _Lines:
     def arrays(self) -> tuple[Floats, Ints]:
         return self.knots, self.sizes
 
-    def copy(self) -> "_Lines":
+    def copy(self) -> _Lines:
         return _Lines(self.knots.copy(), self.sizes.copy())
 
     def set(self, f: int, knots: Knots) -> None:

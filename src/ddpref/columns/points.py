@@ -79,7 +79,7 @@ class Points(Block):
             self._fit_mix(sample, size, numbers + labels, len(numbers))
 
     def _fit_mix(
-        self, sample: tuple[Cells, ...], size: int, axes: list[tuple[int, "_Axes"]], numbers: int
+        self, sample: tuple[Cells, ...], size: int, axes: list[tuple[int, _Axes]], numbers: int
     ) -> None:
         """These parts are quick to average over the whole of a large sample."""
         lines, sums, squares = [], 0.0, 0.0
@@ -104,7 +104,7 @@ class Points(Block):
     def points(self, cells: tuple[Cells, ...]) -> Array:
         return self._joined(cells, self.axes)
 
-    def _joined(self, cells: tuple[Cells, ...], axes: list[tuple[int, "_Axes"]]) -> Array:
+    def _joined(self, cells: tuple[Cells, ...], axes: list[tuple[int, _Axes]]) -> Array:
         encoded = {p: self.parts[p].encode(cells[p]) for p in {p for p, _ in axes}}
         own = [of(encoded[p]) * self.weights[p] ** 0.5 for p, of in axes]
         return np.concatenate(own, axis=1, dtype=np.float32)
@@ -190,7 +190,7 @@ class _Indicators:
         self.keys, self.width = keys, min(len(keys), _MOST_AXES)
 
     @classmethod
-    def of(cls, sample: Encoded) -> "_Indicators":
+    def of(cls, sample: Encoded) -> _Indicators:
         keys, counts = np.unique(sample.labels().keys.values, return_counts=True)
         # No set can stand for a value that one row alone has, such as a name.
         return cls(keys[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]])

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from ddpref.columns.rows import Rows
 from ddpref.columns.workers import on_cluster, on_threads
 from ddpref.progress import track
 from ddpref.tables import Table
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 WHOLE = 2048  # a pool of up to this many rows is its own sample
 SAMPLE = 1024
@@ -39,7 +36,7 @@ class Chunks:
     loaded: list[Rows] | None  # None where each pass reads the parts anew
 
     @classmethod
-    def of(cls, table: Table, ids: Ids, encoder: Encoder, client: Any = None) -> "Chunks":
+    def of(cls, table: Table, ids: Ids, encoder: Encoder, client: Any = None) -> Chunks:
         parts = table.parts(encoder.needs or table.columns[:1])
         in_memory = client is None and not table.lazy
         loaded = list(on_threads(partial(_read, encoder), parts)) if in_memory else None
@@ -49,7 +46,7 @@ class Chunks:
     def size(self) -> int:
         return self.table.height
 
-    def map(self, work: Callable[[Rows], T], description: str) -> Iterator[T]:
+    def map[T](self, work: Callable[[Rows], T], description: str) -> Iterator[T]:
         """The results of `work` on each chunk, in any order."""
         if self.loaded is not None:
             return on_threads(work, self.loaded)
@@ -65,12 +62,12 @@ class Chunks:
         narrow = self.table.select(self.encoder.needs or self.table.columns[:1])
         return self.encoder.read(narrow.take(positions), positions)
 
-    def surveyed(self) -> "Pool":
+    def surveyed(self) -> Pool:
         return self.surveyed_with(len, partial(deque, maxlen=0))[0]
 
-    def surveyed_with(
+    def surveyed_with[T, R](
         self, work: Callable[[Rows], T], gather: Callable[[Iterable[T]], R]
-    ) -> tuple["Pool", R]:
+    ) -> tuple[Pool, R]:
         """Fit the scales to every row. `work` runs on the same reading, for `gather`."""
         encoder, samples, surveys = self.encoder, [], list[Survey]()
         large = any(block.needs_large_sample for block in encoder.blocks)
@@ -80,7 +77,9 @@ class Chunks:
             job = partial(_surveyed, encoder, positions, work)
             for sample, found, result in self.map(job, "Surveying the pool"):
                 samples.append(sample)
-                surveys[:] = map(Survey.merged, surveys[:], found) if surveys else found
+                surveys[:] = (
+                    map(Survey.merged, surveys[:], found, strict=True) if surveys else found
+                )
                 yield result
 
         gathered = gather(results())
@@ -95,7 +94,7 @@ class Chunks:
         unknown |= {r.sum.name: r.unknown for r in encoder.rules if r.sum and r.unknown}
         return Pool(**vars(self), sample=sample, unknown=unknown), gathered
 
-    def glanced(self) -> "Pool":
+    def glanced(self) -> Pool:
         """With rough scales from a few runs of rows, which a file gives sooner than a sample."""
         starts = np.linspace(0, self.size - _RUN, SAMPLE // _RUN).astype(np.int64)
         sample = self.rows((starts[:, None] + np.arange(_RUN)).ravel())
@@ -128,11 +127,11 @@ def _read(encoder: Encoder, part: Any) -> Rows:
     return encoder.read(part.load(), np.arange(part.start, part.start + part.height))
 
 
-def _on_part(encoder: Encoder, work: Callable[[Rows], T], part: Any) -> T:
+def _on_part[T](encoder: Encoder, work: Callable[[Rows], T], part: Any) -> T:
     return work(_read(encoder, part))
 
 
-def _surveyed(
+def _surveyed[T](
     encoder: Encoder, sample: Ints, work: Callable[[Rows], T], chunk: Rows
 ) -> tuple[Rows, list[Survey], T]:
     return _within(chunk, sample), encoder.survey(chunk), work(chunk)

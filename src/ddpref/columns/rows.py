@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Ragged:
         return np.repeat(np.arange(len(self)), self.sizes())
 
     @classmethod
-    def of(cls, sizes: Array, values: Floats) -> "Ragged":
+    def of(cls, sizes: Array, values: Floats) -> Ragged:
         return cls(np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64), values)
 
 
@@ -47,10 +47,9 @@ class Slabs:
 # An array with a row for each item, one of the two classes above, or a tuple of such. Anything
 # else, None included, is the same for all rows.
 Cells = Any
-C = TypeVar("C")
 
 
-def take(cells: C, rows: Ints) -> C:
+def take[C](cells: C, rows: Ints) -> C:
     taken: Cells = cells
     if isinstance(cells, np.ndarray):
         taken = cells.take(rows, axis=0)
@@ -66,7 +65,7 @@ def take(cells: C, rows: Ints) -> C:
     return cast(C, taken)
 
 
-def concat(pieces: Sequence[C]) -> C:
+def concat[C](pieces: Sequence[C]) -> C:
     first = pieces[0]
     every: Sequence[Cells] = pieces
     joined: Cells = first
@@ -95,20 +94,20 @@ class Rows(NamedTuple):
     blocks: tuple[Cells, ...]
     rules: tuple[Cells, ...]
 
-    def take(self, rows: Ints) -> "Rows":
+    def take(self, rows: Ints) -> Rows:
         return Rows(self.positions[rows], take(self.blocks, rows), take(self.rules, rows))
 
-    def only(self, positions: Ints) -> "Rows":
+    def only(self, positions: Ints) -> Rows:
         """Those of `positions` that are here, for rows that are in the pool's order."""
         at = np.searchsorted(self.positions, positions).clip(max=len(self.positions) - 1)
         return self.take(at[self.positions[at] == positions] if len(self.positions) else at[:0])
 
     @staticmethod
-    def concat(pieces: Sequence["Rows"]) -> "Rows":
+    def concat(pieces: Sequence[Rows]) -> Rows:
         return Rows(*(concat(column) for column in zip(*pieces, strict=True)))
 
     @staticmethod
-    def union(pieces: Sequence["Rows"]) -> "Rows":
+    def union(pieces: Sequence[Rows]) -> Rows:
         """Each row once, in the pool's order."""
         rows = Rows.concat(pieces)
         return rows.take(np.unique(rows.positions, return_index=True)[1])

@@ -108,7 +108,7 @@ class RuleReader:
     def is_budget(self) -> bool:
         return self.rule.is_budget
 
-    def with_bounds(self, low: float | None, high: float | None) -> "RuleReader":
+    def with_bounds(self, low: float | None, high: float | None) -> RuleReader:
         """The same rule with other bounds, in the column's numbers."""
         other = copy(self)
         other.low, other.high = low, high

@@ -4,14 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-def on_threads(job: Callable[[Any], T], chunks: Sequence[Any]) -> Iterator[T]:
+def on_threads[T](job: Callable[[Any], T], chunks: Sequence[Any]) -> Iterator[T]:
     """The threads last for one call, so a forked process inherits none."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count()
     if len(chunks) == 1 or cores == 1:
         yield from map(job, chunks)
         return
@@ -23,7 +21,7 @@ def on_threads(job: Callable[[Any], T], chunks: Sequence[Any]) -> Iterator[T]:
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def on_cluster(client: Any, job: Callable[[Any], T], parts: Sequence[Any]) -> Iterator[T]:
+def on_cluster[T](client: Any, job: Callable[[Any], T], parts: Sequence[Any]) -> Iterator[T]:
     """Workers load their own parts. Dask runs a part again if its worker dies."""
     from distributed import as_completed
 

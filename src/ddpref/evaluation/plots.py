@@ -23,7 +23,7 @@ STYLES: dict[str, dict[str, Any]] = {
 LEARNERS = {"learned": "choice", "paper": "kde"}
 
 
-def qualities(curves: dict[str, dict[str, dict[str, Curve]]]) -> "Figure":
+def qualities(curves: dict[str, dict[str, dict[str, Curve]]]) -> Figure:
     """A row for each task and a column for each feature, with the weights under each title."""
     drawn = [own for learners in curves.values() for own in learners.values()]
     features = list(dict.fromkeys(name for own in drawn for name in own))
@@ -44,7 +44,7 @@ def qualities(curves: dict[str, dict[str, dict[str, Curve]]]) -> "Figure":
 
 
 def sweep(
-    axes: "Axes", swept: Mapping[Any, dict[str, Estimate]], chance: float, labels: dict[str, str]
+    axes: Axes, swept: Mapping[Any, dict[str, Estimate]], chance: float, labels: dict[str, str]
 ) -> None:
     for name, label in labels.items():
         line(axes, {at: both[name] for at, both in swept.items()}, LEARNERS[name], label)
@@ -52,7 +52,7 @@ def sweep(
     axes.set_ylim(0, 1.03)
 
 
-def line(axes: "Axes", points: Mapping[Any, Estimate], style: str, label: str) -> None:
+def line(axes: Axes, points: Mapping[Any, Estimate], style: str, label: str) -> None:
     means, errors = arrays(points)
     axes.plot(list(points), means, label=label, markersize=3, **STYLES[style])
     color = STYLES[style]["color"]
@@ -65,7 +65,7 @@ def arrays(points: Mapping[Any, Estimate]) -> Any:
 
 def grid(
     count: int, across: int, x: str, y: str, size: tuple[float, float] = (2.5, 2.7)
-) -> tuple["Figure", list["Axes"]]:
+) -> tuple[Figure, list[Axes]]:
     """Not pyplot, which would pick a window system and keep every figure alive."""
     from matplotlib.figure import Figure
 
@@ -79,7 +79,7 @@ def grid(
     return figure, panels
 
 
-def finished(figure: "Figure") -> "Figure":
+def finished(figure: Figure) -> Figure:
     """With one legend for all the panels."""
     pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
     lines = {label: handle for pair in pairs for handle, label in pair}

@@ -22,7 +22,7 @@ class Estimate:
     error: float | None
 
     @classmethod
-    def of(cls, values: Iterable[float]) -> "Estimate":
+    def of(cls, values: Iterable[float]) -> Estimate:
         sample = np.fromiter(values, float)
         error = float(sample.std(ddof=1)) / math.sqrt(len(sample)) if len(sample) > 1 else None
         return cls(float(sample.mean()), error)

@@ -23,7 +23,7 @@ class Part(NamedTuple):
     name: str
 
     @classmethod
-    def of(cls, term: Term) -> "Part":
+    def of(cls, term: Term) -> Part:
         return cls(term.kind, term.name)
 
 

@@ -189,7 +189,7 @@ class Explanation:
     leads: list[Lead] = field(default_factory=list)  # largest first
     distributions: list[Distribution] = field(default_factory=list)
     courses: list[Course] = field(default_factory=list)
-    sets: list["Explanation"] = field(default_factory=list)  # of a split
+    sets: list[Explanation] = field(default_factory=list)  # of a split
 
     def to_dict(self) -> dict[str, Any]:
         """The same, in types that JSON can hold."""

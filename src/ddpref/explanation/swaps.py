@@ -27,7 +27,7 @@ class Swaps:
     copy_of: Ints  # for each row, the index of a pick that is the same item, or -1
 
     @classmethod
-    def of(cls, outcome: Outcome, others: Rows, leaving: Ints) -> "Swaps":
+    def of(cls, outcome: Outcome, others: Rows, leaving: Ints) -> Swaps:
         """`leaving` are positions of picks. The last are left out if memory would run short."""
         problem, objective = outcome.problem, outcome.problem.objective
         rows = Rows.union([outcome.picks, others])

@@ -46,14 +46,14 @@ class Files(NamedTuple):
     def height(self) -> int:
         return sum(file.height for file in self.files)
 
-    def select(self, fields: Sequence[int]) -> "Files":
+    def select(self, fields: Sequence[int]) -> Files:
         columns = [self.columns[field] for field in fields]
         return self._replace(columns=columns, types=[self.types[field] for field in fields])
 
     def scan(self, field: int) -> pl.LazyFrame:
         return self._scan().select(self.columns[field])
 
-    def between(self, start: int, stop: int) -> "Files":
+    def between(self, start: int, stop: int) -> Files:
         """Only the files that hold these rows."""
         first = bisect_right(self.files, start, key=lambda file: file.start) - 1
         last = bisect_right(self.files, stop - 1, key=lambda file: file.start)

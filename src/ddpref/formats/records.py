@@ -74,7 +74,7 @@ def read_library(data: bytes, name: str) -> Grid:
     """The tracks of a library that iTunes or Music exported."""
     try:
         tracks = list(plistlib.loads(data, fmt=plistlib.FMT_XML)["Tracks"].values())
-    except (ExpatError, ValueError, LookupError, TypeError, AttributeError):
+    except ExpatError, ValueError, LookupError, TypeError, AttributeError:
         raise InputError(
             f"{name} is XML or HTML, and the only such file that ddpref reads is a whole music "
             "library from iTunes or Music. Export the table as CSV, Excel or JSON."

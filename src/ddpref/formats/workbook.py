@@ -105,7 +105,7 @@ def _check_size(archive: zipfile.ZipFile, name: str) -> None:
             )
 
 
-def _choose(book: "CalamineWorkbook", sheet: str | None, file: str) -> str:
+def _choose(book: CalamineWorkbook, sheet: str | None, file: str) -> str:
     """The sheet of that name, or that number from 1. By default, the first that holds a table."""
     from python_calamine import SheetVisibleEnum
 

@@ -23,7 +23,7 @@ class Order(Section, frozen=True):
     def columns(self) -> list[str]:
         return [self.by] if self.by else list(dict.fromkeys([*self.arc, *self.smooth, *self.space]))
 
-    def plus(self, added: "Order") -> "Order":
+    def plus(self, added: Order) -> Order:
         """Both orders at once. A plain sort combines with nothing, so there `added` wins."""
         if self.by or added.by:
             return added or self

@@ -87,7 +87,7 @@ class Preference(Section, frozen=True):
     order: Order = Order()
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Preference":
+    def from_dict(cls, data: Mapping[str, Any]) -> Preference:
         """Check and build a preference from data in the shape of its file."""
         given = dict(table(plain(data, ""), ""))
         if (version := given.pop("format", FORMAT)) != FORMAT:

@@ -36,7 +36,7 @@ class Shape(Section, frozen=True):
     any: tuple[dict[str, Any], ...] | None = None  # the best of several such products
 
     @property
-    def joint(self) -> tuple[dict[str, "Quality"], ...]:
+    def joint(self) -> tuple[dict[str, Quality], ...]:
         """The alternatives of a quality over several columns; empty for any other shape."""
         return (self.all,) if self.all else self.any or ()
 

@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 import msgspec
 
@@ -24,9 +24,6 @@ class Section(
 
     def replace(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)
-
-
-S = TypeVar("S", bound=Section)
 
 
 def fold(text: str) -> str:
@@ -58,7 +55,7 @@ def plain(data: Any, key: str, depth: int = 0) -> Any:
     return data
 
 
-def convert(data: Any, section: type[S], key: str, **ready: Any) -> S:
+def convert[S: Section](data: Any, section: type[S], key: str, **ready: Any) -> S:
     """Build `section` from a table, one key at a time. `ready` holds keys already converted."""
     types = {field.name: field.type for field in msgspec.structs.fields(section)}
     given = {}

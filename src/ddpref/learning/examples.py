@@ -63,7 +63,7 @@ class Examples:
         chosen = self.chosen()
         return repeats(self.table.keys(self.item)[chosen] if self.item else chosen) >= RECURRING
 
-    def subset(self, numbers: Iterable[int]) -> "Examples":
+    def subset(self, numbers: Iterable[int]) -> Examples:
         return replace(self, sets=tuple(self.sets[number] for number in numbers))
 
     def chosen(self) -> Ints:

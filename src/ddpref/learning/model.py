@@ -24,7 +24,7 @@ class Model:
     chances: Floats  # [choice, candidate]
 
     @classmethod
-    def fit(cls, choices: Choices, parts: Sequence[Part], alone: float) -> "Model":
+    def fit(cls, choices: Choices, parts: Sequence[Part], alone: float) -> Model:
         """`alone` is the share of the loss in which a choice does not see the rest of its set."""
         parts = _in_order(parts)
         design = _design(choices, parts)
@@ -34,7 +34,7 @@ class Model:
         ends = np.cumsum([part.columns.shape[-1] for part in parts])
         return cls(choices, parts, np.split(theta, ends[:-1]), chances[: len(choices.rows)])
 
-    def tempered(self, share: Callable[[Part], float]) -> "Model":
+    def tempered(self, share: Callable[[Part], float]) -> Model:
         """With only a `share` of what draws items together, and the qualities fitted again.
 
         The fit knows the rest of a set, while a search only guesses it. At full strength it would

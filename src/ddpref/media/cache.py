@@ -111,7 +111,7 @@ def on_all_cores(
 
     if not files:
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count()
     threads = ThreadPoolExecutor(cores)  # the decoders and NumPy release the interpreter's lock
     with warnings.catch_warnings(), threadpool_limits(1):
         warnings.filterwarnings("ignore", module="PIL")  # odd EXIF data, and sizes that we check

@@ -48,7 +48,7 @@ class PixelClassifier(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @classmethod
     def train(
         cls, boxes: Any, folder: str | os.PathLike[str] | None = None, seed: int = 0
-    ) -> "PixelClassifier":
+    ) -> PixelClassifier:
         """Learn from a table of `file`, `class`, `left`, `top`, `right` and `bottom`."""
         marked = read_boxes(boxes, folder)
         classes = tuple(dict.fromkeys(box.label for box in marked))
@@ -68,7 +68,7 @@ class PixelClassifier(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return cls(1, classes, _fit(np.concatenate(cues), targets))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "PixelClassifier":
+    def load(cls, path: str | os.PathLike[str]) -> PixelClassifier:
         try:
             return msgspec.json.decode(Path(path).read_bytes(), type=cls)
         except OSError as error:
@@ -84,7 +84,7 @@ class PixelClassifier(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         with whole_file(path) as draft:
             draft.write_bytes(msgspec.json.encode(self))
 
-    def label(self, image: "Image") -> NDArray[np.intp]:
+    def label(self, image: Image) -> NDArray[np.intp]:
         """Each pixel's position in `classes`, for the image reduced to 256 pixels or less."""
         from scipy.ndimage import uniform_filter
 
@@ -93,7 +93,7 @@ class PixelClassifier(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         labels: NDArray[np.intp] = uniform_filter(scores, (9, 9, 1)).argmax(-1)
         return labels
 
-    def shares(self, image: "Image") -> dict[str, float]:
+    def shares(self, image: Image) -> dict[str, float]:
         labels = self.label(image)
         return {name: round(float((labels == n).mean()), 4) for n, name in enumerate(self.classes)}
 
@@ -116,7 +116,7 @@ def as_classifier(classes: Any, folder: Path | None) -> PixelClassifier:
 
 
 def _inside(
-    boxes: list[Box], compute: Callable[["Image"], NDArray[Any]]
+    boxes: list[Box], compute: Callable[[Image], NDArray[Any]]
 ) -> Iterator[tuple[Box, NDArray[Any]]]:
     """Each box, with its part of the array that `compute` makes of its image."""
     from ddpref.media import images, pictures
@@ -127,7 +127,7 @@ def _inside(
         yield from ((box, box.crop(array, picture.size)) for box in boxes if box.file == file)
 
 
-def _cues(image: "Image", exposure: float = 1) -> NDArray[np.float32]:
+def _cues(image: Image, exposure: float = 1) -> NDArray[np.float32]:
     """Colour and roughness around each pixel, at three scales. Position plays no part."""
     from scipy.ndimage import gaussian_filter, uniform_filter
 
@@ -154,7 +154,7 @@ def _fit(cues: NDArray[np.float32], targets: list[int]) -> list[list[float]]:
         from sklearn.linear_model import LogisticRegression
 
     centre, spread = cues.mean(0), cues.std(0) + 0.01
-    model = LogisticRegression(C=0.1, max_iter=1000).fit((cues - centre) / spread, targets)
+    model = LogisticRegression(alpha=10, max_iter=1000).fit((cues - centre) / spread, targets)
     slopes = model.coef_ / spread  # so that the classifier takes cues as they are
     weights = np.column_stack([slopes, model.intercept_ - slopes @ centre]).astype(float)
     if len(weights) == 1:  # of two classes, scikit-learn scores only the second

@@ -73,7 +73,12 @@ def captions(files: list[Path], width: int) -> list[str]:
 
 def _fitted(number: str, name: str, names: list[str], width: int) -> str:
     shared = max(
-        (sum(takewhile(bool, map(eq, name, other))) for other in names if other != name), default=0
+        (
+            sum(takewhile(bool, map(eq, name, other, strict=False)))
+            for other in names
+            if other != name
+        ),
+        default=0,
     )
     start, end = 0, len(name)
     while True:

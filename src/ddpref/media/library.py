@@ -75,7 +75,7 @@ class Library:
         parts = [] if _is_address(entry) else [fold(part) for part in _parts(entry)]
         found = defaultdict(list)
         for row, own, depth in self.by_name.get(parts[-1], ()) if parts else ():
-            shared = sum(takewhile(bool, map(eq, reversed(parts), reversed(own))))
+            shared = sum(takewhile(bool, map(eq, reversed(parts), reversed(own), strict=False)))
             if shared >= (len(parts) if whole else min(2, depth, len(parts))):
                 found[shared].append(row)
         best = found[max(found)] if found else []

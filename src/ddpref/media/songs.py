@@ -69,7 +69,7 @@ def _text(values: Any) -> str | None:
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator["av.container.InputContainer"]:
+def _opened(file: Path) -> Iterator[av.container.InputContainer]:
     with (
         file.open("rb") as stream,
         av.open(stream, "r", container_options=_CONTAINERS, **_ANY_TAGS) as song,

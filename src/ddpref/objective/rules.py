@@ -22,7 +22,7 @@ class RuleTerm(Term):
     reader: RuleReader
 
     @classmethod
-    def of(cls, context: Context) -> Iterator["RuleTerm"]:
+    def of(cls, context: Context) -> Iterator[RuleTerm]:
         for number, rule in enumerate(context.preference.rules):
             reader = RuleReader(rule, context.preference, context.table, context.ids)
             if reader.block:

@@ -37,7 +37,7 @@ class PairTerms(NamedTuple):
     distances: Array
 
     @classmethod
-    def of(cls, given: Sequence[tuple[Pairs, int, float, bool]]) -> "PairTerms":
+    def of(cls, given: Sequence[tuple[Pairs, int, float, bool]]) -> PairTerms:
         """From each term's pairs, its field's place, its weight, and whether it must hold."""
         terms = [
             (
@@ -52,7 +52,7 @@ class PairTerms(NamedTuple):
         distances = [pairs.distance.record(place) for pairs, place, _, _ in given]
         return cls(np.array(terms, PAIRS), np.array(distances, DISTANCE))
 
-    def only(self, which: Array, first_place: int = 0) -> "PairTerms":
+    def only(self, which: Array, first_place: int = 0) -> PairTerms:
         """Some of the terms, with places counted from that of the first field that is kept."""
         terms, distances = self.terms[which], self.distances[which]
         terms["first"] = np.arange(len(terms))
@@ -60,7 +60,7 @@ class PairTerms(NamedTuple):
         terms["place"] = distances["place"] = terms["place"] - first_place
         return PairTerms(terms, distances)
 
-    def merged(self) -> "PairTerms":
+    def merged(self) -> PairTerms:
         """With all that are linear in their distance as one term, which is as quick to try."""
         linear = (self.terms["slope"] != 0) & (self.terms["form"] <= int(Form.MEAN))
         if not linear.any():

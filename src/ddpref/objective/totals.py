@@ -50,7 +50,7 @@ class Total(Term):
         low, high = (block.low[f], block.high[f]) if block.low[f] <= block.high[f] else (0.0, 0.0)
         return (low, high) if self.field.feature.quality == "high" else (-high, -low)
 
-    def up_to(self, k: int, pool: Pool) -> "TotalOfAnySize":
+    def up_to(self, k: int, pool: Pool) -> TotalOfAnySize:
         """The same total, for sets of k or fewer."""
         worst, best = self._ends(pool)
         least, most = k * min(worst, 0.0), k * max(best, 0.0)
@@ -58,7 +58,7 @@ class Total(Term):
         ends = -least / span, worst / span, best / span
         return TotalOfAnySize(self.name, self.weight, self.field, *ends)
 
-    def within(self, budget: Budget, pool: Pool) -> "TotalOfAnySize":
+    def within(self, budget: Budget, pool: Pool) -> TotalOfAnySize:
         """The same total, as a share of the most that a budget could buy, or 1 minus that."""
         b, f = pool.encoder.owners[pool.encoder.place[self.field]]
         block, (worst, best) = pool.encoder.blocks[b], self._ends(pool)

@@ -80,10 +80,10 @@ class Objective:
                 records.append((pairs, place, weight, term.must_hold))
         self.pairs = PairTerms.of(records)  # one for each of `paired`
 
-    def with_terms(self, terms: Iterable[Term]) -> "Objective":
+    def with_terms(self, terms: Iterable[Term]) -> Objective:
         return Objective(list(terms), self.encoder, self.alphas)
 
-    def with_rule(self, number: int, reader: RuleReader) -> "Objective":
+    def with_rule(self, number: int, reader: RuleReader) -> Objective:
         """With other bounds on one rule."""
         return self.with_terms(
             replace(term, reader=reader)

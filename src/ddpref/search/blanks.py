@@ -92,5 +92,5 @@ def _decisive(
             rows, keys = np.append(grouped, lone), np.append(keys, np.full(len(lone), fullest))
             filled = Ragged.of(np.bincount(rows), keys[np.argsort(rows, kind="stable")])
             if breaks(cells._replace(groups=filled)):
-                counts = True if cells.counts is None else cells.counts
-                yield from ((f.name, np.isnan(table.keys(f.name)) & counts) for f in reader.per)
+                counted = True if cells.counts is None else cells.counts
+                yield from ((f.name, np.isnan(table.keys(f.name)) & counted) for f in reader.per)

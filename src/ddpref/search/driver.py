@@ -50,7 +50,7 @@ def find(problem: Problem) -> Outcome:
                 proved=outcome.found.proved and not problem.objective.rules
             )
             outcome = replace(outcome, found=found, copies=copies)
-        except (InfeasibleError, UndecidedError):
+        except InfeasibleError, UndecidedError:
             return _with_copies(None, outcome)
     if len(outcome.copies):
         log.info("Picked one copy of each item; copies=True (--copies) allows more.")

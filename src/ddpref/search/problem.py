@@ -70,5 +70,5 @@ class Found(NamedTuple):
     def positions(self) -> Ints:
         return self.rows.positions[self.members]
 
-    def without(self, position: int) -> "Found":
+    def without(self, position: int) -> Found:
         return self._replace(members=self.members[self.positions != position])

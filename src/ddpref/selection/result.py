@@ -128,7 +128,7 @@ class Selection:
             if not has_copies(beside_others, np.append(others, rows.positions[i])):
                 yield StandIn(int(rows.positions[i]), float(value[i]))
 
-    def replace(self, row: int, by: int | None = None) -> "Selection":
+    def replace(self, row: int, by: int | None = None) -> Selection:
         """The set with the pick at position `row` swapped for `by`, or for its best stand-in."""
         problem = self.outcome.problem
         if by is None or row not in self.indices:
@@ -144,12 +144,12 @@ class Selection:
             exactly(outcome, np.sort([by if one == row else one for one in self.indices]))
         )
 
-    def with_rows(self, rows: Any) -> "Selection":
+    def with_rows(self, rows: Any) -> Selection:
         """The set at these positions, as an answer to the same request. It must obey the rules."""
         positions = as_positions(rows, "rows", self.outcome.problem.pool.table)
         return Selection(exactly(self.outcome, np.unique(positions)))
 
-    def alternatives(self, count: int = 3) -> list["Selection"]:
+    def alternatives(self, count: int = 3) -> list[Selection]:
         """Up to `count` other good sets, best first.
 
         Included rows aside, each shares at most half its items with this set and with each other

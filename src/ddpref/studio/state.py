@@ -64,7 +64,7 @@ class Settings(msgspec.Struct, frozen=True):
     batches: int = 0  # drawn so far; seeds the next
     comparisons: int = 0  # finished so far; seeds the order of the pairs
 
-    def replace(self, changes: Json) -> "Settings":
+    def replace(self, changes: Json) -> Settings:
         """A checked copy."""
         return msgspec.convert(msgspec.structs.asdict(self) | changes, Settings)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from threading import Lock
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -18,10 +18,8 @@ from ddpref.tables.origin import Origin
 from ddpref.tables.sample import SAMPLE_ROWS, Sample, sample_rows
 from ddpref.tables.schema import Schema
 
-T = TypeVar("T")
 
-
-def remember(memo: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
+def remember[T](memo: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
     """A lock for each key lets threads share the work without waiting on other work."""
     if key not in memo:
         with memo.setdefault((Lock, key), Lock()):
@@ -33,11 +31,11 @@ def remember(memo: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
 class Column:
     """Nothing is fetched, inferred or parsed until it is asked for, and then only once."""
 
-    whole: "Column | None" = None  # the column that these rows were taken from
+    whole: Column | None = None  # the column that these rows were taken from
     rows: Positions | None = None  # where they are in it, unless it is on disk
-    pieces: Sequence["Column"] = ()  # if it joins several tables, each with its own spelling
+    pieces: Sequence[Column] = ()  # if it joins several tables, each with its own spelling
     objects: Callable[[], list[Any]] | None = None  # a JSON file's values, of any type
-    neighbours: Callable[[], Iterable["Column"]] | None = None
+    neighbours: Callable[[], Iterable[Column]] | None = None
 
     def __init__(
         self, name: str, fetch: Callable[[], Raw], origin: Origin, on_disk: Sample | None = None
@@ -47,12 +45,12 @@ class Column:
         self._memo: dict[Any, Any] = {}
 
     @classmethod
-    def stacked(cls, name: str, pieces: Sequence["Column"], origin: Origin) -> "Column":
+    def stacked(cls, name: str, pieces: Sequence[Column], origin: Origin) -> Column:
         column = cls(name, partial(_stacked, pieces), origin)
         column.pieces = pieces
         return column
 
-    def take(self, rows: Positions, fetch: Callable[[], Raw] | None = None) -> "Column":
+    def take(self, rows: Positions, fetch: Callable[[], Raw] | None = None) -> Column:
         """Some rows, under this column's schema. `fetch` reads them if the column is on disk."""
         taken = Column(self.name, fetch or partial(self._raw_at, rows), self.origin.take(rows))
         taken.whole, taken.rows = self, None if fetch else rows
@@ -71,7 +69,7 @@ class Column:
         return detached, (self.name, self.raw, self.origin, self.schema)
 
     @property
-    def root(self) -> "Column":
+    def root(self) -> Column:
         return self.whole.root if self.whole else self
 
     @property
@@ -125,7 +123,7 @@ class Column:
             return schemas.of_array(self.name, array, self.origin)
         return schemas.infer(self.sample)
 
-    def view(self, make: Callable[..., T], *args: Hashable) -> T:
+    def view[T](self, make: Callable[..., T], *args: Hashable) -> T:
         """`make(column, *args)`: an array, offsets with an array, or a series, by row."""
         key = (make, *args)
         return cast(T, remember(self._memo, key, partial(self._make, key)))

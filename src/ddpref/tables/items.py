@@ -41,7 +41,7 @@ class Clues(NamedTuple):
     of_works: bool
 
     @classmethod
-    def of(cls, rows: Table, named: Naming) -> "Clues":
+    def of(cls, rows: Table, named: Naming) -> Clues:
         makers = pl.Series([None] * rows.height, dtype=pl.List(pl.String))
         if named.maker:
             # The whole cell counts too, as two files may part "Earth, Wind & Fire" differently.
@@ -51,14 +51,14 @@ class Clues(NamedTuple):
             ).to_series()
         return cls(plain_titles(named.titles(rows)), makers, named.of_works)
 
-    def stacked(self, other: "Clues") -> "Clues":
+    def stacked(self, other: Clues) -> Clues:
         titles, makers = (
             pl.concat([self.titles, other.titles]),
             pl.concat([self.makers, other.makers]),
         )
         return Clues(titles, makers, self.of_works or other.of_works)
 
-    def agree(self, other: "Clues") -> NDArray[np.bool_]:
+    def agree(self, other: Clues) -> NDArray[np.bool_]:
         """Row by row, whether neither the title nor the makers speak against one item."""
         common = self.makers.list.set_intersection(other.makers).list.len() > 0
         return ((self.titles == other.titles) & common).fill_null(True).to_numpy()
@@ -186,7 +186,7 @@ def _equal_cells(rows: pl.DataFrame, cells: Floats, share: float) -> list[Ints]:
     order = np.lexsort([*cells[rows["index"].to_numpy()].T, makers, titles])
     titles, makers, index = titles[order], makers[order], rows["index"].to_numpy()[order]
     links, runs = [], np.arange(len(index))
-    for gap in range(1, min(_NEIGHBOURS, np.bincount(titles).max())):
+    for gap in range(1, min(_NEIGHBOURS, int(np.bincount(titles).max()))):
         open_to = (makers[gap:] == makers[:-gap]) | (makers[:-gap] == 0)
         at = np.flatnonzero((titles[gap:] == titles[:-gap]) & open_to & (runs[gap:] != runs[:-gap]))
         one, other = cells[index[at]], cells[index[at + gap]]

@@ -33,7 +33,7 @@ def _is_number(name: str) -> bool:
     return name.isdigit() and not re.match(CODE, name)
 
 
-def _other_ways(pool: Table, id_column: str | None) -> Iterator["partial[list[Ints]]"]:
+def _other_ways(pool: Table, id_column: str | None) -> Iterator[partial[list[Ints]]]:
     """Other ids, then titles, and only then other words: an album may bear a song's title."""
     ids = id_columns(pool, id_column)
     yield from (partial(pool.locate, name) for name in ids if name != id_column)

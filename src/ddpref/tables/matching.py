@@ -18,7 +18,7 @@ _MOST_CELLS = 0.6  # a few cells of a row may have changed since the table was s
 _COINCIDENCE = 1e-3  # the chance that a row's cells equal those of some unrelated row
 
 
-def match(table: Table, pool: Table, id_column: str | None, sets: Ints | None = None) -> "Matches":
+def match(table: Table, pool: Table, id_column: str | None, sets: Ints | None = None) -> Matches:
     """The pool's rows for each row of `table`.
 
     Rows with no id or title may be equal and yet be different items. Each then matches all of its
@@ -112,7 +112,9 @@ class Matches:
         ours, theirs = self._table.take(found), pool.take([rows[at][0] for at in found])
         if self._naming.title:
             alike = Clues.of(ours, self._naming).agree(Clues.of(theirs, naming(pool)))
-            return alike.mean() < 0.5 and (not shared or _disagree(ours, theirs, shared, pool))
+            return bool(alike.mean() < 0.5) and (
+                not shared or _disagree(ours, theirs, shared, pool)
+            )
         steps = np.diff(numbers.to_numpy())
         steps = steps if self._sets is None else steps[np.diff(self._sets) == 0]
         counts_rows = (steps == 1).sum() > 0.7 * len(steps)
@@ -172,7 +174,7 @@ def _about_the_item(cells: Floats, titles: pl.Series, height: int) -> list[bool]
     codes = titles.rank("dense").fill_null(0).to_numpy()
     named = np.isin(codes[:height], codes[height:])
     pairs = (codes + 1j * column for column in cells.T)  # one value for a title and a cell
-    return [2 * np.isin(one[:height], one[height:]).sum() >= named.sum() for one in pairs]
+    return [bool(2 * np.isin(one[:height], one[height:]).sum() >= named.sum()) for one in pairs]
 
 
 def _by_cells(table: Table, pool: Table, names: list[str]) -> list[Ints]:

@@ -32,7 +32,7 @@ class Origin(NamedTuple):
     def where(self, row: int) -> str:
         return f"{self.place(row)}{'' if self.counted_in else ' (counting from 0)'} of {self.name}"
 
-    def take(self, rows: Positions) -> "Origin":
+    def take(self, rows: Positions) -> Origin:
         if isinstance(self.places, np.ndarray):
             return self._replace(places=self.places[rows])
         return self._replace(places=self.places + (rows.start if isinstance(rows, slice) else rows))

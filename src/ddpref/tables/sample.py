@@ -36,7 +36,7 @@ class Sample:
     dtype: pl.DataType
     draw: Callable[[], pl.Series]
     scan: Callable[[], pl.LazyFrame]  # the whole column, as CELL
-    neighbours: Callable[[], Iterable["Sample"]] = tuple  # of the file's other columns
+    neighbours: Callable[[], Iterable[Sample]] = tuple  # of the file's other columns
     spellings: dict[str, str | None] = field(default_factory=dict)  # that it shows, by kind
 
     @cached_property

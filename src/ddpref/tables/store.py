@@ -32,12 +32,12 @@ class Store:
     _built: dict[int, Column] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of_columns(cls, columns: Iterable[Column], height: int) -> "Store":
+    def of_columns(cls, columns: Iterable[Column], height: int) -> Store:
         listed = list(columns)
         return cls(tuple(column.name for column in listed), height, listed.__getitem__)
 
     @classmethod
-    def of_grid(cls, grid: Grid, origin: Origin, given: Any = None) -> "Store":
+    def of_grid(cls, grid: Grid, origin: Origin, given: Any = None) -> Store:
         names = unique_names(grid.names)
         if grid.counted_in:
             faults = {names[index]: fault for index, fault in grid.faults.items()}
@@ -53,7 +53,7 @@ class Store:
         return store
 
     @classmethod
-    def of_files(cls, files: Files, origin: Origin) -> "Store":
+    def of_files(cls, files: Files, origin: Origin) -> Store:
         names, drawn = unique_names(files.names), files.take(sample_rows(files.height))
 
         def build(index: int) -> Column:
@@ -102,12 +102,12 @@ class Store:
     def array(self) -> Array | None:
         return self.native() if self.is_array else None
 
-    def select(self, indices: Sequence[int]) -> "Store":
+    def select(self, indices: Sequence[int]) -> Store:
         names = tuple(self.names[index] for index in indices)
         files = self.files and self.files.select(indices)
         return Store(names, self.height, lambda index: self.column(indices[index]), files=files)
 
-    def take(self, rows: Positions) -> "Store":
+    def take(self, rows: Positions) -> Store:
         height = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
         fetch = self.files and self.files.take(np.r_[rows]).fetch
 
@@ -117,7 +117,7 @@ class Store:
         in_given = rows if self.rows is None else np.r_[self.rows][rows]
         return Store(self.names, height, build, self.given, in_given)
 
-    def alone(self) -> "Store":
+    def alone(self) -> Store:
         def build(index: int) -> Column:
             column = self.column(index)
             return Column(column.name, lambda: column.raw, column.origin)

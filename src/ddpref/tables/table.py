@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,7 +25,6 @@ from ddpref.tables.schema import Schema
 from ddpref.tables.store import Store
 from ddpref.tables.units import Unit, split_header
 
-T = TypeVar("T")
 PART_ROWS = 2**17
 
 
@@ -34,7 +33,7 @@ class Part(NamedTuple):
 
     start: int
     height: int
-    load: Callable[[], "Table"]
+    load: Callable[[], Table]
 
 
 @lru_cache(64)
@@ -75,7 +74,7 @@ class Table:
     def __len__(self) -> int:
         return self.height
 
-    def _over(self, store: Store) -> "Table":
+    def _over(self, store: Store) -> Table:
         return Table(store, *self._about())
 
     def _index(self, name: str) -> int:
@@ -100,7 +99,7 @@ class Table:
         """Whether the rows stay on disk, so that a whole column is costly and `parts` is not."""
         return self._store.files is not None
 
-    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+    def cached[T](self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, made once for this table and key."""
         return remember(self._memo, key, make)
 
@@ -137,11 +136,11 @@ class Table:
             return str(error)
         return None
 
-    def sample(self) -> "Table":
+    def sample(self) -> Table:
         """The rows from which kinds are inferred."""
         return self.cached("sample", lambda: self.take(sample_rows(self.height)))
 
-    def alone(self) -> "Table":
+    def alone(self) -> Table:
         """The same cells, judged by themselves and not by the table that they were taken from."""
         return self if self._store.is_array else self._over(self._store.alone())
 
@@ -199,20 +198,20 @@ class Table:
         """For each id, the positions of the rows that have it."""
         return roles.locate(self._column(column), list(ids))
 
-    def take(self, positions: Sequence[int] | Array) -> "Table":
+    def take(self, positions: Sequence[int] | Array) -> Table:
         """These rows, typed as the whole table types them."""
         rows = np.array(positions, dtype=np.int64)
         if len(rows) and rows.view(np.uint64).max() >= self.height:  # negative ones too
             raise InputError(f"A position is outside {self.name}, which has {self.height:,} rows.")
         return self._over(self._store.take(rows))
 
-    def select(self, names: Iterable[str]) -> "Table":
+    def select(self, names: Iterable[str]) -> Table:
         indices = list(dict.fromkeys(map(self._index, names)))
         if indices == list(range(len(self.columns))):
             return self
         return self._over(self._store.select(indices))
 
-    def with_columns(self, columns: Mapping[str, Any]) -> "Table":
+    def with_columns(self, columns: Mapping[str, Any]) -> Table:
         """The table with these columns added, or put in place of those of the same name."""
         built = dict(zip(self.columns, self._store.columns(), strict=True))
         origin = next(iter(built.values())).origin if built else Origin(self.name)

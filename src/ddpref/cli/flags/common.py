@@ -61,12 +61,12 @@ def several(given: str) -> list[str]:
     return [one.strip() for one in given.split(",") if one.strip()]
 
 
-def columns(given: str, table: "Table") -> list[str]:
+def columns(given: str, table: Table) -> list[str]:
     """Names with commas between them, unless the commas are part of one name."""
     return [table.find(name) for name in ([given] if table.has(given) else several(given))]
 
 
-def all_columns(values: Sequence[str], table: "Table") -> list[str]:
+def all_columns(values: Sequence[str], table: Table) -> list[str]:
     """The columns of a flag that may be repeated, each once."""
     return list(dict.fromkeys(name for given in values for name in columns(given, table)))
 
@@ -81,7 +81,7 @@ def value(given: str) -> int | float | str:
     )
 
 
-def value_in(given: str, name: str, table: "Table") -> int | float | str:
+def value_in(given: str, name: str, table: Table) -> int | float | str:
     """A value of a column. 2.000 and 2,000 mean what they would in its cells."""
     text = given.strip()
     if not re.fullmatch(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}", text):
@@ -94,7 +94,7 @@ def value_in(given: str, name: str, table: "Table") -> int | float | str:
     return value(text.replace(",", ".") if mark in text else re.sub("[.,]", "", text))
 
 
-def window(given: str, name: str, table: "Table") -> list[int | float | str]:
+def window(given: str, name: str, table: Table) -> list[int | float | str]:
     """The two ends of `90..130`. One that is left out is infinite."""
     ends = zip(given.split("..", 1), (-math.inf, math.inf), strict=True)
     return [value_in(end, name, table) if end.strip() else far for end, far in ends]

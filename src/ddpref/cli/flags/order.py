@@ -32,7 +32,7 @@ class Ordering:
     order_by: Annotated[str | None, flag(ORDER, "COLUMN")] = None
     descending: Annotated[bool, flag(ORDER)] = False
 
-    def order(self, pool: "Table") -> Order:
+    def order(self, pool: Table) -> Order:
         if self.descending and self.order_by is None:
             raise InputError("--descending needs a column to sort by: --order-by COLUMN.")
         if self.order_by is not None and (self.smooth or self.arc or self.space):

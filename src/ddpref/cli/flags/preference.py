@@ -50,14 +50,14 @@ class Wanted:
     def saved(self) -> Preference | None:
         return None if self.pref is None else load_preference(self.pref)
 
-    def added_to(self, saved: Preference | None, pool: "Table") -> Preference | None:
+    def added_to(self, saved: Preference | None, pool: Table) -> Preference | None:
         """The saved preference with the flags added, or None if there is neither."""
         if not (stated := self._in_flags(pool)):
             return saved
         added = Preference.from_dict(stated)
         return added if saved is None else amended(saved, added)
 
-    def _in_flags(self, pool: "Table") -> dict[str, Any]:
+    def _in_flags(self, pool: Table) -> dict[str, Any]:
         """What the flags say, in the shape of a preference file."""
         features: dict[str, dict[str, Any]] = defaultdict(dict)
         for name, key, wanted in self._wishes(pool):
@@ -76,7 +76,7 @@ class Wanted:
         }
         return {key: wanted for key, wanted in stated.items() if wanted}
 
-    def _wishes(self, pool: "Table") -> Iterator[tuple[str, str, Any]]:
+    def _wishes(self, pool: Table) -> Iterator[tuple[str, str, Any]]:
         for values, key, wanted in (
             (self.high, "quality", "high"),
             (self.low, "quality", "low"),
@@ -94,14 +94,14 @@ class Wanted:
             yield name, "quality", {"between": window(ends, name, pool)}
 
 
-def _assignment(given: str, pool: "Table", option: str, example: str) -> tuple[str, str]:
+def _assignment(given: str, pool: Table, option: str, example: str) -> tuple[str, str]:
     name, _, wanted = given.partition("=")
     if not (name.strip() and wanted.strip()):
         raise malformed(given, option, example)
     return pool.find(name.strip()), wanted.strip()
 
 
-def _near(wanted: str, name: str, pool: "Table") -> dict[str, Any]:
+def _near(wanted: str, name: str, pool: Table) -> dict[str, Any]:
     kind = pool.kind(name)
     if kind == "text":
         return {"query": wanted}

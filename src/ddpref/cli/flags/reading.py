@@ -52,11 +52,11 @@ class Reading:
     def kinds(self) -> dict[str, str]:
         return dict(pair(one, "--kind", "year=category") for one in self.kind)
 
-    def pool(self, source: str) -> "Table":
+    def pool(self, source: str) -> Table:
         table = ddpref.read(source, **self.options(None))
         return replace(table, id=table.find(self.id_column)) if self.id_column else table
 
-    def options(self, pool: "Table | None") -> dict[str, Any]:
+    def options(self, pool: Table | None) -> dict[str, Any]:
         """The arguments of `read`. Where there is a pool, its kinds hold for the examples too."""
         return {
             "pool": pool,
@@ -90,7 +90,7 @@ class Learning:
     chosen_column: Annotated[str | None, flag(EXAMPLES, "COLUMN")] = None
     cut: Annotated[int | None, flag(EXAMPLES, "N")] = None
 
-    def sets(self, sources: Sequence[str], pool: "Table | None", reading: Reading) -> list["Table"]:
+    def sets(self, sources: Sequence[str], pool: Table | None, reading: Reading) -> list[Table]:
         from ddpref import media
         from ddpref.learning import read_sets
 
@@ -101,7 +101,7 @@ class Learning:
             return found
         return [piece for table in found for piece in media.cut(table, self.cut)]
 
-    def arguments(self, table: "Table", reading: Reading) -> dict[str, Any]:
+    def arguments(self, table: Table, reading: Reading) -> dict[str, Any]:
         """The arguments of `learn`. The features are columns of `table`."""
         return {
             "features": all_columns(self.features, table) or None,

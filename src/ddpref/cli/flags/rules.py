@@ -59,7 +59,7 @@ class Rules:
     apart: Annotated[tuple[str, ...], flag(RULES, "ID,ID")] = ()
     rule: Annotated[tuple[str, ...], flag(RULES, "TOML")] = ()
 
-    def parsed(self, table: "Table") -> list[Rule]:
+    def parsed(self, table: Table) -> list[Rule]:
         rules: list[Rule] = []
         for field, values in vars(self).items():
             for given in values:
@@ -85,7 +85,7 @@ class SplitRules(Rules):
     cap_across: Annotated[tuple[str, ...], flag(RULES, "COLUMN=N")] = ()
 
 
-def _stated(option: str, given: str, table: "Table") -> Stated:
+def _stated(option: str, given: str, table: Table) -> Stated:
     match option:
         case "cap" | "cap-across":
             names, most = pair(given, f"--{option}", "artist=2")
@@ -113,12 +113,12 @@ def _stated(option: str, given: str, table: "Table") -> Stated:
     return {option: several(given)}
 
 
-def _amount(form: str, name: str, bounds: str, table: "Table") -> Stated:
+def _amount(form: str, name: str, bounds: str, table: Table) -> Stated:
     name = table.find(name)
     return {form: name, **_bounds(bounds, "max", lambda end: value_in(end, name, table))}
 
 
-def _quota(given: str, table: "Table") -> Stated:
+def _quota(given: str, table: Table) -> Stated:
     test, _, least = given.rpartition(":")
     name, _, wanted = test.partition("=")
     if not (name and wanted and least):

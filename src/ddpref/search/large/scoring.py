@@ -62,7 +62,7 @@ class Scorer:
                 )
             first = end
 
-    def _plan(self, b: int, part: "_Part", bins: int) -> None:
+    def _plan(self, b: int, part: _Part, bins: int) -> None:
         objective, table = self.objective, part.block.look_up_table(part.members, bins)
         if isinstance(table, Bins) and not objective.paired:
             if objective.has_rules:  # the best rows of a stratum may lie far below the floor

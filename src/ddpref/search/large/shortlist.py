@@ -8,7 +8,7 @@ Each list is the same whether taken from the whole pool or from its chunks' list
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import getitem
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from ddpref.objective import Objective
 from ddpref.objective.term import Form
 from ddpref.search.large.whole_groups import GroupScores
 from ddpref.search.problem import Problem
-
-S = TypeVar("S", bound=Callable[[Rows], Floats])
 
 _BUCKETS = 4096  # groups are hashed into at least so many, afresh on each pass
 _STRONG = 0.15  # the share of the weight of all terms on pairs from which a feature gets strata
@@ -37,14 +35,14 @@ class Winners(NamedTuple):
     each: int
     most: int
 
-    def trimmed(self, seed: int) -> "Winners":
+    def trimmed(self, seed: int) -> Winners:
         # If the best few fill the list, as they do when groups are many, no other row could enter.
         wide = self.buckets is not None
         keep = top(self.scores, self.positions, self.most * (4 if wide else 1), seed)
         best = self._only(keep)._capped(seed) if wide else self._only(keep)
         return self._capped(seed) if wide and len(best.positions) < self.most else best
 
-    def _capped(self, seed: int) -> "Winners":
+    def _capped(self, seed: int) -> Winners:
         assert self.buckets is not None
         buckets = max(_BUCKETS, 8 << (self.most // self.each).bit_length())
         kept = np.full((buckets if self.each <= 64 else 64, self.each), -1)
@@ -53,7 +51,7 @@ class Winners(NamedTuple):
         keep = kept[kept >= 0]
         return self._only(keep[top(self.scores[keep], self.positions[keep], self.most, seed)])
 
-    def _only(self, keep: Ints) -> "Winners":
+    def _only(self, keep: Ints) -> Winners:
         buckets = None if self.buckets is None else self.buckets[keep]
         return Winners(self.positions[keep], self.scores[keep], buckets, self.each, self.most)
 
@@ -63,7 +61,7 @@ class Shortlist(NamedTuple):
     lists: list[Winners]  # the overall best, then each stratum's
 
 
-class Shortlister(Generic[S]):
+class Shortlister[S: Callable[[Rows], Floats]]:
     """The job that a pass runs on each chunk."""
 
     def __init__(

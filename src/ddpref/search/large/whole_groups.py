@@ -19,7 +19,7 @@ class GroupScores(NamedTuple):
     means: Floats
 
     @classmethod
-    def of(cls, pool: Pool, rule: int, score: Callable[[Rows], Floats], most: int) -> "GroupScores":
+    def of(cls, pool: Pool, rule: int, score: Callable[[Rows], Floats], most: int) -> GroupScores:
         """A group of more than `most` rows scores -inf."""
         keys, sizes = pool.encoder.rules[rule].groups, pool.encoder.rules[rule].group_sizes
         assert keys is not None and sizes is not None

@@ -35,7 +35,7 @@ class Standing(NamedTuple):
     values: list[float]
 
     @classmethod
-    def of(cls, values: Floats, misses: Floats) -> "Standing":
+    def of(cls, values: Floats, misses: Floats) -> Standing:
         """From each set's value and miss, and last those of the rules across the sets."""
         ranked = np.sort(values[:-1] + values[-1]).round(12)
         return cls(-round(float(misses.sum()), 12), ranked.tolist())
@@ -45,7 +45,8 @@ def exchanged(
     candidates: Candidates, starts: Sequence[Ints], sets: int, work: float, seed: int
 ) -> tuple[Ints, float]:
     """The set of each row, going on from the best of `starts`; and the miss of the rules."""
-    each, largest = candidates.each, max(np.bincount(start + 1)[1:].max() for start in starts)
+    each = candidates.each
+    largest = max(int(np.bincount(start + 1)[1:].max()) for start in starts)
     if largest > _MOST_PAIRWISE:
         each = each.with_terms(t for t in each.terms if t.must_hold or t not in each.paired)
         candidates = replace(candidates, each=each)

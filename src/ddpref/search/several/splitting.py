@@ -217,7 +217,7 @@ def _can_start(candidates: Candidates, owner: Ints, sets: int) -> bool:
     of_unit[candidates.units] = owner
     whole = np.array_equal(of_unit[candidates.units], owner)
     placed = FREE not in owner[candidates.included]
-    return whole and placed and least <= counts.min() and counts.max() <= most
+    return whole and placed and bool(least <= counts.min() and counts.max() <= most)
 
 
 def _oversteps(candidates: Candidates, owner: Ints, sets: int) -> bool:

@@ -42,7 +42,7 @@ class Solver:
         self.deadline = time.monotonic() + SECONDS * share
         self.gave_up = False  # on some question of `attempt`
 
-    def on(self, problem: Problem) -> "Solver":
+    def on(self, problem: Problem) -> Solver:
         """A solver for another problem, with the time that this one has left."""
         return Solver(problem, (self.deadline - time.monotonic()) / SECONDS)
 
