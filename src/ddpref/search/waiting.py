@@ -2,15 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
-from typing import TypeVar
+from concurrent.futures import Future
 
 from ddpref.progress import track
 
-T = TypeVar("T")
 
-
-def patiently(job: Callable[[], T], description: str, share_done: Callable[[], float]) -> T:
+def patiently[T](job: Callable[[], T], description: str, share_done: Callable[[], float]) -> T:
     """Run `job` on another thread, while this one stays awake."""
     result: Future[T] = Future()
 
@@ -20,9 +17,12 @@ def patiently(job: Callable[[], T], description: str, share_done: Callable[[], f
         except BaseException as error:
             result.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
-    if wait([result], 0.3).not_done:
+    # Wait on the thread, not the future: Ctrl-C can leave a future locked, and the thread stuck.
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(0.3)
+    if thread.is_alive():
         for percent in track(range(100), description, 100):
-            while (percent == 99 or share_done() * 100 < percent + 1) and not result.done():
-                wait([result], 0.05)
+            while (percent == 99 or share_done() * 100 < percent + 1) and thread.is_alive():
+                thread.join(0.05)
     return result.result()
