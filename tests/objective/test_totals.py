@@ -95,6 +95,12 @@ def test_poor_items_that_cost_nothing_do_not_pad_a_budget(n):
     assert min(pick.rows["protein"]) > 60
 
 
+def test_a_far_better_set_beats_a_fuller_one_where_nothing_more_would_fit():
+    pool = {"points": [100, 3, 2, 1, 4], "cost": [6, 5, 5, 5, 5]}
+    taste = {"features": {"points": {"quality": "high"}}}
+    assert ddpref.select(taste, pool, rules=[{"sum": "cost", "max": 10}]).indices == [0]
+
+
 def test_of_equally_good_sets_the_fuller_wins():
     pool = {"colour": list("abcdefgh") * 4, "minutes": np.linspace(9.4, 10, 32)}
     pick = ddpref.select(

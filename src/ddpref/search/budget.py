@@ -71,7 +71,13 @@ def nearly_full(problem: Problem, full: float | None = None) -> Problem:
     r, reader = deciding(problem.objective)
     full = reader.high if full is None else full
     assert full is not None
-    low = full - (1 - _NEARLY_FULL) * abs(full)
+    room = (1 - _NEARLY_FULL) * abs(full)
+    if not problem.objective.paired and full == reader.high:
+        # By depth alone V fills a budget where that pays, so it is enough that nothing more fits.
+        shares = _budget(problem.objective).shares(problem.pool.sample)
+        cheapest = shares.min(initial=1, where=shares > 0) * abs(full)
+        room = max(room, cheapest * (1 - 1e-9))
+    low = full - room
     window = reader.with_bounds(low, reader.high)
     window.rule = reader.rule.replace(min=low)
     return replace(problem, objective=problem.objective.with_rule(r, window))

@@ -12,6 +12,7 @@ from ddpref.search.waiting import patiently
 
 TOLERANCE = 1e-7  # in the objective, whose coefficients are about 1
 FEW_NODES, ALL_NODES = 50, 2**31 - 1  # of the solver's search tree
+_MOST_IN_USE = 200
 _SLIGHT = 1e-5  # a gap of this share of the objective is not worth a long search
 TOO_CLOSE = "The only sets found miss a bound by a rounding error. Widen the bound a little."
 OUT_OF_TIME = (
@@ -118,7 +119,10 @@ class Model:
         return None
 
     def _likeliest(self, relaxed: Relaxation, best: Floats | None, count: int) -> Array:
-        """The families that are in use, and the `count` others with the least reduced costs."""
+        """The families that are in use, and the `count` others with the least reduced costs.
+
+        Of thousands in use, most are far from the margin, and stay as they are.
+        """
         values = relaxed.values if best is None else relaxed.values + best
         used = np.isin(self.family, self.family[values > 1e-9]) | (self.family < 0)
         others = np.flatnonzero(~used & (self.upper > 0))
@@ -126,6 +130,10 @@ class Model:
             others[np.argsort(relaxed.reduced_costs[others].round(9), kind="stable")]
         ]
         firsts = np.sort(np.unique(ranked, return_index=True)[1])
+        settled = used & (self.family >= 0) & (relaxed.reduced_costs != 0)
+        settled &= best is None or best == relaxed.values
+        by_margin = np.flatnonzero(settled)[np.argsort(abs(relaxed.reduced_costs[settled]))]
+        used[by_margin[max(count, _MOST_IN_USE) :]] = False
         return np.asarray(used | np.isin(self.family, ranked[firsts[:count]]))
 
     def _branch(
