@@ -5,7 +5,7 @@ genre. So the shortlist also keeps the best of each stratum that a rule or a str
 Each list is the same whether taken from the whole pool or from its chunks' lists.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from operator import getitem
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from ddpref.search.problem import Problem
 
 _BUCKETS = 4096  # groups are hashed into at least so many, afresh on each pass
 _STRONG = 0.15  # the share of the weight of all terms on pairs from which a feature gets strata
+_LITTLE = 0.25  # of V; pairs that weigh less in all count as if they weighed this
 
 
 class Winners(NamedTuple):
@@ -72,11 +73,12 @@ class Shortlister[S: Callable[[Rows], Floats]]:
         count: int,
         seed: int,
         crowded: bool,
+        strong: Sequence[tuple[tuple[int, ...], int]] = (),
         high: float = -np.inf,
     ) -> None:
         """It lists the best `count` rows and, if those are `crowded` by equals, as many others.
 
-        Only rows that score `high` or more can stand for the values of a strong feature.
+        Only rows that score `high` or more can stand for the values of the `strong` columns.
         """
         objective, sample = problem.objective, problem.pool.sample
         self.rules, self.exclude, self.scorer = objective.rules, problem.exclude, scorer
@@ -84,7 +86,7 @@ class Shortlister[S: Callable[[Rows], Floats]]:
         costs = {r: sample.rules[r].cost for r in self.rules}
         self.cost_edges = {r: _edges(cost) for r, cost in costs.items() if cost is not None}
         self.features: list[tuple[tuple[int, ...], Floats | None]] = []
-        for path, geometry in _strong(objective):
+        for path, geometry in strong:
             if geometry < Geometry.DENSE and (values := _values(sample, path)) is not None:
                 edges = None if geometry == Geometry.EQUAL else _edges(values, max(32, 4 * k))
                 self.features.append((path, edges))
@@ -215,10 +217,10 @@ def _steps_apart(reader: RuleReader, cells: Cells, count: int) -> Floats | None:
     return np.asarray(steps + 0.0)
 
 
-def _strong(objective: Objective) -> Iterator[tuple[tuple[int, ...], int]]:
+def strong_columns(objective: Objective) -> Iterator[tuple[tuple[int, ...], int]]:
     """The columns across whose values the set may well have to spread, and their geometry."""
     terms, encoder = objective.pairs.terms, objective.encoder
-    strong = terms["weight"] > _STRONG * terms["weight"].sum()
+    strong = terms["weight"] > _STRONG * max(terms["weight"].sum(), _LITTLE)
     alike = (terms["form"] == int(Form.MATCH)) & (terms["target"] < 0.4)
     for place in terms["place"][strong & ~alike & (terms["form"] != int(Form.PENALTY))].tolist():
         b, f = encoder.owners[place]

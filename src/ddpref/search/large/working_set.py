@@ -14,7 +14,7 @@ from ddpref.objective.state import MEASURES
 from ddpref.objective.term import Form
 from ddpref.search.at_hand import Effort, check_work, solve
 from ddpref.search.large.scoring import Scorer
-from ddpref.search.large.shortlist import Shortlist, Shortlister
+from ddpref.search.large.shortlist import Shortlist, Shortlister, strong_columns
 from ddpref.search.problem import Found, Problem
 
 HUGE = 1 << 24  # from this many rows on, passes are few, and their shortlists long
@@ -119,14 +119,14 @@ class _Rounds:
             effort, self.kept = Effort(), [self._sample()]
             rows += self.kept
         else:
-            rows.append(self._varied(2 * self.width if self.alike else max(128, 2 * k)))
+            rows.append(self._varied(self.width if self.alike else max(128, 2 * k)))
         if self.alike:  # such a set draws in only more of the same, so it must start out well
             nobody = rows[-1].take(np.empty(0, np.int64))
             empty = Found(nobody, pool.encode(nobody), nobody.positions, 0.0, 0.0)
             rows.append(self.run(self.shortlister(empty, 0)).rows)
             usual, share = effort_for(problem.objective), min(pool.size, 1 << 22)
             # Beside passes over a very large pool, more tries cost little.
-            effort = Effort(max(usual.least, 8 * share), max(usual.most, 24 * share))
+            effort = Effort(max(usual.least, 8 * share), max(usual.most, 24 * share), 2e-4 / k)
         return solve(problem, Rows.union(rows), k, effort, start)
 
     def improved(self, found: Found, wary: bool) -> Found:
@@ -163,8 +163,11 @@ class _Rounds:
         problem, pool = self.problem, self.problem.pool
         bins = min(max(pool.size // 512, 128), 2048)
         scorer = Scorer(problem.objective, found, bins, keep_apart=turn % 2 == 1)
+        # A lottery must meet its highest draws on every pass.
+        seed = problem.seed + 1_000_003 * turn * (not problem.objective.is_indifferent)
+        strong = list(strong_columns(problem.objective)) if len(found.members) else []
         high = -np.inf
-        if pool.size > 8 * SAMPLE and (scorer.corrections or problem.objective.paired):
+        if pool.size > 8 * SAMPLE and (scorer.corrections or strong):
             sampled = np.sort(scorer(problem.open(pool.sample)))[::-1]
 
             def passed_by(count: int) -> float:
@@ -173,9 +176,7 @@ class _Rounds:
                 return float(sampled[rank]) if rank < len(sampled) else -np.inf
 
             scorer.floor, high = passed_by(self.width), passed_by(16 * self.width)
-        # A lottery must meet its highest draws on every pass.
-        seed = problem.seed + 1_000_003 * turn * (not problem.objective.is_indifferent)
-        job = Shortlister(problem, scorer, self.k, self.width, seed, crowded, high)
+        job = Shortlister(problem, scorer, self.k, self.width, seed, crowded, strong, high)
         if turn:  # by now, the price of a budget brings in the rows that are worth their cost
             job.cost_edges = {r: e for r, e in job.cost_edges.items() if r not in found.prices}
         return job

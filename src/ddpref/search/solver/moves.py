@@ -23,7 +23,7 @@ from ddpref.objective.rules import Overlap
 from ddpref.objective.state import State
 from ddpref.search.at_hand import Effort, add_chance, solve, valued
 from ddpref.search.large.scoring import Scorer
-from ddpref.search.large.shortlist import Shortlister
+from ddpref.search.large.shortlist import Shortlister, strong_columns
 from ddpref.search.large.working_set import search
 from ddpref.search.problem import Found, Problem
 from ddpref.search.solver import feasibility
@@ -46,7 +46,8 @@ def respaced(problem: Problem, found: Found) -> Found:
     is_sum = not objective.pairs.terms["weight"].any()  # or a row's worth depends on the others
     for beside in [found.members[:0]] if is_sum else [found.members[:0], found.members]:
         scorer = Scorer(objective, found._replace(members=beside), 2048, keep_apart=False)
-        job = Shortlister(problem, scorer, k, 2 * k, problem.seed, False)
+        strong = list(strong_columns(problem.objective))
+        job = Shortlister(problem, scorer, k, 2 * k, problem.seed, False, strong)
         job.steps = int(np.clip(_MOST_CELLS / (4 * k * k), 1, _FINEST))
         rows = Rows.union([job.over(problem).rows, found.rows])
         scores, spacing = scorer(rows), Spacing(objective, rows, lines[0])
