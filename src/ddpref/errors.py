@@ -63,7 +63,7 @@ def listing(items: Iterable[object], most: int = 12) -> str:
 
 def suggest(word: object, valid: Iterable[str]) -> str:
     """A sentence with the near miss for `word` or, if there is none, the valid words."""
-    spellings = {name.casefold(): name for name in valid}
+    spellings = {name.casefold(): name for name in valid if name != str(word)}
     typed = str(word).casefold()
     close = get_close_matches(typed, spellings, n=1)
     close = close or [name for name in spellings if len(typed) > 2 and typed in name]

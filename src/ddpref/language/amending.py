@@ -50,6 +50,22 @@ def at_alpha(preference: Preference, alpha: float | None) -> Preference:
     return preference.replace(alpha=alpha, features=features)
 
 
+def for_pool(preference: Preference, size: int) -> Preference:
+    """The preference as it applies to a pool of `size` rows.
+
+    "As alike as can be" goes only so far in a small pool, while a large one holds ten songs by one
+    artist. So past `pool_size`, each wanted diversity moves toward the usual one.
+    """
+    if preference.pool_size is None or size <= preference.pool_size:
+        return preference
+    features = dict(preference.features)
+    for name, one in preference.features.items():
+        if one.diversity is not None and (usual := one.usual_diversity) is not None:
+            wanted = usual + (one.diversity - usual) * preference.pool_size / size
+            features[name] = one.replace(diversity=round(wanted, 3), usual_diversity=None)
+    return preference.replace(features=features, pool_size=None)
+
+
 def _joined(old: Columns, new: Columns, unit: float, replaced: Iterable[str]) -> Columns:
     gone = set(map(fold, replaced))
     weights = {name: weight for name, weight in weighted(old).items() if fold(name) not in gone}
@@ -81,7 +97,8 @@ def _merged(old: Feature | None, new: Feature) -> Feature:
     changes = {key: value for key, value in stated.items() if value is not None}
     del changes["measure"]
     if _has_pairs(new):  # these belong together
-        changes |= {key: stated[key] for key in ("diversity", "affinity", "measure", "divisor")}
+        keys = "diversity", "usual_diversity", "affinity", "measure", "divisor"
+        changes |= {key: stated[key] for key in keys}
     return old.replace(**changes)
 
 

@@ -52,6 +52,7 @@ class Feature(Section, frozen=True):
 
     quality: Quality | None = None
     diversity: Share | None = None
+    usual_diversity: Share | None = None  # what is wanted in a pool far larger than `pool_size`
     affinity: Affinities | None = None  # how well two values go together; in place of a diversity
     weight: Weight = 1.0
     alpha: Share | None = None
@@ -79,6 +80,7 @@ class Preference(Section, frozen=True):
 
     id_column: str | None = None
     alpha: Share = 0.5
+    pool_size: Annotated[int, msgspec.Meta(gt=0)] | None = None  # of those it was learned in
     maximize: Columns = ()
     minimize: Columns = ()
     represent: Columns = ()  # or "all"

@@ -13,6 +13,7 @@ from ddpref import media
 from ddpref.columns.ids import Ids
 from ddpref.errors import InputError, listing
 from ddpref.language import Preference, load
+from ddpref.language.amending import for_pool
 from ddpref.sources import read
 from ddpref.tables import Table, as_utf8
 from ddpref.tables.items import Ints, item_keys, with_copies
@@ -26,12 +27,13 @@ _NONE = np.empty(0, np.int64)
 
 
 def as_preference(given: PreferenceLike, table: Table | None = None) -> Preference:
-    if isinstance(given, Preference):
-        return given
+    """As it applies to the pool `table`, if there is one."""
     if isinstance(given, Mapping):
-        return Preference.from_dict(given)
-    if isinstance(given, str | os.PathLike):
-        return load(given)
+        given = Preference.from_dict(given)
+    elif isinstance(given, str | os.PathLike):
+        given = load(given)
+    if isinstance(given, Preference):
+        return given if table is None else for_pool(given, table.height)
     if given is None and table is not None and (default := media.default_preference(table)):
         return default
     raise InputError(
