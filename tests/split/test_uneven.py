@@ -28,3 +28,15 @@ def test_a_number_with_few_values_is_dealt_evenly():
     labels = ddpref.split(None, pool, sets=3).labels
     counts = [np.bincount(pool["site"][labels == s] - 101, minlength=4) for s in (1, 2, 3)]
     assert np.ptp(counts, axis=0).max() <= 1
+
+
+def test_changes_to_one_set_obey_the_rules_across_them():
+    pool = {"skill": range(30, 0, -1), "club": ["a"] * 10 + list("bcdefghijklmnopqrstu")}
+    rules = [{"per": "club", "max": 2, "across": True}]
+    first, second = ddpref.split({"maximize": "skill"}, pool, 2, 3, rules=rules)
+    other = next(row for row in first.indices if row >= 10)
+    assert min(row for row, _ in first.stand_ins(other)) >= 10
+    with pytest.raises(ddpref.InfeasibleError, match="across all sets"):
+        first.replace(other, by=9)
+    for one in first.alternatives(2):
+        assert sum(row < 10 for row in [*one.indices, *second.indices]) <= 2

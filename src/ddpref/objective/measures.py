@@ -50,9 +50,9 @@ def diversity(s: State, t: int, leaving: int, sums: Floats, total: float) -> Non
 
 @inner()
 def is_plain(term: Record) -> bool:
-    """Whether this is the commonest term, known numbers under `spread`, which has a short cut."""
-    uncached_spread = term.measure == SPREAD and not term.cached
-    return bool(term.geometry == LINE and uncached_spread and not term.has_unknown)
+    """Whether this is the commonest term, known numbers under a root, which has a short cut."""
+    rooted = term.measure in (SPREAD, BREADTH) and not term.cached
+    return bool(term.geometry == LINE and rooted and not term.has_unknown)
 
 
 @inner(**FUSED)
@@ -63,10 +63,12 @@ def add_plain_match(s: State, t: int, leaving: int, size: int) -> None:
     x, leaves = 0.0, 0.0
     if leaving >= 0:
         x, leaves, total = place[leaving], 1.0, total - sums[leaving]
-    scale, weight, wanted = _scale(term, size), term.weight, 1.0 - term.target
+    scale, weight, spread = _scale(term, size), term.weight, term.measure == SPREAD
+    wanted = 1.0 - term.target if spread else term.target  # of the root
     for i in range(len(gain)):
-        own = sums[i] - leaves * saturated(abs(place[i] - x), True)
-        error = np.sqrt(_shortfall(own, total, scale)) - wanted
+        own = sums[i] - leaves * saturated(abs(place[i] - x), spread)
+        short = _shortfall(own, total, scale)
+        error = np.sqrt(short if spread else _unless_rounding(1.0 - short)) - wanted
         gain[i] += weight * (1.0 - error * error)
 
 
@@ -90,8 +92,7 @@ def _from_distances(
             out[i] = 1.0 - _shortfall(sums[i], total, scale)
     elif measure == BREADTH:
         for i in range(len(out)):
-            share = 1.0 - _shortfall(sums[i], total, scale)
-            out[i] = np.sqrt(share if share > 1e-13 else 0.0)
+            out[i] = np.sqrt(_unless_rounding(1.0 - _shortfall(sums[i], total, scale)))
     else:  # distinct: each near copy costs about as much as a whole item
         for i in range(len(out)):
             short = _shortfall(sums[i], total, scale)
@@ -100,9 +101,14 @@ def _from_distances(
 
 @inner(**FUSED)
 def _shortfall(own: float, total: float, scale: float) -> float:
-    """1 - D. Rounding must not leave a trace of it, which a square root would magnify."""
-    short = 1.0 - (own + total) * scale
-    return short if short > 1e-13 else 0.0
+    """1 - D."""
+    return _unless_rounding(1.0 - (own + total) * scale)
+
+
+@inner()
+def _unless_rounding(share: float) -> float:
+    """Rounding must not leave a trace above 0, which a square root would magnify."""
+    return share if share > 1e-13 else 0.0
 
 
 def most_on_a_line(measure: Measure, size: int) -> float:

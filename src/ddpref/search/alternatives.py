@@ -8,6 +8,7 @@ import numpy as np
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Ints
 from ddpref.columns.pool import WHOLE
+from ddpref.errors import InfeasibleError, listing
 from ddpref.objective.rules import Overlap
 from ddpref.search.at_hand import Effort, solve
 from ddpref.search.copies import has_copies, spare_copies
@@ -16,11 +17,14 @@ from ddpref.search.large.working_set import around, effort_for
 from ddpref.search.outcome import Outcome
 from ddpref.search.solver.moves import regrouped
 
+_TRIES = 8  # for each alternative, where rules across a split turn some down
 _MOST_ROWS = 1 << 15  # among which alternatives are sought
 
 
 def exactly(outcome: Outcome, picks: Ints) -> Outcome:
     """The outcome with these sorted picks. If they break a rule, raises the reason."""
+    if broken := outcome.broken_across(picks):
+        raise InfeasibleError(f"With the other sets, that would break {listing(broken)}.", broken)
     problem = replace(
         outcome.problem,
         include=np.intersect1d(outcome.problem.include, picks),
@@ -31,7 +35,8 @@ def exactly(outcome: Outcome, picks: Ints) -> Outcome:
     found = solve(forced, rows, len(picks), Effort()) if len(picks) else None
     if found is None or found.miss > 0:
         found = find(forced).found
-    return Outcome(problem, found._replace(proved=False), np.setdiff1d(outcome.copies, picks))
+    copies = np.setdiff1d(outcome.copies, picks)
+    return replace(outcome, problem=problem, found=found._replace(proved=False), copies=copies)
 
 
 def alternatives(outcome: Outcome, count: int) -> Iterator[Outcome]:
@@ -42,7 +47,7 @@ def alternatives(outcome: Outcome, count: int) -> Iterator[Outcome]:
         return
     rows = around(problem, outcome.found, min(max(WHOLE, (count + 1) * k // 2), _MOST_ROWS))
     effort, shared = effort_for(problem.objective), free // 2
-    while shared < free and len(rows.positions) >= k:
+    while shared < free and len(rows.positions) >= k and len(sets) <= _TRIES * count:
         terms = [*problem.objective.terms, Overlap("overlap", 0.0, None, sets, shared)]
         unlike = replace(problem, objective=problem.objective.with_terms(terms))
         found = regrouped(unlike, solve(unlike, rows, k, effort, prices=outcome.found.prices))
@@ -52,4 +57,5 @@ def alternatives(outcome: Outcome, count: int) -> Iterator[Outcome]:
             rows = rows.take(np.flatnonzero(~np.isin(rows.positions, spare_copies(problem, found))))
         else:
             sets.append(np.setdiff1d(found.positions, problem.include))
-            yield replace(outcome, found=found)
+            if not outcome.broken_across(found.positions):
+                yield replace(outcome, found=found)

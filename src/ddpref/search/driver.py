@@ -44,7 +44,10 @@ def find(problem: Problem) -> Outcome:
             return _with_copies(replace(problem, include=every_other), outcome)
         try:
             k = problem.k and min(problem.k, fewer.available)
-            outcome = _obeying(replace(fewer, k=k))
+            # While most of the working set is left, it spares another pass over the pool.
+            left = fewer.open(outcome.found.rows)
+            ample = 2 * len(left.positions) > len(outcome.found.rows.positions) + 2 * (k or np.inf)
+            outcome = _obeying(replace(fewer, k=k, shortlist=left if ample else None))
             # Another copy than the one that was kept might have suited the rules better.
             found = outcome.found._replace(
                 proved=outcome.found.proved and not problem.objective.rules
@@ -54,7 +57,7 @@ def find(problem: Problem) -> Outcome:
             return _with_copies(None, outcome)
     if len(outcome.copies):
         log.info("Picked one copy of each item; copies=True (--copies) allows more.")
-    return outcome
+    return replace(outcome, problem=replace(outcome.problem, shortlist=None))
 
 
 def _with_copies(problem: Problem | None, otherwise: Outcome) -> Outcome:

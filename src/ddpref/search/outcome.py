@@ -8,7 +8,7 @@ import numpy as np
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Ints
 from ddpref.columns.distances import stacked
-from ddpref.objective import Score, score_of
+from ddpref.objective import Objective, Score, score_of
 from ddpref.objective.value import weighted_sum
 from ddpref.search.problem import Found, Problem
 
@@ -18,6 +18,16 @@ class Outcome:
     problem: Problem  # with any bounds and exclusions that the search added
     found: Found
     copies: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # excluded for being such
+    # In a split: the rules across the sets, and the other sets' rows.
+    across: tuple[Objective, Ints] | None = None
+
+    def broken_across(self, picks: Ints) -> list[str]:
+        """The rules across a split's sets that would break if these were this set's picks."""
+        if self.across is None:
+            return []
+        (objective, others), pool = self.across, self.problem.pool
+        rules = score_of(objective, pool, pool.rows(np.append(picks, others))).rules
+        return [rule.rule for rule in rules if rule.miss and rule.from_wish is None]
 
     @cached_property
     def picks(self) -> Rows:

@@ -125,7 +125,8 @@ class Selection:
         others = np.setdiff1d(self.indices, [row])
         beside_others = replace(problem, include=others)
         for i in np.argsort(-value.round(12), kind="stable")[: np.count_nonzero(value > -np.inf)]:
-            if not has_copies(beside_others, np.append(others, rows.positions[i])):
+            picks = np.append(others, rows.positions[i])
+            if not (has_copies(beside_others, picks) or self.outcome.broken_across(picks)):
                 yield StandIn(int(rows.positions[i]), float(value[i]))
 
     def replace(self, row: int, by: int | None = None) -> Selection:

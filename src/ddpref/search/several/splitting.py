@@ -53,7 +53,11 @@ class Partition:
             exclude=np.delete(alone.exclude, alone.exclude.searchsorted(rows.positions)),
         )
         encoded = [one.take(members) for one in self.found.encoded]
-        return Outcome(problem, Found(rows, encoded, np.arange(len(members)), np.nan, 0.0))
+        outcome = Outcome(problem, Found(rows, encoded, np.arange(len(members)), np.nan, 0.0))
+        if not any(map(_is_across, self.problem.objective.terms)):
+            return outcome
+        others = np.setdiff1d(self.found.positions, rows.positions)
+        return replace(outcome, across=(self.together().problem.objective, others))
 
     def together(self) -> Outcome:
         """All the sets as one, under the rules across them."""
