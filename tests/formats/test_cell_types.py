@@ -1,12 +1,16 @@
 """The cells that workbooks, Parquet and JSON hold in types of their own."""
 
 import datetime as dt
+import json
+import os
 import re
 import uuid
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -27,28 +31,53 @@ def edit_sheet(path, pattern, new):
             book.writestr(name, re.sub(pattern, new, data) if "worksheets/" in name else data)
 
 
-def test_times_in_an_opendocument_sheet(tmp_path):
+def opendocument(path, *rows):
+    """Each row is a list of the attributes of its cells."""
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
         for name in ("office", "table")
     )
-    cells = ['"string" office:string-value="long"']
-    cells += [f'"time" office:time-value="{span}"' for span in ("PT00H03M45S", "PT30H00M01S")]
-    rows = "".join(
-        f"<table:table-row><table:table-cell office:value-type={cell}/></table:table-row>"
-        for cell in cells
+    cells = (
+        "".join(
+            f"<table:table-cell {one}/>" if one else "<table:covered-table-cell/>" for one in row
+        )
+        for row in rows
     )
-    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as book:
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
+    with zipfile.ZipFile(path, "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest/>")
         book.writestr(
             "content.xml",
             f"<office:document-content {spaces}><office:body><office:spreadsheet>"
-            f'<table:table table:name="s">{rows}</table:table>'
+            f'<table:table table:name="s">{body}</table:table>'
             "</office:spreadsheet></office:body></office:document-content>",
         )
-    table = tables.read(path)
+    return tables.read(path)
+
+
+TEXT = 'office:value-type="string" office:string-value="{}"'.format
+TIME = 'office:value-type="time" office:time-value="{}"'.format
+
+
+def test_times_in_an_opendocument_sheet(tmp_path):
+    rows = [TEXT("long")], [TIME("PT00H03M45S")], [TIME("PT30H00M01S")]
+    table = opendocument(tmp_path / "a.ods", *rows)
     assert (table.kind("long"), table.numbers("long").tolist()) == ("duration", [225, 108_001])
+
+
+def test_merged_cells_in_an_opendocument_sheet(tmp_path):
+    table = opendocument(
+        tmp_path / "a.ods",
+        [TEXT("dish"), TEXT("label"), TEXT("course")],
+        [
+            TEXT("soup") + ' table:number-columns-repeated="2"',
+            TEXT("Starter") + ' table:number-rows-spanned="2"',
+        ],
+        [TEXT("salad"), TEXT("green"), None],
+        [TEXT("stew"), TEXT("hot"), None],
+    )
+    assert table.labels("course").to_list() == ["Starter", "Starter", None]
 
 
 @pytest.mark.parametrize("is_1904", [False, True])
@@ -133,6 +162,46 @@ def test_arrows_rarer_types(tmp_path, monkeypatch, name, way):
     assert "y" in table.feature_columns()
     pick = ddpref.select(HIGH, table, 1)
     assert (pick.indices, pick.table.records()[0]["y"]) == ([1], 2)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "+05:30"])
+def test_only_a_zone_that_polars_refuses_changes_the_environment(tmp_path, monkeypatch, zone):
+    monkeypatch.delenv(variable := "POLARS_IGNORE_TIMEZONE_PARSE_ERROR", raising=False)
+    pq.write_table(pa.table({"x": pa.array([60], pa.timestamp("s", zone))}), tmp_path / "a.parquet")
+    assert tables.read(tmp_path / "a.parquet").numbers("x").tolist() == [60]
+    assert (variable in os.environ) == (zone != "UTC")
+
+
+@pytest.mark.parametrize("file", ["a.parquet", "streamed.parquet", "a.bin"])
+def test_a_decimal_that_is_too_long_matters_if_used(tmp_path, monkeypatch, file):
+    long = pa.array([Decimal("1.5")] * 2, pa.decimal256(50, 2))
+    pq.write_table(pa.table({"x": long, "y": [1, 2]}), path := tmp_path / file)
+    if file.startswith("streamed"):
+        monkeypatch.setattr("ddpref.formats.parquet.SMALL_CELLS", 0)
+    assert ddpref.select(HIGH, path, 1).rows.rows() == [(None, 2)]
+    with pytest.raises(InputError, match=r"'x' of .* over 38 digits"):
+        ddpref.select({"maximize": "x"}, path, 1)
+
+
+@pytest.mark.parametrize("way", ["jsonl", "parquet", "streamed", "frame", "list"])
+def test_a_nested_field_is_a_column_and_goes_out_nested(tmp_path, monkeypatch, way):
+    rows = [{"y": 1, "stats": None}]
+    rows += [{"y": y, "stats": {"hp": hp, "by": {"day": y}}} for y, hp in ((2, 9), (3, 4))]
+    source = rows if way == "list" else pl.DataFrame(rows)
+    if way == "jsonl":
+        (source := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    elif way in ("parquet", "streamed"):
+        source.write_parquet(source := tmp_path / "a.parquet")
+    if way == "streamed":
+        monkeypatch.setattr("ddpref.formats.parquet.SMALL_CELLS", 0)
+    assert tables.read(source).feature_columns() == ["y", "stats.hp", "stats.by.day"]
+    pick = ddpref.select({"maximize": "stats.hp"}, source, 1)
+    assert pl.DataFrame(pick.rows).to_dicts() == [rows[1]]
+    assert list(pick.table.records()[0]) == ["y", "stats"]
+
+
+def test_the_keys_of_an_object_that_rows_seldom_share_are_no_columns():
+    assert tables.read([{"votes": {name: 1}} for name in "abc"]).columns == ("votes",)
 
 
 def test_a_partitions_name_stays_text(tmp_path):

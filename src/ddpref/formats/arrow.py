@@ -2,14 +2,38 @@
 
 import json
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 
 import polars as pl
 
-# Polars knows zones by name only, and without this it panics at one such as +05:30.
-os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
-
 _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12, "A": 12}  # by the frequency of a pandas period
+
+
+def accept_zones(types: object) -> None:
+    """Polars panics at a zone such as +05:30, unless the environment says not to.
+
+    That setting holds for the whole process, so it is made only if `types` mention such a zone.
+    """
+    if re.search(r"[+-]\d\d:\d\d", str(types)):
+        os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+
+
+def nested_fields(schema: Mapping[str, pl.DataType]) -> dict[str, pl.Expr]:
+    """The fields of struct columns, under names such as stats.hp."""
+    found = {}
+
+    def visit(name: str, cell: pl.Expr, dtype: object) -> None:
+        if isinstance(dtype, pl.Struct):
+            for key, inner in dtype:
+                visit(f"{name}.{key}", cell.struct.field(key), inner)
+        elif name not in schema:
+            found[name] = cell.alias(name)
+
+    for name, dtype in schema.items():
+        if isinstance(dtype, pl.Struct):
+            visit(name, pl.col(name), dtype)
+    return found
 
 
 def plain(cell: pl.Expr, dtype: pl.DataType, head: Callable[[], pl.Series]) -> pl.Expr | None:

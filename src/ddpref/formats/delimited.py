@@ -28,7 +28,7 @@ def read(data: bytes, separator: str | None, name: str) -> Sheet:
             "fewer on most. A table needs a cell for each column on each line."
         )
     frame = cells.collect()
-    if b'="' in data:  # ="007" is how exports make a spreadsheet keep the zeros
+    if _QUOTE in data and b'="' in data:  # ="007" makes a spreadsheet keep the zeros
         frame = frame.select(pl.all().str.replace(r'^="([^"]*)"$', "$1").replace("", None))
     if b"'" in data:
         frame = pl.DataFrame([_unguarded(column) for column in frame])

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ddpref.errors import InputError
-from ddpref.formats import records
+from ddpref.formats import arrow, records
 from ddpref.formats.forks import check_polars
 from ddpref.formats.grid import Array, Grid, Positions, Raw
 from ddpref.formats.series import raw_of
@@ -22,12 +22,15 @@ def read(source: Any, name: str) -> tuple[Grid, Any]:
     if isinstance(source, list | tuple):
         return _of_rows(source, name), source
     if isinstance(source, pl.DataFrame):
-        return of_columns(source.columns, source.get_columns()), source
+        nested = arrow.nested_fields(source.schema)
+        whole = source.with_columns(**nested) if nested else source
+        return of_columns(whole.columns, whole.get_columns())._replace(nested=list(nested)), source
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         return _of_pandas(source), source
     is_arrow = hasattr(source, "__arrow_c_stream__") and len(getattr(source, "shape", "..")) == 2
     if is_arrow or isinstance(source, pl.LazyFrame):
         check_polars()
+        arrow.accept_zones(source.schema if is_arrow and hasattr(source, "schema") else "")
         frame = source.collect() if isinstance(source, pl.LazyFrame) else pl.DataFrame(source)
         return read(frame, name)[0], source if hasattr(source, "take") else frame
     if hasattr(source, "__array__"):

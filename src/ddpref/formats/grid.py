@@ -24,6 +24,7 @@ class Grid(NamedTuple):
     places: int | Array = 0  # the first row's number, or every row's
     objects: Callable[[int], list[Any]] | None = None  # a column's own values, in JSON
     faults: Mapping[int, str] = {}  # why a column's cells are missing
+    nested: Sequence[str] = ()  # columns such as stats.hp, which repeat a field of another
 
 
 class Sheet(NamedTuple):

@@ -1,10 +1,11 @@
 """Parquet files and folders, through Polars. A large table stays on disk."""
 
+import base64
 import io
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ MAGIC = b"PAR1"
 SMALL_BYTES, SMALL_CELLS = 2**26, 2**24  # a table within both is simply loaded
 PART_CELLS = 2**23
 _SUFFIXES = (".parquet", ".parq", ".pq")
+_MOST_DIGITS = 38  # of a decimal that Polars can read
 _TOGETHER = 32  # columns that are fetched in one go
 
 
@@ -28,6 +30,7 @@ class File(NamedTuple):
     height: int
     stamp: tuple[int, int]
     partition: dict[str, pl.DataType] | None  # the columns of folders named like zip=01234
+    arrow_schema: bytes  # for its time zones, which every process that reads it must accept
 
 
 class Files(NamedTuple):
@@ -37,6 +40,8 @@ class Files(NamedTuple):
     shared: pl.Schema | None  # if the files differ in their columns or types
     columns: list[pl.Expr]
     types: list[pl.DataType]  # of `columns`
+    faults: Mapping[int, str] = {}  # these two are as in a `Grid`
+    nested: Sequence[str] = ()
 
     @property
     def names(self) -> list[str]:
@@ -132,31 +137,40 @@ def files_at(path: Path) -> list[Path]:
 def read_files(paths: list[Path], root: Path) -> Grid | Files:
     files, schemas, start = [], {}, 0
     for path in paths:
-        file = File(path.absolute(), start, 0, _stamp(path), None)
         with _readable(path):
+            file = File(path.absolute(), start, 0, _stamp(path), None, _arrow_schema(path))
             schema = _scan([file]).collect_schema()
             file = file._replace(height=_scan([file]).select(pl.len()).collect().item())
             if "=" in str(path.relative_to(root).parent):
                 file, schema = _partitioned(file, schema)
         files.append(file)
-        schemas[str(schema)] = pl.LazyFrame(schema=schema)
+        schemas[str(schema)] = schema
         start += file.height
     with _readable(root):
-        stored = pl.concat(schemas.values(), how="diagonal_relaxed").collect_schema()
+        shared = None
+        if len(schemas) > 1:
+            empty = [pl.LazyFrame(schema=schema) for schema in schemas.values()]
+            shared = pl.concat(empty, how="diagonal_relaxed").collect_schema()
         filled = [file for file in files if file.height] or files[:1]
-        table = Files(filled, stored if len(schemas) > 1 else None, [], [])
-        columns = [_column(table, name, dtype) for name, dtype in stored.items()]
-        types = pl.LazyFrame(schema=stored).select(columns).collect_schema().dtypes()
-    table = table._replace(columns=columns, types=types)
+        table = Files(filled, shared, [], [])
+        table = _with_columns(table, table._scan())
     size = sum(file.stamp[0] for file in files)
-    if start and (size > SMALL_BYTES or start * len(columns) > SMALL_CELLS):
+    if start and (size > SMALL_BYTES or start * len(table.columns) > SMALL_CELLS):
         return table
-    return frames.of_columns(table.names, table.read(0, start).get_columns())
+    return _grid(table, table.read(0, start))
 
 
 def read(data: bytes, name: str) -> Grid:
     with _readable(name):
-        return frames.read(pl.read_parquet(data), name)[0]
+        arrow.accept_zones(_arrow_schema(data))
+        rows = pl.scan_parquet(data)
+        table = _with_columns(Files([], None, [], []), rows)
+        return _grid(table, rows.select(table.columns).collect())
+
+
+def _grid(table: Files, cells: pl.DataFrame) -> Grid:
+    grid = frames.of_columns(cells.columns, cells.get_columns())
+    return grid._replace(faults=table.faults, nested=table.nested)
 
 
 def dumps(frame: pl.DataFrame) -> bytes:
@@ -170,6 +184,7 @@ def dumps(frame: pl.DataFrame) -> bytes:
 
 def _scan(alike: list[File]) -> pl.LazyFrame:
     paths, hive = [file.path for file in alike], alike[0].partition
+    arrow.accept_zones(alike[0].arrow_schema)
     return pl.scan_parquet(paths, glob=False, hive_partitioning=bool(hive), hive_schema=hive)
 
 
@@ -180,14 +195,29 @@ def _partitioned(file: File, own: pl.Schema) -> tuple[File, pl.Schema]:
     return file._replace(partition=types), pl.Schema(types)
 
 
-def _column(files: Files, name: str, dtype: pl.DataType) -> pl.Expr:
-    cell = pl.selectors.by_name(name).as_expr()
+def _with_columns(table: Files, rows: pl.LazyFrame) -> Files:
+    """With the expressions that give each column of `rows` in a plain type."""
+    schema, columns, faults = rows.collect_schema(), [], {}
 
-    def head() -> pl.Series:
-        return files._replace(columns=[cell]).scan(0).drop_nulls().head(100).collect().to_series()
+    def head(cell: pl.Expr) -> pl.Series:
+        return rows.select(cell).drop_nulls().head(100).collect().to_series()
 
-    converted = arrow.plain(cell, dtype, head)
-    return (cell if converted is None else converted).alias(name)
+    for field, (name, dtype) in enumerate(schema.items()):
+        cell = pl.selectors.by_name(name).as_expr()
+        if isinstance(dtype, pl.Decimal) and dtype.precision > _MOST_DIGITS:
+            faults[field] = f"holds decimals of over {_MOST_DIGITS} digits. Save them as floats."
+            cell = pl.repeat(None, pl.len(), dtype=pl.Float64)
+        elif (converted := arrow.plain(cell, dtype, partial(head, cell))) is not None:
+            cell = converted
+        columns.append(cell.alias(name))
+    nested = arrow.nested_fields(schema)
+    columns += nested.values()
+    types = rows.select(columns).collect_schema().dtypes()
+    return table._replace(columns=columns, types=types, faults=faults, nested=list(nested))
+
+
+def _arrow_schema(source: Path | bytes) -> bytes:
+    return base64.b64decode(pl.read_parquet_metadata(source).get("ARROW:schema", ""))
 
 
 def _cells(dtype: pl.DataType) -> int:

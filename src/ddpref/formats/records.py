@@ -3,7 +3,9 @@
 import json
 import math
 import plistlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 from xml.parsers.expat import ExpatError
 
@@ -28,12 +30,31 @@ def of_rows(
             )
         keys.update(dict.fromkeys(row.keys()))
     check_width(len(keys), name)
-    names = list(keys)
+    paths: dict[Any, tuple[Any, ...]] = {key: (key,) for key in keys}
+    for key in keys:
+        if isinstance(next((row[key] for row in rows if row.get(key) is not None), None), dict):
+            for path in _paths([row.get(key) for row in rows], (key,)):
+                paths.setdefault(".".join(map(str, path)), path)
+    names = list(paths)
 
     def objects(field: int) -> list[Any]:
-        return [row.get(names[field]) for row in rows]
+        first, *rest = paths[names[field]]
+        cells = [row.get(first) for row in rows]
+        for key in rest:
+            cells = [cell.get(key) if isinstance(cell, dict) else None for cell in cells]
+        return cells
 
-    return Grid(names, len(rows), lambda field: raw_of(objects(field)), counted_in, places, objects)
+    grid = Grid(names, len(rows), lambda field: raw_of(objects(field)), counted_in, places, objects)
+    return grid._replace(nested=names[len(keys) :])
+
+
+def _paths(cells: list[Any], path: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+    """To the fields that most of these objects have. Rarer keys are data, as in {user: rating}."""
+    objects = [cell for cell in cells if isinstance(cell, dict)]
+    counts = Counter(key for one in objects for key in one)
+    common = [key for key, count in counts.items() if 2 * count >= len(objects)]
+    inner = (_paths([one.get(key) for one in objects], (*path, key)) for key in common)
+    return list(chain.from_iterable(inner)) or [path]
 
 
 def read_json(data: bytes, name: str) -> Grid:

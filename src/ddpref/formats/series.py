@@ -25,6 +25,7 @@ def raw_of(values: Any) -> Raw:
         return _from_pandas(values)
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
         check_polars()
+        arrow.accept_zones(getattr(values, "type", ""))
         return _from_polars(pl.Series(values))
     return _from_objects(values.tolist() if hasattr(values, "tolist") else list(values))
 
@@ -59,6 +60,7 @@ def _from_pandas(column: Any) -> Raw:
             levels = levels.cast(pl.Enum(levels))
         return levels.gather(pl.Series(column.cat.codes.to_numpy()).replace(-1, None))
     if column.dtype != object and sys.modules.get("pyarrow"):  # pandas loads it if it is there
+        arrow.accept_zones(column.dtype)
         with suppress(TypeError):  # Arrow has no sparse columns
             return _from_polars(pl.Series(pl.from_pandas(column)))
     return _from_objects(column.astype(object).where(column.notna(), None).tolist())
@@ -69,22 +71,20 @@ def _from_objects(values: list[Any]) -> Raw:
     types = set(map(type, values)) - {type(None)}
     if types <= {str}:
         return _from_texts(values)
-    if types == {int, float} or types == {float}:
-        return pl.Series(values, dtype=pl.Float64, strict=False)
     if types == {np.ndarray} and len({np.shape(value) for value in values}) == 1:
         stacked = np.stack(values)
         if stacked.dtype.kind == "f":
             return raw_of(stacked)
-    if types not in ({int}, {bool}):
+    if not types <= {int, float, bool}:
         values = [_plain(value) for value in values]
         types = set(map(type, values)) - {type(None)}
     if types == {list}:
         return _from_lists(values)
-    if types == {int, float}:
+    if types in ({float}, {int, float}):
         return pl.Series(values, dtype=pl.Float64, strict=False)
     if types == {int} and all(abs(value or 0) < 2**63 for value in values):
         return pl.Series(values, dtype=pl.Int64)
-    if len(types) == 1 and types <= {float, bool, dt.date, dt.datetime, dt.time, dt.timedelta}:
+    if len(types) == 1 and types <= {bool, dt.date, dt.datetime, dt.time, dt.timedelta}:
         return pl.Series(values)
     return _from_texts([text_of(value) for value in values])
 

@@ -6,8 +6,9 @@ import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
+from xml.etree.ElementTree import ParseError, fromstring
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,7 @@ MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MOST_SHEET_CELLS = 100_000_000
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_575, 16_384, 32_767
 _DAY_ZERO = {1900: dt.datetime(1899, 12, 31), 1904: dt.datetime(1904, 1, 1)}
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _FORMULA = re.compile(rb'<c r="([A-Z]+)\d+"([^>]*)><f[^>]*>(?:[^<]*</f>)?(?:<v>([^<]*))?')
 
 
@@ -38,16 +40,20 @@ def read(data: bytes, sheet: str | None, name: str) -> Sheet:
             _check_size(archive, name)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         title = _choose(book, sheet, name)
-        can_merge = not (archive and "content.xml" in archive.namelist())  # not in OpenDocument
-        loaded = book.get_sheet_by_name(title, load_merged_cells=can_merge)
+        number = book.sheet_names.index(title)
+        opendocument = (
+            archive and "content.xml" in archive.namelist() and archive.read("content.xml")
+        )
+        loaded = book.get_sheet_by_name(title, load_merged_cells=not opendocument)
         rows = loaded.to_python(skip_empty_area=False)
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        merged = list(_spans(opendocument, number)) if opendocument else loaded.merged_cell_ranges
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         raise InputError(
             f"Cannot read {name} as a workbook ({str(error).splitlines()[0]}). If it is an "
             "archive, unpack it. Otherwise save it again as .xlsx, with no password."
         ) from None
     columns = [_spelled(cells) for cells in zip(*rows, strict=True)]
-    for (top, left), (bottom, _) in (can_merge and columns and loaded.merged_cell_ranges) or ():
+    for (top, left), (bottom, _) in merged or ():
         for cells in columns[left : left + 1]:
             cells[top : bottom + 1] = cells[top : top + 1] * len(cells[top : bottom + 1])
     frame = pl.DataFrame([pl.Series(str(n), cells, pl.String) for n, cells in enumerate(columns)])
@@ -55,9 +61,23 @@ def read(data: bytes, sheet: str | None, name: str) -> Sheet:
         "holds formulas whose values were never worked out. Open the workbook in a spreadsheet "
         "program, and save it again."
     )
-    fields = _uncalculated(archive, book.sheet_names.index(title)) if archive else ()
+    fields = _uncalculated(archive, number) if archive else ()
     places, widths = np.arange(1, len(rows) + 1), np.full(len(rows), len(columns))
     return Sheet(frame, "row", places, widths, faults=dict.fromkeys(fields, fault))
+
+
+def _spans(content: bytes, sheet: int) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The top and bottom of cells that are merged in OpenDocument, which calamine does not give."""
+    if b"number-rows-spanned" not in content:
+        return
+    top = 0
+    for row in fromstring(content).findall(f".//{_TABLE}table")[sheet].iter(f"{_TABLE}table-row"):
+        left = 0
+        for cell in row:
+            if height := cell.get(f"{_TABLE}number-rows-spanned"):
+                yield (top, left), (top + int(height) - 1, left)
+            left += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+        top += int(row.get(f"{_TABLE}number-rows-repeated", 1))
 
 
 def _spelled(cells: Sequence[Any]) -> list[str | None]:

@@ -37,8 +37,6 @@ def find_table(sheet: Sheet, name: str, wanted: str, plain_text: bool) -> Grid:
         _check_long_rows(cells, fields, header[:written], widths, origin)
         _check_short_rows(cells, [n for n in fields if header[n]], widths, origin)
     faults = {n: sheet.faults[field] for n, field in enumerate(fields) if field in sheet.faults}
-    for index, fault in faults.items():
-        log.warning("Column %r of %s %s", header[fields[index]], name, fault)
     names, fetch = [header[field] for field in fields], cells[:, fields].to_series
     return Grid(names, cells.height, fetch, sheet.counted_in, origin.places, faults=faults)
 

@@ -24,6 +24,9 @@ class Origin(NamedTuple):
     counted_in: str | None = None  # "line" or "row" where a file numbers them; else positions
     places: int | Array = 0  # the first row's number, or every row's
     faults: Mapping[str, str] = {}  # why a column's cells are missing, by its name
+    nested: frozenset[str] = (
+        frozenset()
+    )  # columns such as stats.hp, which repeat a field of another
 
     def place(self, row: int) -> str:
         number = self.places + row if isinstance(self.places, int) else self.places[row]

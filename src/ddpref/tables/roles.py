@@ -89,6 +89,8 @@ def id_column(columns: Sequence[Column]) -> str | None:
 def is_feature(column: Column) -> bool:
     if fold(column.name) in column.origin.kinds:
         return True
+    if any(name.startswith(f"{column.name}.") for name in column.origin.nested):
+        return False  # its fields are features
     likeness = _likeness(column)
     if likeness >= 3 or (likeness and len(column.sample.known) > 1 and _distinct(column) >= 0.9):
         return False

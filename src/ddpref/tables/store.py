@@ -1,5 +1,6 @@
 """A table's columns and where their cells are. A column is built when it is first asked for."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -40,8 +41,8 @@ class Store:
     def of_grid(cls, grid: Grid, origin: Origin, given: Any = None) -> Store:
         names = unique_names(grid.names)
         if grid.counted_in:
-            faults = {names[index]: fault for index, fault in grid.faults.items()}
-            origin = origin._replace(counted_in=grid.counted_in, places=grid.places, faults=faults)
+            origin = origin._replace(counted_in=grid.counted_in, places=grid.places)
+        origin = _with_notes(origin, grid, names)
 
         def build(index: int) -> Column:
             column = Column(names[index], partial(grid.fetch, index), origin)
@@ -55,6 +56,7 @@ class Store:
     @classmethod
     def of_files(cls, files: Files, origin: Origin) -> Store:
         names, drawn = unique_names(files.names), files.take(sample_rows(files.height))
+        origin = _with_notes(origin, files, names)
 
         def build(index: int) -> Column:
             def scan() -> pl.LazyFrame:
@@ -131,6 +133,16 @@ class Store:
         for start, stop in pairwise([*starts, self.height]):
             load = partial(_load, files.between(start, stop), start, stop, origin, schemas)
             yield start, stop - start, load
+
+
+def _with_notes(origin: Origin, source: Grid | Files, names: tuple[str, ...]) -> Origin:
+    """With what the format found out about some columns."""
+    if not (source.faults or source.nested):
+        return origin
+    faults = {names[index]: fault for index, fault in source.faults.items()}
+    for name, fault in faults.items():
+        logging.getLogger("ddpref").warning("Column %r of %s %s", name, origin.name, fault)
+    return origin._replace(faults=faults, nested=frozenset(source.nested))
 
 
 def _of_array(array: Array, origin: Origin) -> Store:

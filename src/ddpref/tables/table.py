@@ -222,15 +222,19 @@ class Table:
             built[name] = Column(name, partial(raw_of, cells), origin)
         return self._over(Store.of_columns(built.values(), self.height))
 
+    def as_given(self) -> Table:
+        """Without the columns such as stats.hp, for formats that can hold the nested ones."""
+        return self.select(c.name for c in self._store.columns() if c.name not in c.origin.nested)
+
     def native(self) -> Any:
         """The rows in the type that came in. For a file, a Polars frame."""
         given = self._store.native()
-        return self.typed() if given is None else given
+        return self.as_given().typed() if given is None else given
 
     def native_with(self, name: str, values: Array) -> Any:
         """`native`, with this column added. An array's rows come back as a Polars frame."""
         given = frames.with_column(self._store.native(), name, values)
-        return self.with_columns({name: values}).typed() if given is None else given
+        return self.with_columns({name: values}).as_given().typed() if given is None else given
 
     def cells(self) -> pl.DataFrame:
         """The cells as they came."""
@@ -243,13 +247,14 @@ class Table:
 
     def records(self) -> list[dict[str, Any]]:
         """The rows as objects that JSON can hold."""
-        frame = self.typed().with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
-        columns = zip(self._store.columns(), frame, strict=True)
+        table = self.as_given()
+        frame = table.typed().with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
+        columns = zip(table._store.columns(), frame, strict=True)
         cells = [
             column.objects() if column.objects else series.to_list() for column, series in columns
         ]
         rows = zip(*cells, strict=True)
-        return [json_safe(dict(zip(self.columns, row, strict=True))) for row in rows]
+        return [json_safe(dict(zip(table.columns, row, strict=True))) for row in rows]
 
     def parts(self, names: Iterable[str]) -> list[Part]:
         """Consecutive slices that cover the table, with these columns."""
@@ -310,7 +315,8 @@ def concat(tables: Iterable[Table]) -> Table:
         ]
         kinds = {key: kind for piece in pieces for key, kind in piece.origin.kinds.items()}
         spelled = any(piece.origin.spelled for piece in pieces)
-        return Column.stacked(name, pieces, Origin(title, kinds, spelled=spelled))
+        nested = frozenset().union(*(piece.origin.nested for piece in pieces))
+        return Column.stacked(name, pieces, Origin(title, kinds, spelled=spelled, nested=nested))
 
     title = " + ".join(list(dict.fromkeys(table.name for table in tables))[:4]) or "the table"
     store = Store.of_columns(map(stack, names.values()), sum(table.height for table in tables))

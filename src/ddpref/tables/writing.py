@@ -11,7 +11,6 @@ from ddpref.tables.table import Table
 
 FORMATS = ("csv", "tsv", "xlsx", "parquet", "jsonl")
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
-_BINARY = {"xlsx": workbook.dumps, "parquet": parquet.dumps}
 
 
 def write(table: Table, path: str | os.PathLike[str]) -> None:
@@ -21,7 +20,13 @@ def write(table: Table, path: str | os.PathLike[str]) -> None:
         suffixes = listing(f".{name}" for name in FORMATS)
         raise InputError(f"Cannot tell a format from {path}. End it in one of {suffixes}.")
     # Only Python touches the disk, since each library reports a full one in its own way.
-    data = _BINARY[format](table.typed()) if format in _BINARY else dumps(table, format).encode()
+    match format:
+        case "xlsx":
+            data = workbook.dumps(table.typed())
+        case "parquet":
+            data = parquet.dumps(table.as_given().typed())
+        case _:
+            data = dumps(table, format).encode()
     with whole_file(path) as draft:
         draft.write_bytes(data)
 
