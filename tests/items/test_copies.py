@@ -36,6 +36,10 @@ def keys(**columns):
         ("Suite (1919 Version): I. Dance", "Suite (1919 Version): II. Lullaby", False),
         ("Suite - 1919 Version: I. Dance", "Suite - 1919 Version: II. Lullaby", False),
         ("Suite - I. Dance - Remastered", "Suite - II. Lullaby - Remastered", False),
+        ("Dune", "Dune (Dune, #1)", True),
+        ("Dune Messiah (Dune #2)", "Dune Messiah (Dune Chronicles, #2)", True),
+        ("Saga (Saga, #1)", "Saga (Saga, #2)", False),
+        ("Untitled", "Untitled (#2)", False),
         ("Wall (Part 1)", "Wall (Part 2)", False),
         ("Jolene", "Jolene - Live", False),
         ("Learning C", "Learning C#", False),
@@ -328,6 +332,15 @@ def test_a_text_file_lists_items_with_or_without_a_header(tmp_path, text):
 def test_a_maker_is_known_without_accents_or_an_article():
     artists = ["The Beatles", "Beatles", "Beyoncé", "Beyonce"]
     assert keys(title=["a", "a", "b", "b"], artist=artists) == [0, 0, 2, 2]
+
+
+def test_a_maker_is_known_with_the_surname_first():
+    authors = ["Herbert, Frank", "Frank Herbert", "Brian Herbert", "Le Guin, Ursula K."]
+    assert keys(title=["Dune", "Dune", "Dune", "Tehanu"], author=authors) == [0, 0, 2, 3]
+    pool = {"title": ["Dune (Dune, #1)", "Tehanu", "Emma"], "score": [3, 2, 1]}
+    pool["author"] = ["Frank Herbert", "Ursula K. Le Guin", "Jane Austen"]
+    read = pl.DataFrame({"Title": ["Dune", "Tehanu"], "Author": [authors[0], authors[3]]})
+    assert picked(pool, 1, exclude=read) == [2]
 
 
 def test_a_book_is_named_without_its_series():

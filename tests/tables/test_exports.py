@@ -190,6 +190,7 @@ def test_a_named_total_at_the_end_need_not_add_up(read, last, height):
         ("a.txt", "Ann", 4, "has no header"),
         ("a.txt", "Names", 3, ""),
         ("a.txt", "guest", 3, ""),
+        ("a.txt", "Student", 3, ""),
         ("a.csv", "Ann", 3, "took 'Ann' for the header"),
     ],
 )
@@ -198,6 +199,13 @@ def test_a_list_of_names_loses_none_silently(tmp_path, caplog, file, first, heig
     (tmp_path / file).write_text(f"{first}\nBo\nCy\nDi\n")
     assert tables.read(tmp_path / file).height == height
     assert note in caplog.text if note else not caplog.text
+
+
+@pytest.mark.parametrize("file", ["a.csv", "a.txt"])
+@pytest.mark.parametrize(("first", "height"), [("Ann Lee", 3), ("Crew", 2), ("Orchestra", 2)])
+def test_full_names_show_whether_the_first_line_is_one(tmp_path, file, first, height):
+    (tmp_path / file).write_text(f"{first}\nBo Park\nCy Van Dam\n")
+    assert tables.read(tmp_path / file).height == height
 
 
 def test_groups_under_one_header_are_one_table(read):

@@ -1,6 +1,6 @@
 """Small steps on a series of cells, which the rest of the package shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import polars as pl
@@ -37,6 +37,13 @@ def tidy(series: pl.Series, blanks: tuple[str, ...] = ("",)) -> pl.Series:
         text = text.str.strip_suffix(".0")
     cells = cells.to_frame().select(text).to_series()
     return blank(cells, cells.is_in(blanks))
+
+
+def may_hold(text: pl.Expr, words: Iterable[str]) -> pl.Expr:
+    """A quick test that spares most cells a slow comparison. Any but plain ASCII pass it."""
+    wanted = pl.lit(pl.Series(list(set(words)), dtype=pl.String)).implode()
+    is_ascii = text.str.len_bytes() == text.str.len_chars()
+    return (text.str.contains_any(wanted, ascii_case_insensitive=True) | ~is_ascii).fill_null(False)
 
 
 def distinct_rows(cells: pl.Series) -> tuple[Array, Array]:

@@ -91,7 +91,13 @@ class Column:
     def labels(self) -> pl.Series:
         """The cells as tidy text, null where unknown."""
         series = self.series
-        return remember(self._memo, "labels", lambda: tidy(series, self.schema.blanks))
+        return remember(self._memo, "labels", lambda: tidy(series, self.blanks))
+
+    @property
+    def blanks(self) -> tuple[str, ...]:
+        """As in the schema, which takes far longer to infer."""
+        root = self.root
+        return root.schema.blanks if "schema" in root._memo else root.sample.blanks
 
     @property
     def sample(self) -> Sample:

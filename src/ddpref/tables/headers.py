@@ -12,7 +12,7 @@ from ddpref.errors import InputError
 from ddpref.tables.vocabulary import (
     BLANKS,
     ID_WORDS,
-    NAME_WORDS,
+    ITEM_WORDS,
     NO_NUMBER,
     PEOPLE,
     PLACE_WORDS,
@@ -55,10 +55,7 @@ def filled(row: Sequence[object]) -> list[str]:
 
 
 def find_header(rows: list[Row], name: str, plain_text: bool) -> tuple[int, Row]:
-    """The first row below the header, and the columns' names.
-
-    Where nothing tells a list's first line from the rest, it is an item only in `plain_text`.
-    """
+    """The first row below the header, and the columns' names."""
     used = [index for index, row in enumerate(rows) if any(row)]
     if not used:
         raise InputError(f"{name} is empty. It needs a header row, then a row for each item.")
@@ -68,10 +65,12 @@ def find_header(rows: list[Row], name: str, plain_text: bool) -> tuple[int, Row]
         top, below = top - 1, [rows[top], *below]  # no title, but a header that names few columns
     if top != used[0]:
         log.info("%s: skipped the title above the header (%.60r).", name, filled(rows[used[0]])[0])
-    listed = _is_list([rows[top], *below])
-    if listed and not plain_text:
-        log.info("%s: took %.60r for the header, not for an item.", name, rows[top][0])
-    if not ((listed and plain_text) or _is_data(rows[top], below)) or _is_series(rows[top]):
+    is_item = _is_data(rows[top], below)
+    if _is_list([rows[top], *below]):
+        is_item = _starts_with_item(rows[top][0], [row[0] for row in below], plain_text)
+        if not is_item:
+            log.warning("%s: took %.60r for the header, not for an item.", name, rows[top][0])
+    if not is_item or _is_series(rows[top]):
         return top + 1, rows[top]
     log.warning(
         "%s has no header, so its columns are named 'column 1', 'column 2' and so on. To name "
@@ -155,7 +154,7 @@ def _is_list(rows: list[Row]) -> bool:
         return False
     first, *rest = cells = [row[0] for row in rows]
     words = {word.removesuffix("s") for word in re.split(r"[\W_]+", first.lower())}
-    if words & {*NAME_WORDS, *ID_WORDS, *PLACE_WORDS} or re.search(PEOPLE, first):
+    if words & {*ITEM_WORDS, *ID_WORDS, *PLACE_WORDS} or re.search(PEOPLE, first):
         return False
 
     def form(text: str) -> tuple[bool, ...]:
@@ -164,6 +163,17 @@ def _is_list(rows: list[Row]) -> bool:
     return (
         len(set(cells)) == len(cells) and form(first) in map(form, rest) and not _is_numeric(rest)
     )
+
+
+def _starts_with_item(first: str, rest: list[str], plain_text: bool) -> bool:
+    """A header is mostly one word, so Ann Lee above full names is an item, and Fruit is not.
+
+    Among single words the cells show nothing. Then a .txt file has no header, and any other has.
+    """
+    words = sum(map(str.isalpha, rest))
+    if first.isalpha():
+        return plain_text and words > 0
+    return plain_text or words < len(rest) / 2
 
 
 def _is_series(row: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """Is this the same item? The one answer, for a set, for exclusions and for examples.
 
 Rows are copies of one item if they have
-- the same title, editions aside, and an artist or author in common;
+- the same title, editions and series aside, and an artist or author in common;
 - the same title and, with no such maker, the same value of every other feature;
 - the same id, and no title that differs; or
 - in a folder of media, the same size and measurements.
@@ -17,6 +17,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ddpref.errors import InputError
+from ddpref.tables.cells import may_hold
 from ddpref.tables.naming import Naming, glance, naming
 from ddpref.tables.table import Table
 
@@ -26,42 +27,48 @@ Floats = NDArray[np.float64]
 _NOTE = r"\b(?:remaster\w*|version|edit|edition|mono|stereo|feat|ft|deluxe|explicit|bonus)\b"
 # A note ends at its bracket or at a colon, as "Suite (1919 Version): II. Dance" names a movement.
 _EDITION = rf"""(?ix)(.)(?:
-    \s* [(\[] (?: with\s | [^()\[\]]* {_NOTE} ) [^()\[\]]* [)\]]
+    \s* [(\[] (?: with\s | [^()\[\]]* (?: {_NOTE} | \s\#\d ) ) [^()\[\]]* [)\]]
     | \s[-–]\s [^-–:(\[]* {_NOTE} [^:]*
     | \s(?:feat|ft)\..*
 )+"""
+_VOLUME = r"[(\[][^()\[\]]*\s#(\d[\d.-]*)"  # in a series: "Dune Messiah (Dune, #2)"
 _NEIGHBOURS = 100
 
 
 class Clues(NamedTuple):
     """What some rows say about which items they are."""
 
-    titles: pl.Series
-    makers: pl.Series  # a list for each row, null if unknown
+    rows: pl.DataFrame  # a title, a volume and a list of makers for each, null if unknown
     of_works: bool
 
     @classmethod
     def of(cls, rows: Table, named: Naming) -> Clues:
-        makers = pl.Series([None] * rows.height, dtype=pl.List(pl.String))
+        titles, makers = named.titles(rows), pl.lit(None, pl.List(pl.String))
         if named.maker:
             # The whole cell counts too, as two files may part "Earth, Wind & Fire" differently.
             parts = pl.concat_list(rows.tags(named.maker, split=True), rows.labels(named.maker))
-            makers = pl.select(
-                parts.list.eval(folded(pl.element()).str.strip_prefix("the "))
-            ).to_series()
-        return cls(plain_titles(named.titles(rows)), makers, named.of_works)
+            makers = parts.list.eval(_any_order(folded(pl.element())))
+        volumes = titles.str.extract(_VOLUME)
+        found = pl.DataFrame({"title": plain_titles(titles), "volume": volumes})
+        return cls(found.with_columns(maker=makers), named.of_works)
+
+    @property
+    def titles(self) -> pl.Series:
+        return self.rows["title"]
 
     def stacked(self, other: Clues) -> Clues:
-        titles, makers = (
-            pl.concat([self.titles, other.titles]),
-            pl.concat([self.makers, other.makers]),
-        )
-        return Clues(titles, makers, self.of_works or other.of_works)
+        return Clues(pl.concat([self.rows, other.rows]), self.of_works or other.of_works)
 
     def agree(self, other: Clues) -> NDArray[np.bool_]:
         """Row by row, whether neither the title nor the makers speak against one item."""
-        common = self.makers.list.set_intersection(other.makers).list.len() > 0
+        common = self.rows["maker"].list.set_intersection(other.rows["maker"]).list.len() > 0
         return ((self.titles == other.titles) & common).fill_null(True).to_numpy()
+
+
+def _any_order(name: pl.Expr) -> pl.Expr:
+    """What "herbert frank" shares with "frank herbert", and "beatles" with "the beatles"."""
+    words = name.str.strip_prefix("the ").str.strip_suffix(" the").str.split(" ")
+    return words.list.sort().list.join(" ")
 
 
 def folded(text: pl.Expr) -> pl.Expr:
@@ -89,9 +96,7 @@ def item_keys(table: Table, rows: Sequence[int] | Ints, id_column: str | None = 
     keys, doubtful = positions.copy(), np.ones(len(positions), bool)
     if named.title and not _measurements(table):
         # Most sets end here, before any column is typed.
-        raw = table.take(positions).select(named.title).cells().cast(pl.String)
-        titles = raw.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
-        doubtful = plain_titles(titles).is_duplicated().to_numpy()
+        doubtful = plain_titles(named.titles(table.take(positions))).is_duplicated().to_numpy()
     if len(among := positions[doubtful]) > 1:
         keys[doubtful] = among[components(len(among), _links(table, among, id_column))]
     return keys[places]
@@ -141,16 +146,18 @@ def _measurements(table: Table) -> list[str]:
 def namesakes(table: Table, titles: pl.Series) -> Ints:
     """The rows whose title is an edition of one of these plain titles."""
     named, wanted = naming(table), titles.drop_nulls().unique()
-    # Folding every title is slow. One in ASCII can match only if it holds a wanted word as it is.
-    words = pl.Series([max(title.split(" "), key=len) for title in wanted], dtype=pl.String)
-    cell = pl.all().cast(pl.String)
-    worded = cell.str.contains_any(pl.lit(words.unique()).implode(), ascii_case_insensitive=True)
-    possible = pl.any_horizontal(worded | (cell.str.len_bytes() > cell.str.len_chars()))
-
-    def holds(part: Table) -> pl.Series:
-        return part.select(named.title).cells().select(possible).to_series()
-
-    rows = rows_where(table, named.title, holds)
+    # Folding every title is slow, so only those are folded that hold two of the wanted words.
+    words = [sorted(title.split(" "), key=len)[-2:] for title in wanted]
+    longest, second = (
+        pl.any_horizontal(may_hold(pl.all().cast(pl.String), [pair[at] for pair in words]))
+        for at in (-1, 0)
+    )
+    rows = rows_where(
+        table,
+        named.title,
+        lambda part: part.select(named.title).cells().select(longest).to_series(),
+    )
+    rows = rows.compress(table.take(rows).select(named.title).cells().select(second).to_series())
     found = plain_titles(named.titles(table.take(rows))).is_in(wanted.implode())
     return rows.compress(found.fill_null(False).to_numpy())
 
@@ -167,8 +174,11 @@ def title_links(clues: Clues, cells: Callable[[], Floats], share: float = 1.0) -
 
     Where the makers do not settle it, this `share` of the `cells` must be equal too.
     """
-    rows = pl.DataFrame({"title": clues.titles, "maker": clues.makers}).with_row_index()
-    rows = rows.filter(pl.col("title").is_duplicated() & pl.col("title").is_not_null())
+    title, volume = pl.col("title"), pl.col("volume")
+    # Where one title has several volumes, as "Saga (Saga, #2)" may, the number is part of it.
+    numbered = pl.when(volume.drop_nulls().n_unique().over(title) > 1).then(title + " #" + volume)
+    rows = clues.rows.with_row_index().with_columns(title=pl.coalesce(numbered, title))
+    rows = rows.filter(title.is_duplicated() & title.is_not_null()).drop("volume")
     links = []
     if clues.of_works:
         links.append(_sharing(rows.explode("maker", empty_as_null=True)))

@@ -12,7 +12,7 @@ from ddpref.formats.grid import Array
 from ddpref.formats.series import text_of
 from ddpref.language import fold
 from ddpref.tables import vocabulary as words
-from ddpref.tables.cells import CELL
+from ddpref.tables.cells import CELL, may_hold
 from ddpref.tables.column import Column
 from ddpref.tables.sample import TEXT
 from ddpref.tables.vocabulary import SPACES
@@ -149,6 +149,8 @@ def _candidates(column: Column, wanted: pl.Series) -> pl.DataFrame:
     if sample.dtype.is_integer():
         numbers = wanted.cast(sample.dtype, strict=False).drop_nulls()
         cells = cells.filter(CELL.is_in(numbers.implode()))
+    else:
+        cells = cells.filter(may_hold(CELL.cast(pl.String), filter(None, wanted)))
     text = cells.with_columns(TEXT.str.normalize("NFC"))
     matching = text.filter(_loose(CELL).is_in(wanted.implode()))
     return column.origin.collect(matching.select("index", loose=_loose(CELL), strict=_strict(CELL)))

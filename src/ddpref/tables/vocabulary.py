@@ -30,7 +30,10 @@ ID_WORDS = {"id", "uri", "uuid", "guid", "isrc", "isbn", "sku", "asin", "doi", "
 PLACE_WORDS = {"url", "link", "href", "file", "filename", "path"}
 CODE_WORDS = {"key", "code", "slug"}
 CONTACT_WORDS = {"email", "mail", "phone"}
-NAME_WORDS = {"name", "title", "item"}
+ITEM_WORDS = {  # what a list may be headed with
+    "name", "title", "item", "song", "track", "product", "student", "pupil", "participant",
+    "person", "people", "guest", "employee",
+}  # fmt: skip
 COUNTER = (
     r"#|no\.?|nr\.?|idx|index|row|row[ _]?(?:number|num|nr)|unnamed: 0|column 1|__index_level_0__"
 )
