@@ -1,10 +1,11 @@
-"""The one door for pools and example sets."""
+"""`read`: any source of a pool or an example set, as a table."""
 
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,9 @@ from ddpref.media import playlists
 from ddpref.media.classes import as_classifier
 from ddpref.media.copies import rows_in_pool
 from ddpref.media.folders import survey, table_of
-from ddpref.media.joining import JoinOn, joined
+from ddpref.media.joining import JoinOn, with_joined
 from ddpref.media.medium import IMAGES, SONGS, Medium, absolute, is_media, medium_of, paths_of
-from ddpref.tables import Mark, Order, Table
+from ddpref.tables import DateOrder, Mark, Table
 
 log = logging.getLogger("ddpref")
 
@@ -33,7 +34,7 @@ def read(
     join_on: JoinOn = None,
     folder: str | os.PathLike[str] | None = None,
     kinds: Mapping[str, Kind] | None = None,
-    dates: Order | None = None,
+    dates: DateOrder | None = None,
     decimal: Mark | None = None,
     separator: str | None = None,
     encoding: str | None = None,
@@ -52,37 +53,36 @@ def read(
     named = isinstance(source, (str, os.PathLike)) and source != "-"
     path = absolute(source) if named else None
 
-    def as_table(rows: Any, kinds: Mapping[str, Kind] | None) -> Table:
-        return tables.read(
-            rows,
-            kinds=kinds,
-            dates=dates,
-            decimal=decimal,
-            separator=separator,
-            encoding=encoding,
-            sheet=sheet,
-        )
+    as_table = partial(
+        tables.read,
+        dates=dates,
+        decimal=decimal,
+        separator=separator,
+        encoding=encoding,
+        sheet=sheet,
+    )
 
     def extended(rows: Table) -> Table:
         if join is None:
             return rows
         # The pool was joined already, and examples that lack the key are found there.
         with nullcontext() if pool is None else suppress(InputError):
-            return joined(rows, join, join_on)
+            return with_joined(rows, join, join_on)
         return rows
 
     if join is None and join_on:
         raise InputError("join_on (--join-on) names the keys of a table to join. Give the table.")
     measured = _read_media(path, pool, classes, folder, encoding) if path else None
-    table = as_table(source, kinds) if measured is None else measured
+    table = as_table(source, kinds=kinds) if measured is None else measured
     if classes is not None and measured is None and pool is None and table is not source:
         raise InputError(f"Pixel classes need a folder of images, and {table.name} is a table.")
     if measured is None and (folder or (path and table.has("file"))):
         table = replace(table, folder=absolute(folder or _beside(path or Path())))
     if medium := medium_of(table):
         if table is not source and (kinds := {**medium.kinds, **(kinds or {})}):
-            again = measured is None and (named or not isinstance(source, str))  # not stdin
-            typed = as_table(source if again else table.cells(), kinds)
+            # Only now is it known that the rows are songs. Standard input cannot be read again.
+            again = measured is None and (named or not isinstance(source, str))
+            typed = as_table(source if again else table.cells(), kinds=kinds)
             table = replace(
                 typed, name=table.name, path=table.path, folder=table.folder, skipped=table.skipped
             )
@@ -114,7 +114,7 @@ def _read_media(
         boxed = root if pool is None else pool.folder
         return table_of(files, medium, root, as_classifier(classes, boxed))
 
-    if os.path.isdir(path):  # noqa: PTH112
+    if path.is_dir():
         if not (found := survey(path, None if pool is None else medium_of(pool))):
             return None
         table = measured(found[1], found[0], path)

@@ -97,7 +97,7 @@ def test_a_bar_needs_a_terminal_and_long_work(monkeypatch, terminal, patience, d
     screen = io.StringIO()
     screen.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(console, "_PATIENCE", patience)
+    monkeypatch.setattr(console, "_BAR_DELAY", patience)
     monkeypatch.setenv("TERM", "xterm")
     with console.reporting():
         for _ in progress.track(range(2), "Outer", 2):

@@ -34,6 +34,12 @@ def test_long_times_in_milliseconds_are_shown_as_a_clock():
     assert texts(table, "Latency (ms)") == ["12", "15000"]
 
 
+def test_a_timestamp_is_shown_to_the_minute():
+    stamps = ["2025-01-06T19:52:51Z", "2025-01-06T19:52:51.25+05:30", "2025-01-06", None]
+    shown = ["2025-01-06 19:52", "2025-01-06 19:52+05:30", "2025-01-06", ""]
+    assert texts(ddpref.read({"added": stamps}), "added") == shown
+
+
 def test_the_id_names_a_row_better_than_another_code():
     table = ddpref.read({"household": ["H1", "H2", "H3"], "id": ["s1", "s2", "s3"]})
     assert labels(table, [1]) == ["s2"]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ddpref.errors import Error, InfeasibleError, UndecidedError
 
-_SHORT = 2.0  # seconds
+_WITHOUT_GC = 2.0  # seconds
 _STATUS = {InfeasibleError: 3, UndecidedError: 4}
 _BAD_INPUT, _BAD_USAGE, _FAULT, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 70, 130, 141
 
@@ -18,7 +18,7 @@ def main() -> int:
     # Numba and Polars make a great many lasting objects, which the collector would walk again and
     # again while they load, and once more at the exit. Only a long command needs it at all.
     gc.disable()
-    later = threading.Timer(_SHORT, gc.enable)
+    later = threading.Timer(_WITHOUT_GC, gc.enable)
     later.daemon = True
     later.start()
     for stream in (sys.stdout, sys.stderr):
@@ -60,10 +60,8 @@ def _run(arguments: Sequence[str]) -> int:
     except BrokenPipeError, KeyboardInterrupt, SystemExit:
         raise
     except OSError as error:
-        message, status = (
-            f"{error.strerror or error}: {error.filename or 'the output'}.",
-            _BAD_INPUT,
-        )
+        message = f"{error.strerror or error}: {error.filename or 'the output'}."
+        status = _BAD_INPUT
     except MemoryError:
         message, status = "Out of memory. A Parquet pool is streamed, and needs far less.", _FAULT
     except BaseException as error:  # a panic in Polars is no Exception

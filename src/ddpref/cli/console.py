@@ -14,7 +14,7 @@ from rich.console import Console, RenderableType
 from ddpref import progress
 from ddpref.render.terminal import UNLIMITED, captured, line, printable
 
-_PATIENCE = 0.7  # seconds of work before a bar appears
+_BAR_DELAY = 0.7  # seconds of work before a bar appears
 
 
 def width() -> int:
@@ -41,11 +41,8 @@ def emit(text: str) -> None:
 
 
 def emit_json(data: Any) -> None:
-    emit(
-        json.dumps(
-            data, ensure_ascii=False, allow_nan=False, indent=2 if sys.stdout.isatty() else None
-        )
-    )
+    indent = 2 if sys.stdout.isatty() else None
+    emit(json.dumps(data, ensure_ascii=False, allow_nan=False, indent=indent))
 
 
 def tell(message: str, style: str = "dim") -> None:
@@ -96,7 +93,7 @@ class _Bar:
 
         bar = Progress(console=Console(file=sys.stderr), transient=True, redirect_stdout=False)
         task = bar.add_task(printable(description).replace("[", "("), total=total)
-        timer = threading.Timer(_PATIENCE, bar.start)
+        timer = threading.Timer(_BAR_DELAY, bar.start)
         self.shown = timer, bar
         timer.start()
         try:

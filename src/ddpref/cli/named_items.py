@@ -1,6 +1,5 @@
 """Items named on the command line: by id or name, by position, or by a file of earlier picks."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -55,7 +54,7 @@ class NamedItems:
 
     def _is_file(self, given: str) -> bool:
         listed = given.lower().endswith(_FILES) or given == "-"
-        exists = os.path.exists(given) and not is_media(given)  # noqa: PTH110
+        exists = Path(given).exists() and not is_media(given)
         return (listed or exists) and not self._is_item(given)
 
     def _is_item(self, given: str) -> bool:

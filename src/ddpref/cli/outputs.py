@@ -37,7 +37,7 @@ class Outputs:
         path = self._claim(given)
         for source in self.inputs:
             if _is_input(path, source):
-                raise InputError(f"Cannot write {given}: {_harm(source)}. Name another file.")
+                raise InputError(f"Cannot write {given}: {_why_unsafe(source)}. Name another file.")
         if path.exists() and not path.is_file():
             raise InputError(f"Cannot write {given}: it is a folder or a device. Name a file.")
         if suffixes and Path(given).suffix.lower() not in suffixes:
@@ -71,8 +71,8 @@ class Outputs:
                 raise InputError(f"Files in {given} would join {source}. Name a folder outside it.")
         _check_writable(given, there)
 
-    def spare(self, *read: Table) -> None:
-        """The images and songs that a table names are inputs too."""
+    def protect_items(self, *read: Table) -> None:
+        """Refuse to overwrite an image or a song that one of these tables names."""
         at_risk = [path for path in self.claimed if is_media(path.name) and path.exists()]
         for path in at_risk:
             for table in read:
@@ -84,7 +84,7 @@ class Outputs:
     def _claim(self, given: str) -> Path:
         if not given:
             raise InputError("The name of an output is empty.")
-        path = Path(os.path.realpath(given))
+        path = Path(given).resolve()
         if path in self.claimed:
             raise InputError(f"Two outputs are named {given}. Give each its own name.")
         self.claimed[path] = given
@@ -149,7 +149,7 @@ def _is_input(path: Path, source: str) -> bool:
             return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
         return False
     given = Path(source).expanduser()
-    if not os.path.isdir(given):  # noqa: PTH112
+    if not given.is_dir():
         return _among(path, [given])
     if not (is_media(path.name) or path.suffix.lower() == ".parquet"):
         return False
@@ -157,10 +157,10 @@ def _is_input(path: Path, source: str) -> bool:
     return inside or (path.exists() and _among(path, given.rglob("*")))
 
 
-def _harm(source: str) -> str:
+def _why_unsafe(source: str) -> str:
     if source == "-":
         return "it is being read as standard input"
-    if os.path.isdir(source):  # noqa: PTH112
+    if Path(source).is_dir():
         return f"it would change the input folder {source}"
     return f"that would overwrite the input {source}"
 

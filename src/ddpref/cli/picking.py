@@ -20,7 +20,7 @@ from ddpref.tables import Table
 log = logging.getLogger("ddpref")
 
 
-class Request(NamedTuple):
+class Inputs(NamedTuple):
     preference: Preference | None
     pool: Table
     named: NamedItems
@@ -28,13 +28,13 @@ class Request(NamedTuple):
     declared: list[str]  # the columns that --kind names
 
 
-def request(
+def read_inputs(
     source: str,
     flags: Picking,
     rules: Rules,
     suffixes: Sequence[str],
     more_inputs: Sequence[str] = (),
-) -> Request:
+) -> Inputs:
     """Check the flags and the outputs, and then read the inputs. -o may have the `suffixes`."""
     like, wanted, items, results = flags.like, flags.wanted, flags.items, flags.results
     learning, reading, alpha = flags.learning, flags.reading, as_alpha(flags.alpha)
@@ -42,16 +42,16 @@ def request(
         raise InputError("Give --pref or --like, not both: each sets the whole preference.")
     if not like.like and (like != Like() or learning != Learning()):
         raise InputError("The options for examples, such as --features and --cut, need --like.")
-    inputs = (source, wanted.pref, *like.like, *items.include, *items.exclude, *more_inputs)
-    outputs = _checked(results, suffixes, Outputs(*inputs, *reading.files))
+    files = (source, wanted.pref, *like.like, *items.include, *items.exclude, *more_inputs)
+    outputs = _checked(results, suffixes, Outputs(*files, *reading.files))
     stated = wanted.saved()
     pool = reading.pool(source)
     check_rows(pool, results.output, results.copy_to)
     preference = wanted.added_to(stated, pool)
-    if not like.like:  # the learner tells its own
+    if not like.like:  # the learner logs the kinds of its own features
         tell_kinds(preference, pool)
     examples = learning.sets(like.like, pool, reading) if like.like else []
-    outputs.spare(pool, *examples)
+    outputs.protect_items(pool, *examples)
     named = NamedItems(pool, reading.id_column or (stated.id_column if stated else None), reading)
     for option, values in (("--together", rules.together), ("--apart", rules.apart)):
         for given in values:
@@ -71,7 +71,7 @@ def request(
     if examples:
         arguments["like"], arguments["keep_examples"] = examples, like.keep_examples or None
         arguments["learning"] = learning.arguments(pool, reading) | {"method": like.learner}
-    return Request(preference, pool, named, arguments, [*map(pool.find, reading.kinds)])
+    return Inputs(preference, pool, named, arguments, [*map(pool.find, reading.kinds)])
 
 
 def _checked(results: Results, suffixes: Sequence[str], outputs: Outputs) -> Outputs:

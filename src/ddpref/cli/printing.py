@@ -16,7 +16,7 @@ from ddpref import media, tables
 from ddpref.cli import console, outputs
 from ddpref.cli.answers import Answers
 from ddpref.cli.flags.picking import Results
-from ddpref.cli.picking import Request
+from ddpref.cli.picking import Inputs
 from ddpref.columns import kind_of
 from ddpref.explanation import Explanation, total_text
 from ddpref.explanation.building import MOST_SCORED_IN_A_SPLIT
@@ -35,36 +35,36 @@ log = logging.getLogger("ddpref")
 _SHORT_ID = 12  # characters; longer ids would crowd the features off a terminal
 
 
-def present_selection(answers: Answers, request: Request, results: Results, fresh: bool) -> None:
-    selection, pool = answers.selection, request.pool
+def present_selection(answers: Answers, inputs: Inputs, results: Results, fresh: bool) -> None:
+    selection, pool = answers.selection, inputs.pool
     if results.copy_to:
         media.copy_files(selection.table, results.copy_to)
     if results.file and outputs.is_id_list(results.file, pool):
-        outputs.write_ids(pool, selection.indices, request.named.ids.column, results.file)
+        outputs.write_ids(pool, selection.indices, inputs.named.ids.column, results.file)
     elif results.file:
         outputs.write_rows(selection.table, results.file)
-    _write_others(selection.preference, answers.explanation, request, results)
+    _write_others(selection.preference, answers.explanation, inputs, results)
     if results.json:
         console.emit_json(_as_json(answers, pool, results.explain))
     elif results.rows_format:
         console.emit(tables.dumps(selection.table, results.rows_format))
     else:
-        console.show([_table(request, selection, selection.indices)])
+        console.show([_table(inputs, selection, selection.indices)])
     _sum_up(selection, pool, fresh)
-    _add(_more(answers, request, results.explain), results)
+    _add(_more(answers, inputs, results.explain), results)
 
 
 def present_split(
-    split: Split, explanation: Explanation | None, request: Request, results: Results
+    split: Split, explanation: Explanation | None, inputs: Inputs, results: Results
 ) -> None:
     for number, one in enumerate(split, 1) if results.copy_to else ():
         media.copy_files(one.table, Path(results.copy_to or "", str(number)))
     if results.file:
         outputs.write_rows(split.table, results.file)
-    _write_others(split.preference, explanation, request, results)
+    _write_others(split.preference, explanation, inputs, results)
     explanation = explanation if results.explain else None
     if results.json:
-        sets = [_set_as_json(one, _is_valued(one)) for one in split]
+        sets = [_set_as_json(one, _is_quick_to_score(one)) for one in split]
         data = {"sets": sets, "seed": split.seed, "unknown": split[0].unknown}
         console.emit_json(data | ({"explanation": explanation.to_dict()} if explanation else {}))
     elif results.rows_format:
@@ -72,31 +72,31 @@ def present_split(
     else:
         rows = [] if results.file else [row for one in split for row in one.indices]
         sets_of_rows = ("set", list(map(str, split.labels[rows])))
-        shown = [_table(request, split[0], rows, sets_of_rows), ""] if rows else []
+        shown = [_table(inputs, split[0], rows, sets_of_rows), ""] if rows else []
         console.show([*shown, _side_by_side(split)])
-    picked = f"{split.table.height:,} of {counted(request.pool.height, 'row')}"
+    picked = f"{split.table.height:,} of {counted(inputs.pool.height, 'row')}"
     log.info("Put %s into %s.", picked, counted(len(split), "set"))
     if explanation:
         _add(["", *text.sections(explanation, console.width())], results)
 
 
 def _write_others(
-    preference: Preference, explanation: Explanation | None, request: Request, results: Results
+    preference: Preference, explanation: Explanation | None, inputs: Inputs, results: Results
 ) -> None:
     if results.save:
-        id_column = request.named.ids.stated or preference.id_column
-        saved = at_alpha(preference, request.arguments["alpha"]).replace(id_column=id_column)
-        _with_kinds(saved, request).save(results.save)
+        id_column = inputs.named.ids.stated or preference.id_column
+        saved = at_alpha(preference, inputs.arguments["alpha"]).replace(id_column=id_column)
+        _with_kinds(saved, inputs).save(results.save)
         outputs.wrote(results.save)
     if results.report and explanation:
-        outputs.write_report(explanation, request.pool, results.report)
+        outputs.write_report(explanation, inputs.pool, results.report)
 
 
-def _with_kinds(preference: Preference, request: Request) -> Preference:
+def _with_kinds(preference: Preference, inputs: Inputs) -> Preference:
     """With what --kind declared. A column that is no feature becomes one of no weight."""
-    features, pool = dict(preference.features), request.pool
+    features, pool = dict(preference.features), inputs.pool
     names = {pool.find(name): name for name in features if pool.has(name)}
-    for column in request.declared:
+    for column in inputs.declared:
         name = names.get(column, column)
         feature = features.get(name, Feature(weight=0.0))
         features[name] = feature.replace(kind=feature.kind or kind_of(name, feature, pool))
@@ -109,13 +109,13 @@ def _add(parts: Iterable[RenderableType], results: Results) -> None:
         console.show(parts, sys.stderr if results.rows_format else sys.stdout)
 
 
-def _is_valued(one: Selection) -> bool:
+def _is_quick_to_score(one: Selection) -> bool:
     return len(one) <= MOST_SCORED_IN_A_SPLIT
 
 
 def _side_by_side(split: Split) -> RenderableType:
     """Each set's size and totals, and its value where that is quick to find."""
-    valued, rows = all(map(_is_valued, split)), []
+    valued, rows = all(map(_is_quick_to_score, split)), []
     for number, one in enumerate(split, 1):
         totals = (total_text(one.outcome, name) for name in one.totals)
         rows.append(
@@ -157,13 +157,13 @@ def _as_json(answers: Answers, pool: Table, explain: bool) -> dict[str, Any]:
 
 
 def _table(
-    request: Request,
+    inputs: Inputs,
     selection: Selection,
     rows: list[int],
     lead: tuple[str, list[str]] | None = None,
 ) -> RenderableType:
     """Any `lead` column, the naming columns, and as many of those that matter as fit."""
-    pool, key, width = request.pool, request.named.ids.column, console.width()
+    pool, key, width = inputs.pool, inputs.named.ids.column, console.width()
     naming = naming_columns(pool)
     taken = selection.table if rows == selection.indices else pool.take(rows)
     first = [("row", list(map(str, rows)))]
@@ -194,14 +194,14 @@ def _sum_up(selection: Selection, pool: Table, fresh: bool) -> None:
     log.info("%s; V = %.4f.%s%s", facts, selection.value, proved, again)
 
 
-def _more(answers: Answers, request: Request, explain: bool) -> Iterator[RenderableType]:
+def _more(answers: Answers, inputs: Inputs, explain: bool) -> Iterator[RenderableType]:
     for number, other in enumerate(answers.alternatives, 1):
         yield from text.heading(f"Alternative {number}: V = {other.value:.4f}")
-        yield _table(request, other, other.indices)
+        yield _table(inputs, other, other.indices)
     for row, found in answers.stand_ins.items():
-        yield from text.heading(f"Stand-ins for {labels(request.pool, [row])[0]}")
+        yield from text.heading(f"Stand-ins for {labels(inputs.pool, [row])[0]}")
         values = ("V", [f"{one.value:.4f}" for one in found])
-        shown = _table(request, answers.selection, [one.row for one in found], values)
+        shown = _table(inputs, answers.selection, [one.row for one in found], values)
         yield shown if found else line("No row can take its place.")
     if explain and answers.explanation:
         yield ""

@@ -9,7 +9,7 @@ import numpy as np
 from ddpref.columns import Field
 from ddpref.errors import InputError
 from ddpref.explanation.amounts import total_text
-from ddpref.explanation.effects import Part
+from ddpref.explanation.effects import PartOfV
 from ddpref.explanation.notes import Aim, Course, Distribution
 from ddpref.language import Preference, weighted
 from ddpref.objective import Objective, Score
@@ -42,7 +42,7 @@ def represented(objective: Objective) -> list[Field]:
     return [field for term in terms for field, _ in term.columns]
 
 
-def in_a_pool(aim: Aim, objective: Objective, table: Table, moves: Mapping[Part, float]) -> Aim:
+def in_a_pool(aim: Aim, objective: Objective, table: Table, moves: Mapping[PartOfV, float]) -> Aim:
     if aim.kind == "order":
         return aim
     if aim.kind == "represent":
@@ -75,10 +75,10 @@ def _likeness(shown: list[Distribution], at: int) -> str:
     return ", and ".join(said)
 
 
-def _part(aim: Aim, table: Table) -> Part:
+def _part(aim: Aim, table: Table) -> PartOfV:
     if aim.kind == "represent":
-        return Part(Representation.kind, "represent")
-    return Part("total", table.find(aim.columns[0]))
+        return PartOfV(Representation.kind, "represent")
+    return PartOfV("total", table.find(aim.columns[0]))
 
 
 def courses(picks: Table, preference: Preference) -> Iterator[Course]:

@@ -4,7 +4,7 @@ from ddpref.columns import Field
 from ddpref.objective.totals import total_of
 from ddpref.search import Outcome
 from ddpref.tables import Table
-from ddpref.tables.naming import rounded, seconds_in
+from ddpref.tables.values import rounded, seconds_in
 
 
 def spelled(number: float, field: Field, table: Table, step: float | None = None) -> str:

@@ -10,7 +10,7 @@ from ddpref.columns.compiled import Ints
 from ddpref.columns.kinds import field_of
 from ddpref.explanation import aims, baselines, binding, reasons, rule_results
 from ddpref.explanation.distributions import distributions
-from ddpref.explanation.effects import Part, influences
+from ddpref.explanation.effects import PartOfV, influences
 from ddpref.explanation.notes import Curve, Distribution, Explanation, FeatureNote, Item
 from ddpref.explanation.profiles import item_names, profile_alone, profiles
 from ddpref.explanation.sentences import named_values, sentence, spelling
@@ -180,11 +180,11 @@ def _in_a_pool(problem: Problem, picks: Rows) -> Explanation:
     )
 
 
-def _influence(name: str, moves: Mapping[Part, float]) -> float:
-    return sum(moves.get(Part(kind, name), 0.0) for kind in _FEATURE_PARTS)
+def _influence(name: str, moves: Mapping[PartOfV, float]) -> float:
+    return sum(moves.get(PartOfV(kind, name), 0.0) for kind in _FEATURE_PARTS)
 
 
-def shown_columns(problem: Problem, moves: Mapping[Part, float]) -> list[str]:
+def shown_columns(problem: Problem, moves: Mapping[PartOfV, float]) -> list[str]:
     """Those that name a row; the order's, the totals' and the rules'; then the most influential."""
     preference, table, rules = problem.preference, problem.pool.table, problem.pool.encoder.rules
     used = [*preference.order.columns, *weighted(preference.maximize)]

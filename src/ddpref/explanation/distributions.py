@@ -70,20 +70,14 @@ def _deviation(values: Floats) -> float:
 
 def _of_values(field: Field, tables: list[Table]) -> Distribution:
     """The levels in their order, or the pool's commonest values."""
-    tagged = field.kind == "tags"
-    cells = [
-        table.tags(field.name, split=True).explode(empty_as_null=True)
-        if tagged
-        else table.labels(field.name)
-        for table in tables
-    ]
+    cells = [table.values(field.name, field.kind) for table in tables]
     tallies = [_tally(one) for one in cells]
     pool = tallies[0]
     levels = [key for level in field.feature.levels or () if (key := str(level).lower()) in pool]
     shown = levels or sorted(pool, key=lambda key: (-pool[key][1], key))[:_MOST_VALUES]
     counts = np.array([[own.get(key, ("", 0))[1] for key in shown] for own in tallies])
     labels, blanks = [pool[key][0] for key in shown], [one.null_count() for one in cells]
-    if len(pool) > len(shown) and not tagged:
+    if len(pool) > len(shown) and field.kind != "tags":
         labels.append(f"{len(pool) - len(shown):,} others")
         counts = np.column_stack([counts, [one.count() for one in cells] - counts.sum(axis=1)])
     return _shares(field, labels, np.column_stack([counts, blanks]), tables)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ddpref.language import Kind
 from ddpref.objective.score import FeatureScore
+from ddpref.tables.values import rounded
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,17 @@ class Curve:
     picks: list[tuple[float, float]]  # x and quality, for the picks whose value is known
     seen: Seen | None = None
     of_quality: bool = False
+
+    @property
+    def shown_as(self) -> tuple[Kind, float]:
+        """The kind in which x is labelled, and the factor to it: milliseconds are shown as 3:45."""
+        seconds = self.seen and self.seen.seconds
+        return ("duration", seconds) if seconds else (self.unit, 1)
+
+    def label(self, x: float, step: float) -> str:
+        """With no more detail than tells it from a value that is a `step` away."""
+        kind, factor = self.shown_as
+        return rounded(x * factor, kind, step * factor)
 
 
 @dataclass(frozen=True)
@@ -154,9 +166,8 @@ class Distribution:
     pool: list[float]
     sets: list[list[float]]
     means: list[str]  # for numbers: the pool's, then each set's
-    gaps: list[
-        float
-    ]  # each set's from the pool: of the mean in standard deviations, or else in items
+    # How far each set is from the pool: its mean in standard deviations, or else in items
+    gaps: list[float]
 
 
 @dataclass(frozen=True)

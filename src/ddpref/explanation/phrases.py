@@ -8,7 +8,7 @@ import numpy as np
 
 from ddpref.columns import Field, Rows
 from ddpref.columns.kinds import ON_A_LINE
-from ddpref.explanation.effects import Part
+from ddpref.explanation.effects import PartOfV
 from ddpref.explanation.profiles import is_of_items
 from ddpref.explanation.sentences import liked, quoted
 from ddpref.explanation.swaps import TIE
@@ -28,7 +28,7 @@ class Phrases:
     def __init__(self, problem: Problem, rows: Rows) -> None:
         self._pool, self._rows = problem.pool, rows
         self._table = problem.pool.table.take(rows.positions)
-        self._fields = {Part.of(t): t.field for t in problem.objective.terms if t.field}
+        self._fields = {PartOfV.of(t): t.field for t in problem.objective.terms if t.field}
         self._encoded = cache(partial(problem.pool.encoder.field, rows=rows))
         self._texts = cache(partial(texts, self._table))
         self._standings = cache(lambda field: list(self._among_the_pool(field)))
@@ -37,7 +37,7 @@ class Phrases:
     def labels(self) -> list[str]:
         return labels(self._pool.table, self._rows.positions.tolist())
 
-    def strength(self, part: Part, at: int, wider: bool) -> str:
+    def strength(self, part: PartOfV, at: int, wider: bool) -> str:
         """Why the row is good in this part. `wider` says whether it adds to a diversity."""
         field, cell = self._fields[part], self._cell(part, at)
         if not self._encoded(field).known[at]:  # a blank counts as average, which is no merit
@@ -60,7 +60,7 @@ class Phrases:
             cell = quoted(self._liked_tags(field, at)) or cell
         return f"{part.name} {cell}, as preferred"
 
-    def weakness(self, part: Part, at: int, beside: int, wider: bool) -> str:
+    def weakness(self, part: PartOfV, at: int, beside: int, wider: bool) -> str:
         """Why the row would be worse in this part than the one `beside` it."""
         field = self._fields[part]
         if part.kind == "affinity":
@@ -78,7 +78,7 @@ class Phrases:
             )
         return f"{part.name} {own or 'blank'} against {other or 'blank'}"
 
-    def _cell(self, part: Part, at: int) -> str:
+    def _cell(self, part: PartOfV, at: int) -> str:
         """Empty for a blank, and for a feature that has no cell to show."""
         field = self._fields[part]
         if field.kind in ("vector", "rarity") or field.shape.joint:
@@ -92,7 +92,7 @@ class Phrases:
         better = [tag for tag, quality in values.items() if quality > rest and fold(tag) in own]
         return sorted(better, key=lambda tag: -values[tag])[:2]
 
-    def _partners(self, part: Part, at: int) -> list[str]:
+    def _partners(self, part: PartOfV, at: int) -> list[str]:
         """The two other rows with which this one goes best."""
         field, others = self._fields[part], np.delete(np.arange(len(self._rows.positions)), at)
         (affinities,) = self._encoded(field).distances(np.array([at]), others)
@@ -125,7 +125,7 @@ class Phrases:
                 yield "in the preferred range"
 
 
-def largest(sizes: dict[Part, float]) -> list[Part]:
+def largest(sizes: dict[PartOfV, float]) -> list[PartOfV]:
     """The few parts that stand out."""
     parts = sorted(sizes, key=lambda part: -sizes[part])[:3]
     return [part for part in parts if sizes[part] > max(TIE, sizes[parts[0]] / 4)]

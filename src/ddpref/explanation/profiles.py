@@ -19,8 +19,9 @@ from ddpref.explanation.notes import Bar, Bars, Curve, Profile, Seen
 from ddpref.explanation.sentences import mentioned, named_values, spelling
 from ddpref.language import Feature, Kind, Preference, Shape
 from ddpref.search import Problem, prepared
-from ddpref.tables.naming import labels, naming_columns, seconds_in
+from ddpref.tables.naming import labels, naming_columns
 from ddpref.tables.units import Unit
+from ddpref.tables.values import seconds_in
 
 _STEPS, _TAIL_STEPS = 96, 8  # of a curve: across its window, and in each tail beyond
 _BINS, _BARS = 24, 12
@@ -159,7 +160,7 @@ def _window(field: Field, sample: Floats, picked: Floats, marks: Floats) -> tupl
         low, high = known[len(known) // 100], known[-1 - len(known) // 100]
         slack = (high - low) / 4 or np.inf
         known = known[(low - slack <= known) & (known <= high + slack)]
-    shown = np.concatenate([known, picked[np.isfinite(picked)], marks[: 6 * (len(marks) <= 6)]])
+    shown = np.concatenate([known, picked[np.isfinite(picked)], marks if len(marks) <= 6 else []])
     low, high = (shown.min(), shown.max()) if len(shown) else (0.0, 1.0)
     margin = 0.0 if high > low else abs(low) / 100 or 0.5
     if field.shape.between and high > low:  # room to see the quality fall away
@@ -196,15 +197,9 @@ def _of_quality(block: Block, sample: Cells, picked: Cells) -> Profile:
     pool, picks = (block.encode(cells).quality[0] for cells in (sample, picked))
     edges = np.linspace(0, 1, _BINS + 1)
     shares = np.histogram(pool.clip(0, 1), edges)[0] / max(len(pool), 1)
+    dots = _dots(picks, picks)
     return Curve(
-        "number",
-        [0, 1],
-        [],
-        (0, 1),
-        edges.tolist(),
-        shares.tolist(),
-        _dots(picks, picks),
-        of_quality=True,
+        "number", [0, 1], [], (0, 1), edges.tolist(), shares.tolist(), dots, of_quality=True
     )
 
 
@@ -256,9 +251,7 @@ def _names(pool: Pool, field: Field, picks: Rows) -> dict[float, str]:
     table, positions = pool.table, pool.sample.positions
 
     def named(rows: tables.Table) -> dict[float, str]:
-        tagged = field.kind == "tags"
-        cells = rows.tags(field.name, split=True) if tagged else rows.labels(field.name)
-        known = (cells.explode(empty_as_null=True) if tagged else cells).drop_nulls()
+        known = rows.values(field.name, field.kind).drop_nulls()
         return _by_key(field, known.unique(maintain_order=True).to_list())
 
     sample = table.cached("sample rows", lambda: table.take(positions))

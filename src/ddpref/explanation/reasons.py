@@ -1,5 +1,6 @@
 """Why each item of a set is in it, and why another is not."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ddpref.columns import Rows
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.explanation.binding import sizing_budget
-from ddpref.explanation.effects import Part, effects
+from ddpref.explanation.effects import PartOfV, effects
 from ddpref.explanation.notes import Reason, Swap, WhyNot
 from ddpref.explanation.phrases import Phrases, largest
 from ddpref.explanation.swaps import TIE, Swaps
@@ -28,7 +29,7 @@ def why(outcome: Outcome, asked: Ints, swaps: Swaps) -> list[Reason]:
     value = np.where(swaps.copy_of < 0, swaps.value, -np.inf)
     broken, sizing = swaps.count_against(swaps.musts), sizing_budget(problem)
     allowed = np.where(broken == 0, value, -np.inf)
-    # A row of another quota is no rival, and a budget that decides the size bars some for any pick.
+    # Quotas, and a budget that decides the size, bar rows for every pick, so they explain none.
     given = [t for t in swaps.musts if _is_quota(t) or t is sizing]
     rivals = np.where(swaps.count_against(given) == 0, value, -np.inf)
     stand_ins = allowed.round(12).argmax(axis=1)
@@ -91,21 +92,21 @@ def _strengths(outcome: Outcome) -> Iterator[tuple[int, list[str]]]:
     """Each pick's position, and the parts in which it most beats typical rows in its place."""
     problem, sample, k = outcome.problem, outcome.problem.pool.sample, len(outcome.picks.positions)
     others = np.flatnonzero(~np.isin(sample.positions, outcome.picks.positions))
-    typical, groups = sample.take(others[:: len(others) // _TYPICAL + 1]), -(-k // _GROUP)
+    typical, groups = sample.take(others[:: len(others) // _TYPICAL + 1]), math.ceil(k / _GROUP)
     for group in range(groups):
         picks = outcome.picks.take(np.arange(group, k, groups))
         members, phrases = np.arange(len(picks.positions)), Phrases(problem, picks)
         found = effects(problem, Rows.concat([picks, typical]), members, members, k)
         wider, leads = {}, {}
         for part, gains in found.gains.items():
-            if part in found.diversity:  # being known is no reason, so blanks are left out
+            if part in found.diversity:  # or a pick would lead just by not being blank
                 gains = np.where(np.isnan(found.diversity[part]), np.nan, gains)
                 wider[part] = _lead(found.diversity[part]) > 0
             if part.kind != "representation":  # which is the whole set's doing
                 leads[part] = _lead(gains)
         for part in wider:
             # A pick that is good in a feature is like the other good ones for that reason alone.
-            depth = leads.get(Part("depth", part.name), 0.0)
+            depth = leads.get(PartOfV("depth", part.name), 0.0)
             leads[part][~wider[part] & (depth > leads[part] / 4)] = 0
         for at, row in enumerate(picks.positions.tolist()):
             parts = largest({part: lead[at] for part, lead in leads.items()})

@@ -15,7 +15,7 @@ from ddpref.errors import InputError
 from ddpref.explanation.notes import Seen
 from ddpref.language import Feature, Kind, Quality, Shape
 from ddpref.objective.measures import most_on_a_line
-from ddpref.tables.naming import rounded
+from ddpref.tables.values import rounded
 from ddpref.words import capital, joined, shortened
 
 Ranges = list[tuple[float, float]]
@@ -38,6 +38,7 @@ _VARIETY = (
     (0.03, "keeps {} within a narrow range", "keeps {} much the same"),
     (0.00, "keeps {} as nearly constant as possible", "keeps {} the same as far as possible"),
 )
+_PAIRINGS = (("puts together pairs such as", "with", 1), ("keeps apart", "from", -1))
 _EVENNESS = ((0.8, "spaces {} evenly"), (0.5, "spaces {} fairly evenly"), (0.0, "bunches {} up"))
 
 
@@ -91,10 +92,7 @@ def _favourites(shape: Shape, items: Mapping[str, str]) -> list[str]:
 
 def _pairing(feature: Feature, items: Mapping[str, str]) -> list[str]:
     clauses = []
-    for verb, link, sign in (
-        ("puts together pairs such as", "with", 1),
-        ("keeps apart", "from", -1),
-    ):
+    for verb, link, sign in _PAIRINGS:
         pairs = [
             f" {link} ".join(quoted([items.get(value, value)]) for value in pair)
             for affinity, *pair in _strongest_pairs(feature)
@@ -281,7 +279,7 @@ def _held(ranges: Ranges, seen: Seen) -> Ranges:
     """The ranges, narrowed to what the column holds: a count is not "from -0.2 to 3.2"."""
     held = []
     for low, high in ranges:
-        if low <= seen.low and seen.high <= high:  # the pool's ends would pass for the taste's
+        if low <= seen.low and seen.high <= high:  # the pool's ends are not the preference's
             return ranges
         first, last = max(low, seen.low), min(high, seen.high)
         first, last = (math.ceil(first), math.floor(last)) if seen.whole else (first, last)

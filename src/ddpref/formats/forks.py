@@ -10,7 +10,7 @@ import polars as pl
 from ddpref.errors import Error
 
 _IMPORTED_BY = os.getpid()
-_PATIENCE = 2.0  # seconds, for a query that takes milliseconds
+_TIMEOUT = 2.0  # seconds, for a query that takes milliseconds
 
 
 def check_polars() -> None:
@@ -36,5 +36,5 @@ def _answer(process: int) -> Event:
         answered.set()
 
     Thread(target=ask, daemon=True).start()
-    answered.wait(_PATIENCE)
+    answered.wait(_TIMEOUT)
     return answered

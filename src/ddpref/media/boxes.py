@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from ddpref import tables
 from ddpref.errors import InputError, listing, suggest
 from ddpref.language import fold
-from ddpref.media.library import find_on_disk
 from ddpref.media.medium import absolute, names_of
+from ddpref.media.paths import find_on_disk
 
 _EDGES = ("left", "top", "right", "bottom")
 

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from ddpref.errors import InputError
 from ddpref.progress import track
+from ddpref.words import counted
 
 log = logging.getLogger("ddpref")
 
@@ -94,7 +95,7 @@ def measure_all(
     if skipped:
         log.warning(f"Skipped {len(skipped):,} of {len(rows):,} {noun}s.")
     cached = len(rows) - len(stale)
-    log.info(f"Read {len(good):,} {noun}{'s' * (len(good) != 1)}, {cached:,} from the cache.")
+    log.info(f"Read {counted(len(good), noun)}, {cached:,} from the cache.")
     return good, skipped
 
 

@@ -1,6 +1,7 @@
 """The paper's rover features: a pixel classifier, learned from a few boxes for each class."""
 
 import logging
+import math
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from ddpref.errors import InputError, listing, needs_extra
 from ddpref.files import whole_file
+from ddpref.formats.text import read_bytes
 from ddpref.language import fold
 from ddpref.media.boxes import Box, read_boxes
 from ddpref.media.medium import IMAGES
@@ -61,7 +63,7 @@ class PixelClassifier(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         cues, targets = [], []
         for exposure in (1, 0.8, 1.25):  # other images will be lit differently
             for box, inside in _inside(marked, partial(_cues, exposure=exposure)):
-                count = -(-_SAMPLES // (3 * labels.count(box.label)))
+                count = math.ceil(_SAMPLES / (3 * labels.count(box.label)))
                 cues.append(rng.choice(inside.reshape(-1, _CUES), count))
                 targets += [classes.index(box.label)] * count
         log.info(f"Learning {listing(classes)} from {len(marked)} boxes.")
@@ -70,9 +72,7 @@ class PixelClassifier(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> PixelClassifier:
         try:
-            return msgspec.json.decode(Path(path).read_bytes(), type=cls)
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+            return msgspec.json.decode(read_bytes(Path(path), str(path)), type=cls)
         except msgspec.DecodeError as error:
             raise InputError(
                 f"{path} is not a pixel classifier ({error}). Train one from a table of boxes."

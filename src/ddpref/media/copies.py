@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ddpref.media.library import Library
 from ddpref.media.medium import IMAGES, Medium, names_of, paths_of
+from ddpref.media.paths import FileIndex
 from ddpref.tables import Table
 from ddpref.tables.matching import match
 
@@ -16,13 +16,13 @@ _SAME_PICTURE = 0.01  # the cosine distance that saving again or resizing stays 
 
 def rows_in_pool(examples: Table, pool: Table, medium: Medium) -> list[int | None]:
     """For each example, the pool's row for the same file, a copy of it, or the same work."""
-    library, names = Library(pool), [Path(name).name for name in names_of(pool)]
+    index, names = FileIndex(pool), [Path(name).name for name in names_of(pool)]
     copies = defaultdict(list)
     for row, mark in enumerate(_marks(pool, medium)):
         copies[mark].append(row)
     found = []
     for path, mark in zip(paths_of(examples), _marks(examples, medium), strict=True):
-        same = library.row_of(path)
+        same = index.row_of(path)
         if same is None and mark in copies:
             same = max(copies[mark], key=lambda row: names[row] == path.name)
         found.append(same)
@@ -40,17 +40,15 @@ def _marks(table: Table, medium: Medium) -> list[bytes]:
 
 
 def _same_pictures(examples: Table, pool: Table) -> Iterator[int | None]:
-    return (_same_picture(examples, at, pool) for at in range(examples.height))
-
-
-def _same_picture(examples: Table, at: int, pool: Table) -> int | None:
-    vectors, vector = pool.vectors("appearance"), examples.vectors("appearance")[at]
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) * np.linalg.norm(vector)
-    distance = 1 - vectors @ vector / np.maximum(lengths, 1e-9)
-    lighting = np.abs(pool.numbers("brightness") - examples.numbers("brightness")[at])
-    other_moment = np.abs(pool.numbers("taken", "date") - examples.numbers("taken", "date")[at]) > 0
-    close = np.flatnonzero((distance < _SAME_PICTURE) & (lighting < 0.01) & ~other_moment)
-    return int(close[np.argmin((distance + lighting)[close])]) if len(close) else None
+    """The same appearance and brightness, and not taken at another time."""
+    vectors = pool.vectors("appearance")
+    lengths = np.linalg.norm(vectors, axis=1)
+    for at, vector in enumerate(examples.vectors("appearance")):
+        distance = 1 - vectors @ vector / np.maximum(lengths * np.linalg.norm(vector), 1e-9)
+        lighting = np.abs(pool.numbers("brightness") - examples.numbers("brightness")[at])
+        seconds = np.abs(pool.numbers("taken", "date") - examples.numbers("taken", "date")[at])
+        close = np.flatnonzero((distance < _SAME_PICTURE) & (lighting < 0.01) & ~(seconds > 0))
+        yield int(close[np.argmin((distance + lighting)[close])]) if len(close) else None
 
 
 def _same_songs(examples: Table, pool: Table) -> Iterator[int | None]:

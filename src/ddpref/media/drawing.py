@@ -6,8 +6,6 @@ import os
 from collections import Counter
 from contextlib import suppress
 from functools import cache
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +15,7 @@ from ddpref.errors import InputError, needs_extra
 from ddpref.files import whole_file
 from ddpref.media import images
 from ddpref.media.classes import PixelClassifier
+from ddpref.media.paths import shared_start
 from ddpref.media.pictures import open_picture
 
 with needs_extra("images", "Drawing images"):
@@ -46,9 +45,8 @@ def write_sheet(files: list[Path], path: Path) -> None:
     across = math.ceil(len(files) ** 0.5)
     side, gap = 320 if across <= 12 else 160, 12
     width, height = side + gap, side + gap + _LINE
-    sheet = Image.new(
-        "RGB", (gap + across * width, gap + -(-len(files) // across) * height), "white"
-    )
+    down = math.ceil(len(files) / across)
+    sheet = Image.new("RGB", (gap + across * width, gap + down * height), "white")
     texts = captions(files, side)
     opened = on_all_cores(lambda file: open_picture(file, side).image, files, "Drawing the sheet")
     for number, (_, image) in enumerate(opened):
@@ -72,14 +70,8 @@ def captions(files: list[Path], width: int) -> list[str]:
 
 
 def _fitted(number: str, name: str, names: list[str], width: int) -> str:
-    shared = max(
-        (
-            sum(takewhile(bool, map(eq, name, other, strict=False)))
-            for other in names
-            if other != name
-        ),
-        default=0,
-    )
+    """`name`, cut to `width` pixels around the place where it differs from the other `names`."""
+    shared = max((shared_start(name, other) for other in names if other != name), default=0)
     start, end = 0, len(name)
     while True:
         text = f"{number}{'…' * (start > 0)}{name[start:end]}{'…' * (end < len(name))}"
@@ -106,7 +98,7 @@ def _overlay(image: Image.Image, classifier: PixelClassifier) -> Image.Image:
     width, height = (max(1, round(n * 384 / max(image.size))) for n in image.size)
     shown = image.convert("RGB").resize((width, height))
     paint = Image.fromarray(palette[labels]).resize(shown.size, Image.Resampling.NEAREST)
-    page = Image.new("RGB", (768 + 8, height + 8 + _LINE * -(-len(names) // 4)), "white")
+    page = Image.new("RGB", (768 + 8, height + 8 + _LINE * math.ceil(len(names) / 4)), "white")
     page.paste(shown)
     page.paste(Image.blend(shown.convert("L").convert("RGB"), paint, 0.55), (width + 8, 0))
     for number, name in enumerate(names):

@@ -17,7 +17,7 @@ Plane = NDArray[np.floating[Any]]
 
 SIDE = 1024  # every image is measured at this size or less
 _GRID = 64  # the side of the miniature that gives the appearance
-_TILES = 12  # a side; a stamp touches fewer than this many
+_TILES = 12  # along each side; a date stamp covers fewer tiles than this in all
 
 
 def measure(
@@ -89,7 +89,7 @@ def _middle(plane: Plane) -> Plane:
 
 def _is_blank(grey: Plane, coarse: Plane) -> bool:
     """Whether there is only noise: all regions are alike, and nothing stands out in the middle."""
-    low, level, high = np.percentile(grey[::5, ::5], [2, 50, 98]).tolist()  # a stamp is under 2%
+    low, level, high = np.percentile(grey[::5, ::5], [2, 50, 98]).tolist()  # 2% ignores a stamp
     # Sand is much like noise, so a frame that is neither black nor white must be far more even.
     allowed = min(0.06 * (high - low), 0.4 if 40 < level < 215 else 3)
     regions = Image.fromarray(coarse.clip(low, high)).resize((8, 8), Image.Resampling.BOX)

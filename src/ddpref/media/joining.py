@@ -9,8 +9,8 @@ import polars as pl
 from ddpref import tables
 from ddpref.errors import InputError, listing
 from ddpref.language import fold
-from ddpref.media.library import Library
 from ddpref.media.medium import medium_of, names_of
+from ddpref.media.paths import FileIndex
 from ddpref.tables import Table
 
 log = logging.getLogger("ddpref")
@@ -18,7 +18,7 @@ log = logging.getLogger("ddpref")
 JoinOn = str | Sequence[str] | Mapping[str, str] | None
 
 
-def joined(table: Table, source: Any, on: JoinOn) -> Table:
+def with_joined(table: Table, source: Any, on: JoinOn) -> Table:
     """`table` with the columns of `source` that it lacks."""
     extra = tables.read(source)
     # Rows that came from a joined pool have the extra columns already, and those are no key.
@@ -75,8 +75,8 @@ def _keys(table: Table, extra: Table, keys: dict[str, str]) -> tuple[pl.DataFram
     def of(rows: Table, name: str, ours: str) -> pl.Series:
         if fold(ours) != "file":
             return pl.Series(rows.keys(name), nan_to_null=True)
-        library = Library(table)
-        return pl.Series(map(library.row_like, names_of(rows, name)), dtype=pl.Int64)
+        index = FileIndex(table)
+        return pl.Series(map(index.row_like, names_of(rows, name)), dtype=pl.Int64)
 
     return (
         pl.DataFrame([of(table, ours, ours) for ours in keys]),

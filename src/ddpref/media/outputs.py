@@ -27,7 +27,7 @@ def has_images(table: Table) -> bool:
     if table.folder is None or not table.has("file"):
         return False
     files = paths_of(table.take(range(min(table.height, 100))))
-    return any(f.suffix.lower() in IMAGES.suffixes and os.path.isfile(f) for f in files)  # noqa: PTH113
+    return any(f.suffix.lower() in IMAGES.suffixes and f.is_file() for f in files)
 
 
 def thumbnail(table: Table, row: int, size: int = 256) -> bytes:
@@ -105,7 +105,7 @@ def _files(table: Table) -> list[Path]:
     for name, file in zip(names_of(table), files, strict=True):
         if not is_media(name):
             raise InputError(f"The file {name!r} in {table.name} is not an image or a song.")
-        if not os.path.isfile(file):  # noqa: PTH113
+        if not file.is_file():
             raise InputError(
                 f"There is no file {file}. Name the folder that holds the files of {table.name} "
                 "with --folder."

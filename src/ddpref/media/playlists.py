@@ -10,32 +10,32 @@ from urllib.parse import unquote
 import numpy as np
 
 from ddpref.errors import InputError
-from ddpref.media.library import Library, find_exactly, find_on_disk
+from ddpref.formats.text import read_bytes
 from ddpref.media.medium import is_media, medium_of, paths_of
+from ddpref.media.paths import FileIndex, find_exactly, find_on_disk
 from ddpref.tables import Table, as_utf8
 
 log = logging.getLogger("ddpref")
 
 SUFFIXES = (".m3u", ".m3u8")
-MOST_BYTES = 256 * 2**20
 _DIRECTIVE = re.compile(r"#(?:EXT[A-Z0-9-]*|PLAYLIST):")  # its text may end like a file's name
 
 
 def resolve(
     path: Path, folders: Sequence[Path], pool: Table | None, encoding: str | None
 ) -> list[int | Path]:
-    """For each entry that matches anything, the pool's row or else the file. The rest are told."""
-    library = Library(pool) if pool is not None and pool.has("file") else None
+    """For each entry that matches anything, the pool's row or else the file. Others are logged."""
+    index = FileIndex(pool) if pool is not None and pool.has("file") else None
     has_features = pool is not None and medium_of(pool) is not None
 
     def find(entry: str) -> int | Path | None:
         file = find_exactly(entry, folders)
-        row = library.row_of(file) if library and file else None
+        row = index.row_of(file) if index and file else None
         if entry.startswith("#") and not file:  # a song that is commented out must stay out
-            return library.row_like(entry, whole=True) if library else None
+            return index.row_like(entry, whole=True) if index else None
         # A file outside the pool is known by its content if that can be compared, else by name.
-        if library and row is None and not (file and has_features):
-            row = library.row_like(entry)
+        if index and row is None and not (file and has_features):
+            row = index.row_like(entry)
         return (file or find_on_disk(entry, folders)) if row is None else row
 
     def find_either(entry: str) -> int | Path | None:
@@ -60,12 +60,7 @@ def resolve(
 
 def _entries(path: Path, encoding: str | None) -> dict[int, str]:
     """The playlist's entries, by line number. A file's name may begin with #, as comments do."""
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MB. Is it a playlist?")
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    data = read_bytes(path, path.name)
     lines = (line.decode().strip() for line in as_utf8(data, encoding, path.name).splitlines())
     entries = {
         number: line.strip('"')

@@ -27,10 +27,6 @@ BARK = (
 )  # fmt: skip
 # FFmpeg also knows formats that point to other files and addresses. Those are not songs.
 _CONTAINERS = {"format_whitelist": "mp3,flac,ogg,mov,wav,aac"}
-# Before version 19, PyAV fails on tags that are not UTF-8 unless it is told otherwise.
-_ANY_TAGS: dict[str, Any] = (
-    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-)
 
 
 def measure(file: Path) -> dict[str, Any]:
@@ -72,7 +68,7 @@ def _text(values: Any) -> str | None:
 def _opened(file: Path) -> Iterator[av.container.InputContainer]:
     with (
         file.open("rb") as stream,
-        av.open(stream, "r", container_options=_CONTAINERS, **_ANY_TAGS) as song,
+        av.open(stream, "r", container_options=_CONTAINERS) as song,
     ):
         if not song.streams.audio:
             raise ValueError("it holds no sound")

@@ -4,7 +4,6 @@ import datetime as dt
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
@@ -12,7 +11,8 @@ from markupsafe import Markup
 
 from ddpref.explanation import Bar, Bars, Course, Curve, Distribution, FeatureNote
 from ddpref.render import captions
-from ddpref.tables.naming import date_of, rounded
+from ddpref.tables.times import DAY
+from ddpref.tables.values import date_of
 from ddpref.words import shortened
 
 WIDTH, HEIGHT = 320, 128
@@ -20,7 +20,7 @@ WIDTH, HEIGHT = 320, 128
 LEFT, RIGHT, TOP, BOTTOM = 20, 308, 8, 106
 _BAR_START, _BAR_LENGTH, _BAR_LABEL = 118, 140, 19  # the last in characters
 _ROW = 17
-_YEAR, _DAY = 31_557_600, 86_400
+_YEAR = 365.25 * DAY
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 
 
@@ -35,13 +35,12 @@ def quality(feature: FeatureNote) -> Markup:
     if isinstance(profile, Bars) and profile.bars:
         rows = [_bar(bar, at, profile) for at, bar in enumerate(profile.bars)]
         if profile.more:
-            rows.append(
-                _text(f"and {profile.more:,} more", _BAR_START - 6, _ROW * len(rows) + 12, "end")
-            )
+            below = _ROW * len(rows) + 12
+            rows.append(_text(f"and {profile.more:,} more", _BAR_START - 6, below, "end"))
         return _svg(feature.sentence, _ROW * len(rows) + 2, rows)
-    return (
-        _svg(feature.sentence, HEIGHT, _curve(profile)) if isinstance(profile, Curve) else Markup()
-    )
+    if isinstance(profile, Curve):
+        return _svg(feature.sentence, HEIGHT, _curve(profile))
+    return Markup()
 
 
 def diversity(feature: FeatureNote) -> Markup:
@@ -107,16 +106,13 @@ def _curve(curve: Curve) -> list[Markup]:
             size = {"width": max(x(end) - x(start) - 1, 1), "height": height}
             marks.append(_tag("rect", "pool", x=x(start) + 0.5, y=BOTTOM - height, **size))
     marks.append(_tag("line", "axis", x1=LEFT, x2=RIGHT, y1=BOTTOM, y2=BOTTOM))
-    for value, label in _ticks(low, high, curve):
-        marks.append(_tag("line", "axis", x1=x(value), x2=x(value), y1=BOTTOM, y2=BOTTOM + 4))
-        anchor = (
-            "end"
-            if x(value) + 3 * len(label) > WIDTH
-            else "start"
-            if x(value) < 3 * len(label)
-            else "middle"
-        )
-        marks.append(_text(label, x(value), BOTTOM + 16, anchor))
+    step, values = ticks(curve, low, high, 5)
+    for value in values:
+        at, label = x(value), curve.label(value, step)
+        reach = 3 * len(label)  # to each side, if it is centred
+        anchor = "end" if at + reach > WIDTH else "start" if at < reach else "middle"
+        marks.append(_tag("line", "axis", x1=at, x2=at, y1=BOTTOM, y2=BOTTOM + 4))
+        marks.append(_text(label, at, BOTTOM + 16, anchor))
     if curve.quality:
         points = zip(curve.x, curve.quality, strict=True)
         marks += [_text(str(end), LEFT - 8, _up(end) + 4, "end") for end in (0, 1)]
@@ -131,13 +127,12 @@ def _curve(curve: Curve) -> list[Markup]:
     return marks
 
 
-def _ticks(low: float, high: float, curve: Curve) -> list[tuple[float, str]]:
-    """Up to six round values."""
-    if curve.seen and (seconds := curve.seen.seconds):
-        timed = _ticks(low * seconds, high * seconds, replace(curve, unit="duration", seen=None))
-        return [(value / seconds, label) for value, label in timed]
-    rough = (high - low) / 5 or 1
-    if curve.unit == "date" and rough > 8 * _DAY:
+def ticks(curve: Curve, low: float, high: float, most: int) -> tuple[float, list[float]]:
+    """A round step, and its multiples from low to high. The range holds `most` steps or fewer."""
+    kind, factor = curve.shown_as
+    low, high = low * factor, high * factor
+    rough = (high - low) / most or 1
+    if kind == "date" and rough > 8 * DAY:
         months = next((n for n in (1, 2, 3, 6) if n * _YEAR >= 10 * rough), 0)
         months = months or 12 * math.ceil(_round_step(rough / _YEAR))
         first, last = (12 * date.year + date.month for date in map(date_of, (low, high)))
@@ -145,13 +140,13 @@ def _ticks(low: float, high: float, curve: Curve) -> list[tuple[float, str]]:
         values = [dt.datetime(y, m + 1, 1, tzinfo=dt.UTC).timestamp() for y, m in starts]
         step = months * _YEAR / 12
     else:
-        step = _round_step(rough * (1.6 if abs(high) >= 1e6 else 1))
+        step = _round_step(rough * (1.6 if abs(high) >= 1e6 else 1))  # long labels need room
         step = max(step, 1) if curve.seen and curve.seen.whole else step
-        if curve.unit != "number" and rough >= 1:
-            rough *= 2.5 if curve.unit == "date" else 1
-            step = next((s for s in _CLOCK_STEPS if s >= rough), math.ceil(rough / _DAY) * _DAY)
+        if kind != "number" and rough >= 1:
+            rough *= 2.5 if kind == "date" else 1
+            step = next((s for s in _CLOCK_STEPS if s >= rough), math.ceil(rough / DAY) * DAY)
         values = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    return [(value, rounded(value, curve.unit, step)) for value in values if low <= value <= high]
+    return step / factor, [value / factor for value in values if low <= value <= high]
 
 
 def _round_step(rough: float) -> float:

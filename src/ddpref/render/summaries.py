@@ -13,6 +13,7 @@ from ddpref.tables.naming import texts
 from ddpref.words import counted
 
 _HEAD, _EXAMPLES = 100, 3
+_TERMS = {"total": "total of {}", "representation": "being like the pool"}
 
 
 def columns(table: Table) -> list[dict[str, Any]]:
@@ -42,15 +43,16 @@ def of_score(score: Score, preference: Preference, width: int) -> Iterator[Rende
     yield line(f"V = {score.value:.4f}", "bold")
     if score.features:
         yield from _of_features(score, preference, width)
-    if others := [term for term in score.terms if term.kind in ("total", "representation")]:
-        rows = [
-            [
-                t.name if t.kind == "representation" else f"total of {t.name}",
-                f"{t.score:.3f}",
-                f"{t.weight * t.score:.4f}",
-            ]
-            for t in others
+    rows = [
+        [
+            _TERMS[term.kind].format(term.name),
+            f"{term.score:.3f}",
+            f"{term.weight * term.score:.4f}",
         ]
+        for term in score.terms
+        if term.kind in _TERMS
+    ]
+    if rows:
         yield from ("", grid(["term", "score", "part of V"], rows, width))
     if score.rules:
         yield ""

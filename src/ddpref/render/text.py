@@ -1,5 +1,6 @@
 """An explanation for a terminal."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +13,6 @@ from rich.text import Text
 from ddpref.explanation import Aim, Bars, Course, Curve, Explanation, FeatureNote, WhyNot
 from ddpref.render import captions
 from ddpref.render.terminal import captured, grid, line
-from ddpref.tables.naming import rounded
 from ddpref.words import capital
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
@@ -122,7 +122,7 @@ def _side_by_side(explanation: Explanation, width: int) -> Iterator[RenderableTy
 
 
 def _course(course: Course) -> RenderableType:
-    step = -(-len(course.heights) // _CELLS)
+    step = math.ceil(len(course.heights) / _CELLS)
     marks = (" " if h is None else _BLOCKS[1 + round(7 * h)] for h in course.heights[::step])
     ends = f", {course.lowest} to {course.highest}" if course.highest else ""
     return Text.assemble(("".join(marks), "yellow"), line(f"  {course.name}{ends}"))
@@ -178,10 +178,7 @@ def _sparklines(curve: Curve) -> Iterator[tuple[str, str, str]]:
     if curve.picks:
         counts = Counter(int(abs(middles - x).argmin()) for x, _ in curve.picks)
         yield "picks", "".join(" •23456789+"[min(counts[c], 10)] for c in range(_CELLS)), "yellow"
-    unit = curve.unit
-    if curve.seen and (seconds := curve.seen.seconds):
-        low, high, unit = low * seconds, high * seconds, "duration"
-    first, last = (rounded(end, unit, (high - low) / 30) for end in (low, high))
+    first, last = (curve.label(end, (high - low) / 30) for end in (low, high))
     middle = "liking" if curve.of_quality else ""
     yield "", first + middle.center(_CELLS - len(first) - len(last)) + last, "dim"
 

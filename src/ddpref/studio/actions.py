@@ -1,6 +1,6 @@
-"""What the user can do. Each action is one step of the history, and says what it wants to hold.
+"""What the user can do. Each action is one step of the history, and states its result.
 
-None toggles, counts or goes by position, so one that arrives twice does no more than once.
+No action toggles, counts or goes by position, so a request that arrives twice acts once.
 """
 
 import re
@@ -18,7 +18,7 @@ from ddpref.language.schema import Share
 from ddpref.studio import steering
 from ddpref.studio.examples import StoredSet
 from ddpref.studio.literals import Json, from_page, section_for_page
-from ddpref.studio.state import Aim, Pair, Size, Step
+from ddpref.studio.state import AimKind, Pair, Size, Step
 from ddpref.studio.workspace import Workspace
 from ddpref.words import counted
 
@@ -103,13 +103,13 @@ class Actions:
         edits = self._other_edits(name)
         if fold(name) not in map(fold, self._workspace.unedited().features):
             scaled = self._pool.kind(name) in ("number", "duration", "date")
-            edits[name] = self._heard(name, {"quality": "high"} if scaled else {"diversity": 1})
+            edits[name] = self._weighted(name, {"quality": "high"} if scaled else {"diversity": 1})
         self._steer(f"add {name}", {"features": edits})
 
     def edit_feature(self, name: str, keys: Json, gesture: str | None = None) -> None:
-        """A key of the file's that is null is taken out."""
+        """`keys` are those of a feature in the file. One that is null is taken out."""
         edits = self._state.settings.features
-        edit = (edits.get(name) or {}) | self._heard(name, keys)
+        edit = (edits.get(name) or {}) | self._weighted(name, keys)
         self._steer(f"edit {name}", {"features": edits | {name: edit}}, gesture)
 
     def remove_feature(self, name: str) -> None:
@@ -143,7 +143,7 @@ class Actions:
         name = "pair {} with {}".format(*self._catalogue.names(pair.column, pair.values))
         self._steer(name, self._with_pair(pair), gesture)
 
-    def add_aim(self, kind: Aim, column: str, setting: Any) -> None:
+    def add_aim(self, kind: AimKind, column: str, setting: Any) -> None:
         """`setting` is a weight, of which 1 equals the heaviest feature, or an arc's heights."""
         added = steering.aiming(kind, column, setting)
         preference = self._workspace.plan().preference
@@ -151,7 +151,7 @@ class Actions:
         changed = {one: columns for one, columns in new.items() if columns != old[one]}
         self._steer(f"add {_aim_name(kind, column)}", {"aims": self._state.settings.aims | changed})
 
-    def aim(self, kind: Aim, column: str, setting: Any, gesture: str | None = None) -> None:
+    def aim(self, kind: AimKind, column: str, setting: Any, gesture: str | None = None) -> None:
         """Change an aim's setting. Null takes the aim away."""
         columns = steering.aims(self._workspace.plan().preference)[kind] | {column: setting}
         columns = {name: kept for name, kept in columns.items() if kept is not None}
@@ -169,7 +169,7 @@ class Actions:
         self._steer(name, steering.with_rule(self._state.settings.rules, old, new))
 
     def remedy(self, words: str) -> None:
-        problem = self._workspace.outcome(self._workspace.plan()).problem
+        problem = self._workspace.result(self._workspace.plan()).problem
         if problem and (change := problem.remedies.get(words)):
             self._steer(words[:1].lower() + words[1:], change(self._state.settings))
 
@@ -221,8 +221,8 @@ class Actions:
             steering.edited(self._workspace.unedited(), settings.replace(changes), self._pool)
             self._state.do(Step(name, {"kept": []} | changes, gesture=gesture))
 
-    def _heard(self, name: str, keys: Json) -> Json:
-        """A first wish on a new or a learned feature, with the weights that make it count."""
+    def _weighted(self, name: str, keys: Json) -> Json:
+        """`keys` and, for a first wish on a new or learned feature, weights that make it count."""
         settings, preference = self._state.settings, self._workspace.plan().preference
         old, edited = preference.features.get(name), settings.features.get(name) or {}
         is_learned = settings.taught and self._state.examples.lesson().preference is not None
@@ -237,10 +237,8 @@ class Actions:
         """The keys that weigh a feature with this wish added, as the command's flags weigh it."""
         preference = self._workspace.plan().preference
         added = Preference.from_dict({"features": {name: from_page(wish)}})
-        old, new = (
-            preference.features.get(name, Feature()),
-            amended(preference, added).features[name],
-        )
+        old = preference.features.get(name, Feature())
+        new = amended(preference, added).features[name]
         return {
             key: getattr(new, key) for key in _WEIGHING if getattr(new, key) != getattr(old, key)
         }
@@ -271,7 +269,7 @@ class Actions:
 
     def _shown(self) -> list[int]:
         """The set on the page. Of several sets, none is kept as it is."""
-        sets = self._workspace.outcome(self._workspace.plan()).sets
+        sets = self._workspace.result(self._workspace.plan()).sets
         return sets[0].indices if len(sets) == 1 else []
 
     def _next_batch(self) -> Json:
@@ -293,7 +291,7 @@ class Actions:
         return f"“{self._catalogue.items(rows)[0]['title']}”"
 
 
-def _aim_name(kind: Aim, column: str) -> str:
+def _aim_name(kind: AimKind, column: str) -> str:
     return f"the order by {column}" if kind in Order.__struct_fields__ else f"the goal for {column}"
 
 

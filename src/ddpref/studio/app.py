@@ -13,7 +13,7 @@ from ddpref import media
 from ddpref.errors import Error
 from ddpref.studio.actions import Actions
 from ddpref.studio.guards import guard
-from ddpref.studio.notes import collected
+from ddpref.studio.logged import collected
 from ddpref.studio.questions import Questions
 from ddpref.studio.workspace import Workspace
 

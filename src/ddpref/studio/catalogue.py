@@ -1,5 +1,6 @@
 """The pool as the page shows it: its items, and pages of them that are searched and sorted."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, partial
@@ -41,7 +42,9 @@ class Catalogue:
         self._subtitle = [name for name in names if name not in self._title][:1]
         self.naming = self._title + self._subtitle
         # With no preference to go by, tags such as genres tell most about an item.
-        self.telling = sorted(self.facts(self.features), key=lambda name: pool.kind(name) != "tags")
+        self.informative = sorted(
+            self.facts(self.features), key=lambda name: pool.kind(name) != "tags"
+        )
 
     def about(self) -> Json:
         pool = self.pool
@@ -49,12 +52,8 @@ class Catalogue:
             {"name": name, "kind": pool.kind(name), "feature": name in self.features}
             for name in pool.columns
         ]
-        sizes = {"name": pool.name, "size": pool.height, "images": self.images}
-        return sizes | {
-            "columns": columns,
-            "naming": self.naming,
-            "skipped": pool.skipped,
-        }
+        about = {"name": pool.name, "size": pool.height, "skipped": pool.skipped}
+        return about | {"images": self.images, "columns": columns, "naming": self.naming}
 
     def facts(self, names: Iterable[str]) -> list[str]:
         """Those of these columns that can be shown under an item's name."""
@@ -66,7 +65,7 @@ class Catalogue:
         rows = as_positions(rows, "rows", self.pool).tolist()
         return self._items(self.pool.take(rows), rows, facts) if rows else []
 
-    def strangers(self, table: Table, facts: Sequence[str] = ()) -> list[Json]:
+    def saved_items(self, table: Table, facts: Sequence[str] = ()) -> list[Json]:
         """As `items`, for saved rows that have no position in the pool."""
         return self._items(table, [None] * table.height, facts) if table.height else []
 
@@ -109,7 +108,7 @@ class Catalogue:
 
     @cached_property
     def _keys(self) -> pl.Series:
-        """The id or the name. Rows that share one are told apart by their cells, then by turn."""
+        """The id or the name. Rows that share one are told apart by their cells, then numbered."""
         column = self.pool.id_column()
         keys = self._joined([column] if column else naming_columns(self.pool) or self.columns)
         if (shared := keys.is_duplicated()).any():
@@ -137,7 +136,7 @@ class Catalogue:
             found = prose.str.contains(word, literal=True)
             found |= codes.str.contains(f"\n{word}\n", literal=True)
             rows = rows[found.to_numpy()[rows]]
-        pages = max(-(-len(rows) // _PAGE), 1)
+        pages = max(math.ceil(len(rows) / _PAGE), 1)
         number = min(max(number, 0), pages - 1)
         shown = rows[number * _PAGE : (number + 1) * _PAGE].tolist()
         place = {"page": number, "pages": pages, "first": number * _PAGE, "total": len(rows)}
@@ -145,10 +144,7 @@ class Catalogue:
 
     def values(self, name: str) -> list[str]:
         """A column's commonest values, to suggest as the user types."""
-        tagged = self.pool.kind(name) == "tags"
-        cells = (
-            self.pool.tags(name).explode(empty_as_null=True) if tagged else self.pool.labels(name)
-        )
+        cells = self.pool.values(name, self.pool.kind(name))
         counts = cells.drop_nulls().alias("value").value_counts(sort=True)
         return counts["value"].head(_SUGGESTED).sort().to_list()
 
@@ -161,11 +157,7 @@ class Catalogue:
 
     def names(self, column: str, values: Sequence[str]) -> list[str]:
         """A column's values as people know them: ids by their items' names."""
-        if (
-            not values
-            or not self.pool.has(column)
-            or self.pool.find(column) != self.pool.id_column()
-        ):
+        if not self.pool.has(column) or self.pool.find(column) != self.pool.id_column():
             return list(values)
         found = self.pool.locate(column, values)
         names = iter(labels(self.pool, [rows[0] for rows in found if len(rows)]))

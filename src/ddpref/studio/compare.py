@@ -25,7 +25,7 @@ _RIVALS = {
 _MOST_COMPARED = 5  # examples, the newest
 
 
-class Pair(NamedTuple):
+class Matchup(NamedTuple):
     ticket: str  # all that the page is told, so it cannot know which set is which
     example: Example
     rows: list[int]  # the other set
@@ -70,7 +70,7 @@ class Comparison:
         new = pl.DataFrame(rows, RATING_COLUMNS, orient="row")
         return inserted(cells, new, cells.height).write_csv()
 
-    def _pairs(self) -> list[Pair]:
+    def _pairs(self) -> list[Matchup]:
         """In an order that looks random, and is the same after a reload."""
         examples = self._examples.all()
         whole = [one for one in examples if len(one.chosen) >= 2 and not one.missing.height]
@@ -83,7 +83,7 @@ class Comparison:
                 alike[tuple(rows)].append(rival)
             for picked, rivals in alike.items():
                 ticket = digest(self._state.settings.comparisons, self._key(one), picked)
-                pairs.append(Pair(ticket, one, list(picked), rivals))
+                pairs.append(Matchup(ticket, one, list(picked), rivals))
         return sorted(pairs, key=lambda pair: pair.ticket)
 
     def _rivals(self, own: Example) -> dict[str, list[int]]:
@@ -119,10 +119,10 @@ class Comparison:
         own = self._ratings.read().filter(pl.col("key").is_in([self._key(example), example.key]))
         return dict(own.select("rival", rating).drop_nulls().iter_rows())
 
-    def _is_rated(self, pair: Pair) -> bool:
+    def _is_rated(self, pair: Matchup) -> bool:
         return not self._ratings_of(pair.example).keys().isdisjoint(pair.rivals)
 
-    def _results(self, pairs: list[Pair]) -> list[Json]:
+    def _results(self, pairs: list[Matchup]) -> list[Json]:
         """Of the sets that still exist. A rival that picked your very set is as good as it."""
         given = {one.key: self._ratings_of(one) for one in self._examples.all()}
         for pair in pairs:

@@ -11,21 +11,20 @@ from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import kind_of
 from ddpref.explanation import Bars, Curve, FeatureNote
 from ddpref.language import Feature, Kind, Preference, Shape, fold
+from ddpref.render import plots
 from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.literals import Json, section_for_page
 from ddpref.studio.state import Pair
 from ddpref.tables import NO_UNIT, Table, Unit
-from ddpref.tables.naming import date_of, rounded
+from ddpref.tables.times import DAY
 from ddpref.words import capital
 
 _MOST_STEPS = 12  # between a curve's handles
 _TAIL = 0.1  # of a curve's width
 _PAIRS = 8  # that are listed
 _TOLERANCE = 0.015  # of quality, within which a curve counts as straight
-_DAY, _YEAR = 86_400, 31_556_952
 _UNMARKED = ("text", "vector", "rarity")
-_CLOCK = (_DAY, 3600, 60)
 
 
 def card(note: FeatureNote, feature: Feature, pool: Table, shown: Selection | None) -> Json:
@@ -84,10 +83,8 @@ def _picks(name: str, feature: Feature, rows: Table) -> list[Any]:
     """Where a set's rows lie on a feature's editor: numbers on a curve, or values by name."""
     if not rows.has(name) or (kind := kind_of(name, feature, rows)) in _UNMARKED:
         return []
-    if kind == "tags":
-        return [tag for tags in rows.tags(name, split=True).drop_nulls().to_list() for tag in tags]
-    if kind == "category" or feature.levels:
-        return rows.labels(name).drop_nulls().to_list()
+    if kind in ("tags", "category") or feature.levels:
+        return rows.values(name, kind).drop_nulls().to_list()
     numbers = rows.numbers(name, rows.kind(name) if feature.period else kind)
     known = numbers[np.isfinite(numbers)]
     if kind == "boolean":
@@ -105,22 +102,17 @@ def _curve(curve: Curve, unit: Unit) -> Json:
     ys = np.array(curve.quality or [0.5] * len(xs))  # any constant picks the same rows
     least, most = xs[0], xs[-1]
     low, high = curve.window
-    whole = curve.edges[0] % 1 == 0.5 and least % 1 == most % 1 == 0
-    seconds = curve.seen and curve.seen.seconds  # milliseconds are labelled as on a clock
-    shown: Kind = "duration" if seconds else curve.unit
-    scale = seconds or 1
-    step, ticks = _ticks(low * scale, high * scale, shown, whole)
-    step, ticks = step / scale, ticks / scale
+    step, ticks = plots.ticks(curve, low, high, _MOST_STEPS)
     low, high = (least if low - least < step else low), (most if most - high < step else high)
     axis = [least, low, high, most], [0, _TAIL * (least < low), 1 - _TAIL * (high < most), 1]
-    handles = [least, *ticks[(least + step / 2 < ticks) & (ticks < most - step / 2)], most]
+    handles = [least, *(x for x in ticks if least + step / 2 < x < most - step / 2), most]
     knots = _simplified(xs, ys, sorted({*handles, low, high}))
     points = [
         {
             "at": float(np.interp(x, *axis)),
             "value": tables.spell(_rounded(x, curve.unit, step, knots), curve.unit, unit),
             "quality": round(float(np.interp(x, xs, ys)), 3),
-            "label": rounded(x * scale, shown, step * scale / (2 if x in (least, most) else 1))
+            "label": curve.label(x, step / 2 if x in (least, most) else step)
             if x in handles
             else None,
         }
@@ -129,18 +121,6 @@ def _curve(curve: Curve, unit: Unit) -> Json:
     edges = np.interp(curve.edges, *axis).tolist()
     bars = [share / (max(curve.pool) or 1) for share in curve.pool]
     return {"axis": np.array(axis).T.tolist(), "points": points, "edges": edges, "bars": bars}
-
-
-def _ticks(low: float, high: float, kind: Kind, whole: bool) -> tuple[float, Floats]:
-    """A round step, and its multiples from low to high."""
-    least = (high - low) / _MOST_STEPS
-    if kind == "date" and least > _YEAR / 3:
-        step, years = _ticks(date_of(low).year, date_of(high).year, "number", whole=True)
-        return step * _YEAR, tables.numbers_of([f"{year:04.0f}-01-01" for year in years], kind, "")
-    base = 1 if kind == "number" else next((size for size in _CLOCK if least > size / 3), 1)
-    power = base * 10 ** math.floor(math.log10(least / base))
-    step = max(next(m * power for m in (1, 2, 5, 10, 20) if m * power >= least), whole)
-    return step, step * np.arange(math.ceil(low / step), math.floor(high / step) + 1, dtype=float)
 
 
 def _simplified(xs: Floats, ys: Floats, kept: list[float]) -> list[float]:
@@ -153,9 +133,9 @@ def _simplified(xs: Floats, ys: Floats, kept: list[float]) -> list[float]:
 
 
 def _rounded(x: float, kind: Kind, step: float, knots: list[float]) -> float:
-    """The two sides of a jump stay as they are."""
+    """A value that is short in a file. The two sides of a jump are left as they are."""
     if sum(abs(x - knot) < step / 50 for knot in knots) > 1:
         return x
-    if kind == "date" and step > 100 * _DAY:
-        return x // _DAY * _DAY
+    if kind == "date" and step > 100 * DAY:
+        return x // DAY * DAY
     return round(x, 2 - math.floor(math.log10(step)))

@@ -18,7 +18,7 @@ from ddpref.language import Preference
 from ddpref.learning import like_examples
 from ddpref.sources import read
 from ddpref.studio.ledger import Ledger, as_cells, from_csv, inserted
-from ddpref.studio.notes import collected
+from ddpref.studio.logged import collected
 from ddpref.tables import Table
 from ddpref.tables.items import Ints
 from ddpref.tables.matching import match

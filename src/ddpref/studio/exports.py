@@ -75,7 +75,7 @@ def contents(workspace: Workspace, format: str, marks: bool) -> bytes:
 
 
 def _sets(workspace: Workspace) -> Sequence[Selection]:
-    if not (sets := workspace.outcome(workspace.plan()).sets):
+    if not (sets := workspace.result(workspace.plan()).sets):
         raise InputError("There is no set to export.")
     return sets
 

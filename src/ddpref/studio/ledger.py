@@ -9,6 +9,7 @@ import polars as pl
 from ddpref import tables
 from ddpref.errors import InputError, listing
 from ddpref.files import whole_file
+from ddpref.formats.text import read_bytes
 from ddpref.language import fold
 from ddpref.tables import Table
 
@@ -50,10 +51,7 @@ class Ledger:
 
 def contents(path: Path) -> bytes:
     """A missing file is empty."""
-    try:
-        return path.read_bytes() if path.exists() else b""
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return read_bytes(path, path.name) if path.exists() else b""
 
 
 def write_private(path: Path, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""A plan and its outcome, laid out for the page. The words are the explanation's."""
+"""A plan and its result, laid out for the page. The words are the explanation's."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +14,7 @@ from ddpref.studio import editors, steering
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.examples import MOST_ITEMS
 from ddpref.studio.literals import Json, section_for_page
-from ddpref.studio.outcome import Outcome
+from ddpref.studio.result import Result
 from ddpref.studio.state import Pair
 from ddpref.tables import Table
 from ddpref.words import joined
@@ -24,12 +24,12 @@ _COLUMNS = 5  # of the pool's table
 _MOST_SETS = 12  # that are listed
 
 
-def panels(preference: Preference, found: Outcome, pairs: list[Pair], catalogue: Catalogue) -> Json:
+def panels(preference: Preference, found: Result, pairs: list[Pair], catalogue: Catalogue) -> Json:
     pool, sets, problem = catalogue.pool, found.sets[:_MOST_SETS], found.problem
     stated = _explained(preference, pool)
     told = _with_results(preference, found.sets) or stated
     facts = _facts(preference, stated, catalogue)
-    columns = facts if catalogue.images else catalogue.facts([*facts, *catalogue.telling])
+    columns = facts if catalogue.images else catalogue.facts([*facts, *catalogue.informative])
     alone = sets[0] if len(sets) == 1 else None
     listed = [one.indices[: MOST_ITEMS // len(sets)] for one in sets]
     is_cut = sum(map(len, listed)) < sum(map(len, sets)) or len(sets) < len(found.sets)
@@ -74,8 +74,8 @@ def _facts(preference: Preference, stated: Explanation, catalogue: Catalogue) ->
     needed = catalogue.facts(name for names in named for name in names if name)
     if catalogue.images:
         return needed
-    tags = [name for name in catalogue.telling if catalogue.pool.kind(name) == "tags"]
-    wanted = catalogue.facts([*needed, *tags[:1], *stated.columns]) or catalogue.telling
+    tags = [name for name in catalogue.informative if catalogue.pool.kind(name) == "tags"]
+    wanted = catalogue.facts([*needed, *tags[:1], *stated.columns]) or catalogue.informative
     return wanted[: max(_FACTS, len(needed) + 2)]
 
 

@@ -22,11 +22,11 @@ from ddpref.studio.literals import Json
 from ddpref.tables import Table
 
 Size = Annotated[int, msgspec.Meta(ge=1, le=MOST_ITEMS)]
-Aim = Literal["maximize", "minimize", "represent", "smooth", "arc", "space"]
+AimKind = Literal["maximize", "minimize", "represent", "smooth", "arc", "space"]
 RATING_COLUMNS = ("set", "key", "rival", "rating")
 _SIZE = 10
 _MOST_STEPS = 200  # that can be undone
-_PATIENCE = 120  # seconds to wait for another process, which may be learning
+_LOCK_TIMEOUT = 120  # seconds to wait for another process, which may be learning
 
 
 class Pair(msgspec.Struct, frozen=True):
@@ -49,7 +49,7 @@ class Settings(msgspec.Struct, frozen=True):
     taught: bool = True  # whether the examples' features take the place of its own
     features: dict[str, Json | None] = {}  # the keys that were edited; None if it was removed
     pairs: list[Pair] = []
-    aims: dict[Aim, Json] = {}  # the columns of each kind that was edited
+    aims: dict[AimKind, Json] = {}  # the columns of each kind that was edited
     rules: list[RuleEdit] = []
     alpha: Share | None = None
     k: Size | None = _SIZE  # None leaves the size to a budget
@@ -95,7 +95,7 @@ class State:
         self.ratings = Ledger(paths.ratings(self.examples.path), RATING_COLUMNS)
         self._path = paths.settings(self.examples.path)
         self._threads = threading.Lock()
-        self._processes = FileLock(paths.lock(self.examples.path), _PATIENCE, mode=0o600)
+        self._processes = FileLock(paths.lock(self.examples.path), _LOCK_TIMEOUT, mode=0o600)
         self.untouched = Settings(k=min(_SIZE, pool.height))
         self._file = _File(pool.name, self.untouched)
 
@@ -138,12 +138,12 @@ class State:
         self._write()
 
     def undo(self) -> None:
-        self._travel(self._file.undo, self._file.redo)
+        self._take_step(self._file.undo, self._file.redo)
 
     def redo(self) -> None:
-        self._travel(self._file.redo, self._file.undo)
+        self._take_step(self._file.redo, self._file.undo)
 
-    def _travel(self, source: list[Step], target: list[Step]) -> None:
+    def _take_step(self, source: list[Step], target: list[Step]) -> None:
         if source:
             target.append(self._apply(source.pop()))
             self._write()

@@ -13,7 +13,7 @@ from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.examples import Lesson
 from ddpref.studio.literals import Json, for_page, from_page
-from ddpref.studio.state import Aim, Pair, RuleEdit, Settings
+from ddpref.studio.state import AimKind, Pair, RuleEdit, Settings
 from ddpref.tables import Table
 
 
@@ -148,7 +148,7 @@ def _with_pair(feature: Json, pair: Pair) -> Json:
     return feature | {"affinity": affinity, "diversity": None}
 
 
-def aims(preference: Preference) -> dict[Aim, Json]:
+def aims(preference: Preference) -> dict[AimKind, Json]:
     """What is wanted of the set as a whole, and of its order: each kind's columns and settings."""
     order = preference.order
     return {
@@ -161,12 +161,12 @@ def aims(preference: Preference) -> dict[Aim, Json]:
     }
 
 
-def aiming(kind: Aim, column: str, setting: object) -> Preference:
+def aiming(kind: AimKind, column: str, setting: object) -> Preference:
     """A preference with this one aim."""
     return Preference.from_dict(_aims_as_written(aims(Preference()) | {kind: {column: setting}}))
 
 
-def _aims_as_written(wanted: dict[Aim, Json]) -> Json:
+def _aims_as_written(wanted: dict[AimKind, Json]) -> Json:
     """The inverse of `aims`, in the shape of a preference's file."""
 
     def briefly(columns: Json) -> object:

@@ -10,7 +10,7 @@ from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.compare import Comparison
 from ddpref.studio.examples import MOST_ITEMS
 from ddpref.studio.literals import Json, for_page
-from ddpref.studio.outcome import Outcome, outcome
+from ddpref.studio.result import Result, result
 from ddpref.studio.state import Settings, State, Step
 from ddpref.studio.steering import Plan
 from ddpref.tables import Table
@@ -33,7 +33,7 @@ class Workspace:
         self.options: Json = {"k": min(k, pool.height)} if k else {}
         if preference is not None:
             self.options["given"] = for_page(preference.to_dict())
-        self._last: tuple[Plan, Outcome] | None = None
+        self._last: tuple[Plan, Result] | None = None
         with self.state.locked():
             self.examples.all()  # a file that cannot be added to is refused at the start
             self._take_up_options()
@@ -55,7 +55,7 @@ class Workspace:
     def unedited(self) -> Preference:
         return steering.unedited(self.state.settings, self.examples.lesson(), self.pool)
 
-    def outcome(self, plan: Plan) -> Outcome:
+    def result(self, plan: Plan) -> Result:
         if self._last is None or self._last[0] != plan:
-            self._last = plan, outcome(plan, self.catalogue)
+            self._last = plan, result(plan, self.catalogue)
         return self._last[1]

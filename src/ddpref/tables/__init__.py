@@ -3,7 +3,7 @@
 from ddpref.formats.grid import UnevenRowsError
 from ddpref.formats.text import as_utf8
 from ddpref.tables.keys import keys_of, list_keys
-from ddpref.tables.origin import Mark, Order
+from ddpref.tables.origin import DateOrder, Mark
 from ddpref.tables.parsing import CellError
 from ddpref.tables.reading import lines, read
 from ddpref.tables.table import Part, Table, concat
@@ -17,8 +17,8 @@ __all__ = [
     "NO_UNIT",
     "YES_NO",
     "CellError",
+    "DateOrder",
     "Mark",
-    "Order",
     "Part",
     "Table",
     "UnevenRowsError",

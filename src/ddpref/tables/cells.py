@@ -31,7 +31,7 @@ def floats(series: pl.Series) -> Array:
 def tidy(series: pl.Series, blanks: tuple[str, ...] = ("",)) -> pl.Series:
     """Text without outer spaces, in one Unicode form, and null where it is blank."""
     cells, text = as_text(series), pl.first().str.strip_chars(SPACES)
-    if len(cells) < _BATCH // 16 or (cells.str.len_bytes() != cells.str.len_chars()).any():
+    if len(cells) < 4096 or (cells.str.len_bytes() != cells.str.len_chars()).any():
         text = text.str.normalize("NFC")  # slow, and long columns of ASCII are spared it
     if series.dtype.is_float():
         text = text.str.strip_suffix(".0")
@@ -56,18 +56,13 @@ def distinct_rows(cells: pl.Series) -> tuple[Array, Array]:
     return firsts.to_numpy().astype(np.int64), codes.to_numpy()
 
 
-def in_batches(convert: Callable[[pl.Series], Array], text: pl.Series) -> Array:
-    """A float for each cell, with little memory in use at a time."""
-    batches = (text[start : start + _BATCH] for start in range(0, max(len(text), 1), _BATCH))
-    return np.concatenate([convert(batch) for batch in batches], dtype=np.float64)
-
-
 def by_distinct(convert: Callable[[pl.Series], Array], text: pl.Series) -> Array:
-    """A float for each cell, worked out once for each distinct text."""
+    """A float for each cell, worked out once for each distinct text, and a batch at a time."""
     if len(text) <= 64:
         return convert(text)
     firsts, codes = distinct_rows(text)
-    return in_batches(convert, text[firsts])[codes]
+    batches = (text[firsts[start : start + _BATCH]] for start in range(0, len(firsts), _BATCH))
+    return np.concatenate([convert(batch) for batch in batches], dtype=np.float64)[codes]
 
 
 def blank(series: pl.Series, where: pl.Series) -> pl.Series:

@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import batched
 
 import numpy as np
 import polars as pl
@@ -11,17 +12,18 @@ import polars as pl
 from ddpref.formats.grid import Array
 from ddpref.formats.series import text_of
 from ddpref.language import fold
-from ddpref.tables.cells import distinct_rows, in_batches
+from ddpref.tables.cells import distinct_rows
 from ddpref.tables.vocabulary import TRUTHS
 
 EXACT = 2**53  # floats hold every whole number up to here
 _NUMBER = r"[+-]?(?:(0|[1-9][0-9]*)|(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[1-9][0-9]*)(?:e[+-][0-9]+)?)"
 _SPECIAL = re.compile(rf"(?:{_NUMBER}|{'|'.join(TRUTHS)})")
 _MAY_BE_SPECIAL = np.isin(np.arange(256), [*b"+-.0123456789", *(ord(word[0]) for word in TRUTHS)])
+_BATCH = 2**13  # texts whose bytes fit the processor's cache
 _MULTIPLIER = 0x9E3779B97F4A7C15
 
 
-def _keys(texts: list[str]) -> Array:
+def _keys(texts: Sequence[str]) -> Array:
     """The texts are folded and hashed as one string, which is ten times as quick as one by one."""
     if not texts:
         return np.empty(0)
@@ -61,7 +63,8 @@ def keys_of(values: Iterable[object]) -> Array:
 
 
 def text_keys(text: pl.Series) -> Array:
-    return in_batches(lambda cells: _keys(cells.fill_null("").to_list()), text)
+    texts = text.fill_null("").to_list()
+    return np.concatenate([np.empty(0), *map(_keys, batched(texts, _BATCH, strict=False))])
 
 
 def number_keys(numbers: Array) -> Array:

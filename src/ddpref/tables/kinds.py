@@ -77,7 +77,7 @@ def _of_values(text: pl.Series) -> Kind | None:
         return None
     unit = units.of_numbers(cells["cell"])
     spaced = count(CELL.str.contains(" ", literal=True))
-    if unit.word.isupper() and not (spaced or units.measure(unit.word)):
+    if unit.word.isupper() and not (spaced or units.known_unit(unit.word)):
         return None  # 3PL and 4WD are codes
     cells = units.without(cells["cell"], unit).to_frame("cell")
     return "number" if unit != units.NO_UNIT and mostly(number) else None

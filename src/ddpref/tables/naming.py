@@ -1,7 +1,5 @@
-"""Which columns name a row for people, and how rows and values are shown to them."""
+"""Which columns name a row for people, and how rows and cells are shown to them."""
 
-import datetime as dt
-import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,10 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ddpref.language import Kind
 from ddpref.tables.table import Table
-from ddpref.tables.units import Unit
-from ddpref.tables.values import spell
+from ddpref.tables.values import rounded, seconds_in
 
 # These patterns match the end of a header's words, such as "artist name s" for "Artist Name(s)".
 _OWN_TITLE = re.compile(
@@ -27,10 +23,9 @@ _MAKERS = [
     re.compile(rf"\b{word}s?( names?)?( s)?$")
     for word in (*_OF_WORKS, "director", "brand", "maker")
 ]
-_CONTAINER = re.compile(r"album|list|group|category|label|team|user|file")
+_NOT_THE_ITEM = re.compile(r"album|list|group|category|label|team|user|file")
 _GLANCE = 2000
-_DAY = 86_400
-_DATE_FORMS = ((365 * _DAY, 4), (28 * _DAY, 7), (_DAY, 10), (60, 16))  # a step, and what it keeps
+_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)[:.\d]*(?:Z|\+00:?00)?")
 
 
 class Naming(NamedTuple):
@@ -53,7 +48,7 @@ class Naming(NamedTuple):
 
 
 def glance(table: Table) -> Table:
-    """Enough rows to tell what the columns are for, typed without reading any others."""
+    """Up to 2,000 rows, typed by themselves. They tell what the columns are for."""
 
     def drawn() -> Table:
         sample = table.sample()
@@ -81,7 +76,7 @@ def _naming(table: Table) -> Naming:
         return Naming()
     makers = [name for pattern in _MAKERS for name in headed(pattern)]
     # An album's artist may be "Various Artists", so the item's own comes first.
-    maker = min(makers, key=lambda name: bool(_CONTAINER.search(headers[name])), default=None)
+    maker = min(makers, key=lambda name: bool(_NOT_THE_ITEM.search(headers[name])), default=None)
     for title in [*own, *person]:
         # A log repeats its songs, so titles are counted against pairs of title and maker.
         items = _distinct(table, [*title, maker]) if maker else table.height
@@ -93,7 +88,7 @@ def _naming(table: Table) -> Naming:
 def is_title(header: str) -> bool:
     """Whether a header may be that of an item's own name, and not its maker's or its album's."""
     words = _words(header)
-    others = (*_MAKERS, _CONTAINER, _FIRST_NAME, _LAST_NAME)
+    others = (*_MAKERS, _NOT_THE_ITEM, _FIRST_NAME, _LAST_NAME)
     general = _ANY_TITLE.search(words) and not any(other.search(words) for other in others)
     return bool(general or _OWN_TITLE.search(words))
 
@@ -153,8 +148,10 @@ def labels(table: Table, rows: Sequence[int]) -> list[str]:
 
 
 def texts(table: Table, name: str) -> list[str]:
-    """A column's cells as written, but for long decimals and milliseconds; "" if unknown."""
+    """A column's cells as written, "" if unknown. Decimals and timestamps are shortened."""
     cells = [cell or "" for cell in table.labels(name)]
+    if table.kind(name) == "date":
+        return [_TIMESTAMP.sub(r"\1 \2", cell) for cell in cells]
     if table.kind(name) != "number":
         return cells
     if (unit := table.unit(name)).is_time and not table.fault(name):
@@ -165,25 +162,3 @@ def texts(table: Table, name: str) -> list[str]:
         f"{float(cell):.4g}" if re.fullmatch(r"-?\d{1,3}\.\d{5,}(e.*)?", cell) else cell
         for cell in cells
     ]
-
-
-def seconds_in(unit: Unit, least: float) -> float | None:
-    """The seconds in the unit, if numbers from `least` up are lengths and not response times."""
-    shown_as_clock = unit.is_time and unit.seconds < 1 and least * unit.seconds >= 10
-    return unit.seconds if shown_as_clock else None
-
-
-def rounded(number: float, kind: Kind, step: float) -> str:
-    """A number in a column's units, with no more detail than tells it from one a `step` away."""
-    if kind == "date":
-        size = next((size for least, size in _DATE_FORMS if step >= least), 19)
-        return date_of(number).isoformat(" ")[:size]
-    digits = -math.floor(math.log10(step) + 1e-9) if step > 0 else 6
-    if kind == "duration":
-        return str(spell(round(number, max(digits, 0)), kind))
-    number = round(number, max(digits, 0) if abs(number) < 1e4 else digits) + 0.0
-    return f"{number:,.15g}" if abs(number) >= 1e4 else f"{number:.12g}"  # years take no comma
-
-
-def date_of(seconds: float) -> dt.datetime:
-    return dt.datetime.fromisoformat(str(spell(seconds, "date")))

@@ -11,13 +11,13 @@ from ddpref.formats.grid import Array, Positions
 from ddpref.language import Kind
 
 Mark = Literal[".", ","]
-Order = Literal["day-first", "month-first"]
+DateOrder = Literal["day-first", "month-first"]
 
 
 class Origin(NamedTuple):
     name: str = "the table"
     kinds: dict[str, Kind] = {}  # noqa: RUF012  # by folded column name
-    dates: Order | None = None
+    dates: DateOrder | None = None
     decimal: Mark | None = None
     separator: str | None = None  # between the cells of a text file
     spelled: bool = False  # whether the source gives every cell as text, whatever it holds

@@ -158,8 +158,8 @@ def _check_currency(column: Column, text: pl.Series) -> None:
 
 def _check_units(column: Column, bad: Array) -> None:
     row, own = int(bad.argmax()), column.schema.unit.word
-    if odd := units.measures_in(column.labels[row : row + 1]):
-        usual = [own] if own else units.measures_in(column.labels)
+    if odd := units.known_units_in(column.labels[row : row + 1]):
+        usual = [own] if own else units.known_units_in(column.labels)
         if others := [word for word in usual if word not in odd]:
             raise InputError(
                 f"{_cell_at(column, row)}, among amounts in {' and '.join(others)}. Convert the "

@@ -13,7 +13,7 @@ from ddpref.formats.loading import load
 from ddpref.formats.text import as_utf8, read_bytes
 from ddpref.language import KINDS, Kind, fold
 from ddpref.tables.layout import find_table
-from ddpref.tables.origin import Mark, Order, Origin
+from ddpref.tables.origin import DateOrder, Mark, Origin
 from ddpref.tables.store import Store
 from ddpref.tables.table import Table
 
@@ -25,7 +25,7 @@ def read(
     source: Any,
     *,
     kinds: Mapping[str, Kind] | None = None,
-    dates: Order | None = None,
+    dates: DateOrder | None = None,
     decimal: Mark | None = None,
     separator: str | None = None,
     encoding: str | None = None,
@@ -75,7 +75,7 @@ def _named(source: str | os.PathLike[str]) -> tuple[Path | None, str]:
 
 
 def _options(
-    kinds: Mapping[str, Kind], dates: Order | None, decimal: Mark | None, separator: str | None
+    kinds: Mapping[str, Kind], dates: DateOrder | None, decimal: Mark | None, separator: str | None
 ) -> Origin:
     given: list[tuple[str, object, tuple[str, ...]]] = [
         ("dates", dates, ("day-first", "month-first")),

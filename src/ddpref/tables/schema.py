@@ -12,7 +12,7 @@ from ddpref.language import Kind, fold
 from ddpref.tables import lists, numerals, times, units
 from ddpref.tables.cells import CELL
 from ddpref.tables.kinds import SCALARS, of_lists, of_text, of_type
-from ddpref.tables.origin import Mark, Order, Origin
+from ddpref.tables.origin import DateOrder, Mark, Origin
 from ddpref.tables.sample import TEXT, Sample
 from ddpref.tables.vocabulary import NO_NUMBER
 
@@ -28,7 +28,7 @@ class Schema(NamedTuple):
     unit: units.Unit = units.NO_UNIT
     blanks: tuple[str, ...] = ("",)
     decimal: Mark | None = "."  # None if nothing shows whether 1,234 is near one or a thousand
-    order: Order | None = None
+    order: DateOrder | None = None
     splitter: lists.Splitter = lists.Splitter()
     width: int = 1  # of a vector
 
@@ -113,11 +113,11 @@ def _decimal_mark(sample: Sample) -> Mark | None:
     return "." if origin.separator == "," or not known.str.contains(",").any() else None
 
 
-def _date_order(sample: Sample) -> Order | None:
+def _date_order(sample: Sample) -> DateOrder | None:
     stated, known = sample.origin.dates, sample.known
     if stated or sample.is_plain or not known.str.contains(r"\d[-/.] ?\d\d?[-/.]").any():
         return stated
-    found: Order | None = _spelling(sample, times.votes, "date", r"^\D*\d\d?[-/.] ?\d\d?[-/.]")
+    found: DateOrder | None = _spelling(sample, times.votes, "date", r"^\D*\d\d?[-/.] ?\d\d?[-/.]")
     dotted = known.str.contains(r"^\d\d?\. ?\d\d?\.").any()  # never month first
     return found or ("day-first" if dotted else None)
 

@@ -26,7 +26,7 @@ log = logging.getLogger("ddpref")
 _SUMMARY_ROWS = 3  # a table of no more rows, beside a longer one, only describes it
 
 
-class Section(NamedTuple):
+class Subtable(NamedTuple):
     start: int  # at its header; for the first, at the top of the sheet
     stop: int
     title: str
@@ -60,13 +60,13 @@ def choose_section(sheet: Sheet, name: str, wanted: str) -> tuple[int, int]:
     return found[0].start, found[0].stop
 
 
-def _described(section: Section, sheet: Sheet) -> str:
+def _described(section: Subtable, sheet: Sheet) -> str:
     names = ", ".join(next((filled(row) for row in section.rows if len(filled(row)) > 1), []))
     place = f"from {sheet.counted_in} {sheet.places[section.start]}"
     return f"{section.title:.30} {place} ({names:.60})".strip()
 
 
-def _sections(sheet: Sheet) -> list[Section]:
+def _sections(sheet: Sheet) -> list[Subtable]:
     counts = sheet.cells.select(pl.sum_horizontal(pl.lit(0), pl.all().is_not_null())).to_series()
     starts = [0, *_later_headers(sheet, counts.to_numpy() < 2)]
     sections, title = [], ""
@@ -76,13 +76,13 @@ def _sections(sheet: Sheet) -> list[Section]:
             stop, title = stop - 1, " ".join(filled(sheet.cells.row(stop - 1)))
         rows = rows_of(sheet, start, min(stop, start + HEAD_ROWS))
         rows = [row for row in rows if any(row) and not COMMENT.match(row[0])]
-        sections.append(Section(start, stop, own, rows))
+        sections.append(Subtable(start, stop, own, rows))
     if len(sections) > 1 and _is_preamble(sections[0], sections[1]):
         del sections[0]
     return sections
 
 
-def _is_preamble(first: Section, second: Section) -> bool:
+def _is_preamble(first: Subtable, second: Subtable) -> bool:
     """A title, comments, or facts such as "Serial,1234", above a table that is wider."""
     usual = median([len(filled(row)) for row in first.rows] or [0])
     are_facts = usual == 2 < len(filled(second.rows[0])) and first.stop < HEAD_ROWS

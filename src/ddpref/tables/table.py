@@ -15,7 +15,7 @@ from ddpref.formats.grid import Array
 from ddpref.formats.records import json_safe
 from ddpref.formats.series import raw_of
 from ddpref.language import Kind, fold
-from ddpref.tables import labelling, parsing, roles
+from ddpref.tables import categories, parsing, roles
 from ddpref.tables.column import Column, remember
 from ddpref.tables.kinds import SCALARS
 from ddpref.tables.origin import Origin
@@ -162,20 +162,26 @@ class Table:
 
     def keys(self, name: str) -> Array:
         """Each cell's identity as a category, NaN where unknown. See `keys_of`."""
-        return self._column(name).view(labelling.keys)
+        return self._column(name).view(categories.keys)
 
     def tag_keys(self, name: str, *, split: bool = False) -> tuple[Array, Array]:
         """Offsets and keys: row i has `keys[offsets[i]:offsets[i + 1]]`, distinct and sorted.
 
         `split` parts cells at the mark that they use, even if the column's kind is not tags.
         """
-        return self._column(name).view(labelling.tag_keys, split)
+        return self._column(name).view(categories.tag_keys, split)
 
     def labels(self, name: str) -> pl.Series:
         return self._column(name).labels
 
     def tags(self, name: str, *, split: bool = False) -> pl.Series:
-        return self._column(name).view(labelling.tags, split)
+        return self._column(name).view(categories.tags, split)
+
+    def values(self, name: str, kind: Kind) -> pl.Series:
+        """The labels or, for tags, those of all rows end to end. A row with none gives a null."""
+        if kind != "tags":
+            return self.labels(name)
+        return self.tags(name, split=True).explode(empty_as_null=True)
 
     def vectors(self, name: str) -> Array:
         return self._column(name).view(parsing.vectors)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from ddpref.formats.grid import Array
-from ddpref.tables.origin import Order
+from ddpref.tables.origin import DateOrder
 from ddpref.tables.vocabulary import MONTHS
 
 DAY = 86_400
@@ -70,7 +70,7 @@ def votes(text: pl.Expr) -> list[pl.Expr]:
     ]
 
 
-def dates(text: pl.Series, order: Order, *, end: bool = False) -> Array:
+def dates(text: pl.Series, order: DateOrder, *, end: bool = False) -> Array:
     """The first instant of each date, or its last; NaN where a cell is no date."""
     lower = text.to_frame("text").select(_lower(pl.col("text"))).to_series()
     found = lower.str.extract_groups(_ISO if lower.str.contains(_ISO).all() else _DATE)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from ddpref.tables.vocabulary import CURRENCY, MEASURES, SIGNS, SPACES, TIMED
+from ddpref.tables.vocabulary import CURRENCY, SIGNS, SPACES, TIMED, UNITS
 
 _WORD = (
     r"(?:°|\p{Ll}|\p{Lu}\pL)[\pL/]{0,6}[²³]?|(?:sq|cu|fl)\.? \pL{1,3}\.?|/\pL+|/ ?(?:5|[12]0|100)"
@@ -19,15 +19,15 @@ _HEADED = re.compile(r"(.*?)([ _]*[(\[](?:in )?([^()\[\]]+)[)\]]|(?:^|[ _](?:in[
 _CLOCKS = {"h:mm": "h", "hh:mm": "h", "m:ss": "s", "mm:ss": "s"}
 
 
-class Measure(NamedTuple):
+class KnownUnit(NamedTuple):
     quantity: str
     size: float
     symbol: str
 
 
-_MEASURES = {
-    word: Measure(quantity, size, spellings.split()[0])
-    for quantity, sizes in MEASURES.items()
+_KNOWN = {
+    word: KnownUnit(quantity, size, spellings.split()[0])
+    for quantity, sizes in UNITS.items()
     for spellings, size in sizes.items()
     for word in spellings.split()
 }
@@ -61,21 +61,21 @@ class Unit(NamedTuple):
 NO_UNIT = Unit()
 
 
-def measure(word: str) -> Measure | None:
+def known_unit(word: str) -> KnownUnit | None:
     """What a word measures, if it is a unit that converts."""
     word = word.lower().rstrip(".")
-    return _MEASURES.get(word) or _MEASURES.get(word.removesuffix("s") if len(word) > 2 else "")
+    return _KNOWN.get(word) or _KNOWN.get(word.removesuffix("s") if len(word) > 2 else "")
 
 
 def _quantity(word: str) -> str | None:
-    return found.quantity if (found := measure(word)) else None
+    return found.quantity if (found := known_unit(word)) else None
 
 
 def converted(number: float, old: str, new: str) -> float | None:
     """A number in another unit; None if the two do not measure one thing."""
     if SIGNS.get(old, old).lower() == SIGNS.get(new, new).lower():
         return number
-    source, target = measure(old), measure(new)
+    source, target = known_unit(old), known_unit(new)
     if not (source and target and source.quantity == target.quantity):
         return None
     return number * source.size / target.size
@@ -89,7 +89,7 @@ def named(symbol: str) -> Unit:
 
 
 def _of_word(word: str, currency: str = "") -> Unit:
-    found = measure("min" if word == "m" else word)  # as durations, 45 m is no length
+    found = known_unit("min" if word == "m" else word)  # as durations, 45 m is no length
     return Unit(word, currency, seconds=found.size if found and found.quantity == "time" else 1.0)
 
 
@@ -104,7 +104,7 @@ def split_header(name: str) -> tuple[str, Unit]:
         return name, NO_UNIT
     if (unit := named(word.upper())).currency:
         return stem, unit
-    known = measure(_CLOCKS.get(word.lower(), word))
+    known = known_unit(_CLOCKS.get(word.lower(), word))
     return (stem, _of_word(known.symbol)) if known else (name, NO_UNIT)
 
 
@@ -160,10 +160,10 @@ def currencies(text: pl.Series) -> pl.Series:
     return text.str.extract(f"({CURRENCY})").replace(SIGNS)
 
 
-def measures_in(text: pl.Series) -> list[str]:
+def known_units_in(text: pl.Series) -> list[str]:
     """The symbols of the units that convert, as far as they follow the cells' numbers."""
     words = text.str.extract(_MEASURED).drop_nulls().unique()
-    return sorted({found.symbol for found in map(measure, words) if found})
+    return sorted({found.symbol for found in map(known_unit, words) if found})
 
 
 def without(text: pl.Series, unit: Unit) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Single values, as a preference writes them, to and from the numbers of a column."""
+"""Single values, as people write them, to and from the numbers of a column."""
 
 import datetime as dt
 import math
@@ -25,6 +25,9 @@ EXAMPLES = {
     "date": "a date, such as 1999, 1999-08 or 1999-08-17",
     "boolean": "true or false",
 }
+_DATE_FORMS = (  # a step in seconds, and how much of an ISO date tells such steps apart
+    (365 * times.DAY, 4), (28 * times.DAY, 7), (times.DAY, 10), (60, 16),
+)  # fmt: skip
 _EPOCH = dt.datetime(1970, 1, 1)
 _CALENDAR = (
     (dt.datetime.min - _EPOCH).total_seconds(),
@@ -55,13 +58,8 @@ def numbers_of(
 def _number(value: object, kind: str, end: bool, unit: Unit, decimal: Mark) -> float:
     if isinstance(value, int | float | np.number | np.bool_):
         return _dated(float(value), end) if kind == "date" else float(value)
-    return _parsed(
-        value.isoformat() if isinstance(value, dt.date) else text_of(value) or "",
-        kind,
-        end,
-        unit,
-        decimal,
-    )
+    text = value.isoformat() if isinstance(value, dt.date) else text_of(value) or ""
+    return _parsed(text, kind, end, unit, decimal)
 
 
 @lru_cache(4096)
@@ -118,3 +116,25 @@ def spell(number: float, kind: Kind, unit: Unit = NO_UNIT) -> object:
     if unit.symbol:
         return f"{unit.currency}{number:.15g} {unit.word}".strip()
     return int(number) if number.is_integer() and abs(number) < 1e15 else number
+
+
+def seconds_in(unit: Unit, least: float) -> float | None:
+    """The seconds in a unit such as ms, if numbers from `least` up are best shown as 3:45."""
+    shown_as_clock = unit.is_time and unit.seconds < 1 and least * unit.seconds >= 10
+    return unit.seconds if shown_as_clock else None
+
+
+def rounded(number: float, kind: Kind, step: float) -> str:
+    """A number in a column's units, with no more detail than tells it from one a `step` away."""
+    if kind == "date":
+        size = next((size for least, size in _DATE_FORMS if step >= least), 19)
+        return date_of(number).isoformat(" ")[:size]
+    digits = -math.floor(math.log10(step) + 1e-9) if step > 0 else 6
+    if kind == "duration":
+        return str(spell(round(number, max(digits, 0)), kind))
+    number = round(number, max(digits, 0) if abs(number) < 1e4 else digits) + 0.0
+    return f"{number:,.15g}" if abs(number) >= 1e4 else f"{number:.12g}"  # years take no comma
+
+
+def date_of(seconds: float) -> dt.datetime:
+    return dt.datetime.fromisoformat(str(spell(seconds, "date")))

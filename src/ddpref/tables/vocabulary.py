@@ -80,7 +80,7 @@ CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "￥": "¥", "kr.": "kr"}
 
 # Units that convert: for each quantity, the spellings of a unit and its size.
-MEASURES: dict[str, dict[str, float]] = {
+UNITS: dict[str, dict[str, float]] = {
     "time": {
         "ms msec milli millisecond": 0.001, "s sec second": 1, "min minute": 60, "h hr hour": 3600,
         "d day": 86_400,

@@ -1,14 +1,11 @@
 """`ddpref evaluate`, `compare` and `paper`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any
-
-from cyclopts import Parameter
 
 import ddpref
 from ddpref.cli import console
-from ddpref.cli.flags.common import MAIN, OUTPUT, Count, Json, Learner, Seed, Size, flag
+from ddpref.cli.flags.common import MAIN, OUTPUT, Count, Json, Learner, Seed, Size, flag, flag_group
 from ddpref.cli.flags.preference import load_preference
 from ddpref.cli.flags.reading import Learning, Reading
 from ddpref.errors import InputError
@@ -17,9 +14,8 @@ Trials = Annotated[int, flag(MAIN, "N", help="Repeats, or folds, of each task. D
 Tasks = Annotated[tuple[str, ...], flag(MAIN, "NAME", help="Run only this task. May be repeated.")]
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class Figures:
+@flag_group
+class Showing:
     """Where a result goes.
 
     Args:
@@ -29,7 +25,7 @@ class Figures:
     json: Json = False
     plots: Annotated[str | None, flag(OUTPUT, "FOLDER")] = None
 
-    def of(self, work: Callable[[], Any], *inputs: str | None) -> None:
+    def run(self, work: Callable[[], Any], *inputs: str | None) -> None:
         """Check the outputs, do the work, and give its result."""
         from ddpref.cli import outputs
 
@@ -55,7 +51,7 @@ def evaluate(
     sweep_alpha: Annotated[bool, flag(MAIN)] = False,
     sweep_size: Annotated[bool, flag(MAIN)] = False,
     seed: Seed = 0,
-    figures: Figures = Figures(),
+    showing: Showing = Showing(),
     learning: Learning = Learning(),
     reading: Reading = Reading(),
 ) -> None:
@@ -77,7 +73,7 @@ def evaluate(
         arguments |= {"alphas": sweep_alpha or (), "sizes": sweep_size or ()}
         return ddpref.evaluate(sets, catalogue, method=method, folds=folds, seed=seed, **arguments)
 
-    figures.of(work, *examples, pool, *reading.files)
+    showing.run(work, *examples, pool, *reading.files)
 
 
 def compare(
@@ -87,7 +83,7 @@ def compare(
     pool: Annotated[str, flag(MAIN, "TABLE")],
     k: Size = 10,
     seed: Seed = 0,
-    figures: Figures = Figures(),
+    showing: Showing = Showing(),
     reading: Reading = Reading(),
 ) -> None:
     """Measure how alike preferences rank the sets of a pool.
@@ -101,16 +97,16 @@ def compare(
     named = {path.removesuffix(".toml"): load_preference(path) for path in preferences}
     if len(named) < 2:
         raise InputError("Name at least two different preference files to compare.")
-    figures.of(lambda: similarity_matrix(named, reading.pool(pool), k, seed=seed), pool)
+    showing.run(lambda: similarity_matrix(named, reading.pool(pool), k, seed=seed), pool)
 
 
 def blocks(
-    *, trials: Trials = 5, task: Tasks = (), seed: Seed = 0, figures: Figures = Figures()
+    *, trials: Trials = 5, task: Tasks = (), seed: Seed = 0, showing: Showing = Showing()
 ) -> None:
     """The blocks world: Figures 4 to 6 and Table 3."""
     from ddpref.evaluation import blocks_experiment
 
-    figures.of(lambda: blocks_experiment(trials=trials, tasks=task or None, seed=seed))
+    showing.run(lambda: blocks_experiment(trials=trials, tasks=task or None, seed=seed))
 
 
 def playlists(
@@ -120,7 +116,7 @@ def playlists(
     trials: Trials = 5,
     task: Tasks = (),
     seed: Seed = 0,
-    figures: Figures = Figures(),
+    showing: Showing = Showing(),
 ) -> None:
     """The playlist protocol: Figures 7 and 8 and Table 4.
 
@@ -129,6 +125,6 @@ def playlists(
     """
     from ddpref.evaluation import playlists_experiment
 
-    figures.of(
+    showing.run(
         lambda: playlists_experiment(table, trials=trials, tasks=task or None, seed=seed), table
     )

@@ -33,18 +33,18 @@ def select(
     whole_number(k or 0, "-k")
     whole_number(questions.alternatives, "--alternatives")
     asked = (*questions.replace, *questions.stand_ins, *questions.why_not)
-    request = picking.request(pool, flags, rules, outputs.ROWS, asked)
+    inputs = picking.read_inputs(pool, flags, rules, outputs.ROWS, asked)
     with picking.cluster(search.scheduler) as client:
         selection = ddpref.select(
-            request.preference,
-            request.pool,
+            inputs.preference,
+            inputs.pool,
             k,
             up_to=up_to,
             method=search.method,
             fresh=search.fresh,
             seed=search.seed,
             client=client,
-            **request.arguments,
+            **inputs.arguments,
         )
-        answers = answered(selection, questions, request.named, flags.results.explained)
-    printing.present_selection(answers, request, flags.results, search.fresh)
+        answers = answered(selection, questions, inputs.named, flags.results.explained)
+    printing.present_selection(answers, inputs, flags.results, search.fresh)

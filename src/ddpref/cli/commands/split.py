@@ -31,16 +31,16 @@ def split(
 
     whole_number(sets, "--sets", 1)
     whole_number(k or 0, "-k")
-    request = picking.request(pool, flags, rules, outputs.TABLES)
+    inputs = picking.read_inputs(pool, flags, rules, outputs.TABLES)
     with picking.cluster(scheduler) as client:
         found = ddpref.split(
-            request.preference,
-            request.pool,
+            inputs.preference,
+            inputs.pool,
             sets,
             k,
             seed=seed,
             client=client,
-            **request.arguments,
+            **inputs.arguments,
         )
         explanation = found.explain() if flags.results.explained else None
-    printing.present_split(found, explanation, request, flags.results)
+    printing.present_split(found, explanation, inputs, flags.results)

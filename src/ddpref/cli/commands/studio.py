@@ -6,7 +6,6 @@ from typing import Annotated
 from ddpref.cli.flags.common import MAIN, flag
 from ddpref.cli.flags.preference import Wanted
 from ddpref.cli.flags.reading import Reading
-from ddpref.errors import InputError
 
 
 def studio(
@@ -32,8 +31,6 @@ def studio(
     from ddpref.cli import outputs
     from ddpref.studio import serve
 
-    if not 0 <= port < 2**16:
-        raise InputError(f"--port must be from 0 to 65535, not {port}.")
     outputs.Outputs(pool, wanted.pref, *reading.files).file(examples)
     saved, table = wanted.saved(), reading.pool(pool)
     preference, kept = wanted.added_to(saved, table), None if examples is None else Path(examples)

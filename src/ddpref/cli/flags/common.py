@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal, dataclass_transform
 
 from cyclopts import Group, Parameter, Token
 
@@ -12,6 +13,8 @@ from ddpref.errors import InputError
 if TYPE_CHECKING:
     from ddpref.tables import Table
 
+_WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
+_DECIMAL = re.compile(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]{1,2})?")
 MAIN, PREFERENCE, RULES, ORDER, ITEMS, OUTPUT, SEARCH, EXAMPLES, READING = map(
     Group.create_ordered,
     ("Options", "Preference", "Rules", "Order", "Items", "Output", "Search", "Examples", "Tables"),
@@ -20,7 +23,7 @@ MAIN, PREFERENCE, RULES, ORDER, ITEMS, OUTPUT, SEARCH, EXAMPLES, READING = map(
 
 def _whole(_: Any, tokens: Sequence[Token]) -> int:
     """Cyclopts would round 2.5."""
-    if not re.fullmatch(r"[+-]?[0-9]{1,30}", tokens[0].value):
+    if not _WHOLE.fullmatch(tokens[0].value):
         raise ValueError("Give a whole number.")
     return int(tokens[0].value)
 
@@ -29,6 +32,13 @@ def flag(group: Group, metavar: str | None = None, **settings: Any) -> Parameter
     if metavar == "N":
         settings["converter"] = _whole
     return Parameter(group=group, metavar=metavar, **settings)
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def flag_group[T: type](cls: T) -> T:
+    """A class whose fields are flags of any command that takes it. Its docstring is their help."""
+    dataclass(frozen=True, kw_only=True)(cls)
+    return Parameter(name="*")(cls)
 
 
 Learner = Literal["auto", "choice", "kde"]
@@ -74,11 +84,9 @@ def all_columns(values: Sequence[str], table: Table) -> list[str]:
 def value(given: str) -> int | float | str:
     """A number, or else the text, for its column to read."""
     text = given.strip()
-    if re.fullmatch(r"[+-]?[0-9]{1,30}", text):
+    if _WHOLE.fullmatch(text):
         return int(text)
-    return (
-        float(text) if re.fullmatch(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]{1,2})?", text) else text
-    )
+    return float(text) if _DECIMAL.fullmatch(text) else text
 
 
 def value_in(given: str, name: str, table: Table) -> int | float | str:

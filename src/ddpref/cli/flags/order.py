@@ -1,11 +1,8 @@
 """The order of the picks as flags."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
-
-from ddpref.cli.flags.common import ORDER, all_columns, flag, pair, several, value
+from ddpref.cli.flags.common import ORDER, all_columns, flag, flag_group, pair, several, value
 from ddpref.errors import InputError
 from ddpref.language.order import Order, parse_order
 
@@ -13,8 +10,7 @@ if TYPE_CHECKING:
     from ddpref.tables import Table
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Ordering:
     """The order of the picks. Default: best first.
 

@@ -1,10 +1,6 @@
 """The flags of the commands that pick: which items, how to search, and what to put out."""
-# ruff: noqa: RUF009  (the groups of flags are frozen)
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
-
-from cyclopts import Parameter
 
 from ddpref.cli.flags.common import (
     EXAMPLES,
@@ -19,6 +15,7 @@ from ddpref.cli.flags.common import (
     Report,
     Scheduler,
     flag,
+    flag_group,
 )
 from ddpref.cli.flags.order import Ordering
 from ddpref.cli.flags.preference import Wanted
@@ -29,8 +26,7 @@ Named = Annotated[tuple[str, ...], flag(ITEMS, "IDS|FILE")]
 Positions = Annotated[tuple[str, ...], flag(ITEMS, "ROWS")]
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Like:
     """Example sets to learn from.
 
@@ -45,8 +41,7 @@ class Like:
     keep_examples: Annotated[bool, flag(EXAMPLES)] = False
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Items:
     """Items to hold in, or to leave out.
 
@@ -65,8 +60,7 @@ class Items:
     copies: Annotated[bool, flag(ITEMS)] = False
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Questions:
     """What to ask of a set once it is picked.
 
@@ -89,8 +83,7 @@ class Questions:
     alternatives: Annotated[int, flag(OUTPUT, "N")] = 0
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Search:
     """How to search.
 
@@ -106,8 +99,7 @@ class Search:
     scheduler: Scheduler = None
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Results:
     """Where the picks go.
 
@@ -141,8 +133,7 @@ class Results:
         return self.format or ("csv" if self.output == "-" else None)
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Picking:
     """The groups that `select` and `split` both take."""
 

@@ -2,12 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
-
-from ddpref.cli.flags.common import PREFERENCE, all_columns, flag, malformed, value_in, window
+from ddpref.cli.flags.common import (
+    PREFERENCE,
+    all_columns,
+    flag,
+    flag_group,
+    malformed,
+    value_in,
+    window,
+)
 from ddpref.errors import InputError
 from ddpref.language import Preference, load
 from ddpref.language.amending import amended
@@ -18,8 +23,7 @@ if TYPE_CHECKING:
 Columns = Annotated[tuple[str, ...], flag(PREFERENCE, "COLUMNS")]
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Wanted:
     """What is wanted. Flags add to a file, or to what was learned.
 

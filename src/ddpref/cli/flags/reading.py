@@ -1,20 +1,17 @@
 """The flags that say how to read pools and example sets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Parameter
-
 import ddpref
-from ddpref.cli.flags.common import EXAMPLES, READING, all_columns, flag, pair
+from ddpref.cli.flags.common import EXAMPLES, READING, all_columns, flag, flag_group, pair
 
 if TYPE_CHECKING:
     from ddpref.tables import Table
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Reading:
     """How to read tables.
 
@@ -73,8 +70,7 @@ class Reading:
         }
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Learning:
     """How to read example sets.
 

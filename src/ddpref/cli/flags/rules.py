@@ -3,15 +3,13 @@
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
 
 from ddpref.cli.flags.common import (
     RULES,
     columns,
     flag,
+    flag_group,
     malformed,
     pair,
     several,
@@ -28,8 +26,7 @@ if TYPE_CHECKING:
 Stated = dict[str, Any]
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class Rules:
     """Rules to add to the preference's.
 
@@ -73,8 +70,7 @@ class Rules:
         return rules
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
+@flag_group
 class SplitRules(Rules):
     """Each rule holds in each set.
 

@@ -9,7 +9,7 @@ from ddpref.errors import Error, InfeasibleError, Remedy
 from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.literals import Json, section_for_page
-from ddpref.studio.notes import collected
+from ddpref.studio.logged import collected
 from ddpref.studio.state import Settings
 from ddpref.studio.steering import Plan, with_rule
 from ddpref.tables.naming import labels
@@ -18,33 +18,33 @@ from ddpref.words import counted, joined
 Change = Callable[[Settings], Json]  # gives the settings to put in place
 
 
-class Problem(NamedTuple):
+class Obstacle(NamedTuple):
     message: str
     rules: Sequence[int]  # those of the preference that are in conflict
     remedies: dict[str, Change]  # by their words
 
 
-class Outcome(NamedTuple):
+class Result(NamedTuple):
     sets: Sequence[Selection]
-    problem: Problem | None
+    problem: Obstacle | None
     notes: list[str]
 
 
-def outcome(plan: Plan, catalogue: Catalogue) -> Outcome:
+def result(plan: Plan, catalogue: Catalogue) -> Result:
     if plan.is_empty:
-        return Outcome([], None, [])
+        return Result([], None, [])
     with collected() as notes:
         if problem := _misfit(plan, catalogue.pool.height):
-            return Outcome([], problem, notes)
+            return Result([], problem, notes)
         try:
-            return Outcome(plan.select(catalogue.pool), None, notes)
+            return Result(plan.select(catalogue.pool), None, notes)
         except InfeasibleError as error:
-            return Outcome([], _conflict(error, plan, catalogue), notes)
+            return Result([], _conflict(error, plan, catalogue), notes)
         except Error as error:
-            return Outcome([], Problem(str(error), (), {}), notes)
+            return Result([], Obstacle(str(error), (), {}), notes)
 
 
-def _conflict(error: InfeasibleError, plan: Plan, catalogue: Catalogue) -> Problem:
+def _conflict(error: InfeasibleError, plan: Plan, catalogue: Catalogue) -> Obstacle:
     """The library's message names flags and rows. The page marks the rules and offers buttons."""
     remedies = {one.text: partial(_change, one, plan, catalogue) for one in error.remedies}
     sets = "set" if plan.sets == 1 else f"{plan.sets} sets"
@@ -53,7 +53,7 @@ def _conflict(error: InfeasibleError, plan: Plan, catalogue: Catalogue) -> Probl
     rules = _quoted(error.conflict)
     verdict = f"No {sets}{size}{pins} can obey {rules}." if rules else str(error)
     message = " ".join([verdict, *error.causes])
-    return Problem(message, error.rules, {**remedies, **dict(_allowing_more(plan, catalogue))})
+    return Obstacle(message, error.rules, {**remedies, **dict(_allowing_more(plan, catalogue))})
 
 
 def _quoted(names: Sequence[str]) -> str:
@@ -73,19 +73,19 @@ def _change(remedy: Remedy, plan: Plan, catalogue: Catalogue, settings: Settings
     return changes | with_rule(settings.rules, section_for_page(old), new and section_for_page(new))
 
 
-def _misfit(plan: Plan, pool_size: int) -> Problem | None:
+def _misfit(plan: Plan, pool_size: int) -> Obstacle | None:
     """A size that cannot be had, whatever the rules."""
     pins, left = len(plan.pins), pool_size - len(plan.bans)
     if plan.k is not None and plan.sets == 1 and pins > plan.k:
         message = f"{pins} items are pinned, and the set has room for {plan.k}."
-        return Problem(message, (), _resizing(pins))
+        return Obstacle(message, (), _resizing(pins))
     if (needed := (plan.k or 1) * plan.sets) > left:
         k = left // plan.sets
         remedies = _resizing(k) if k else {}
-        return Problem(f"That takes {needed:,} items, and only {left:,} are left.", (), remedies)
+        return Obstacle(f"That takes {needed:,} items, and only {left:,} are left.", (), remedies)
     if plan.k is None and plan.sets == 1 and not any(rule.sum for rule in plan.preference.rules):
         message = "With no size, the set needs a budget: a rule on the total of a column."
-        return Problem(message, (), _resizing(min(left, 10) or 1))
+        return Obstacle(message, (), _resizing(min(left, 10) or 1))
     return None
 
 

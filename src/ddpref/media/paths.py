@@ -1,6 +1,5 @@
 """Which file on disk, or which row of a pool, a written path stands for."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -26,6 +25,11 @@ def _parts(entry: str) -> list[str]:
     return [part for part in _path(entry).split("/") if part not in ("", ".", "..")]
 
 
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many of their first letters, or parts, are equal."""
+    return sum(takewhile(bool, map(eq, one, other, strict=False)))
+
+
 def _is_address(entry: str) -> bool:
     return bool(re.match(r"(?i)(?!file:)[a-z][\w+.-]+://", entry))
 
@@ -34,8 +38,7 @@ def _existing(paths: Sequence[str], folders: Sequence[Path]) -> Path | None:
     for path in paths:
         for spelling in (path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD"))):
             for folder in folders:
-                # Unlike the method of Path, this is false for any name that the system refuses.
-                if os.path.isfile(file := absolute(folder / spelling)) and is_media(spelling):  # noqa: PTH113
+                if (file := absolute(folder / spelling)).is_file() and is_media(spelling):
                     return file
     return None
 
@@ -52,7 +55,7 @@ def find_on_disk(entry: str, folders: Sequence[Path]) -> Path | None:
     return find_exactly(entry, folders) or _existing(tails, folders)
 
 
-class Library:
+class FileIndex:
     """The rows of a table, by their files."""
 
     def __init__(self, table: Table) -> None:
@@ -75,7 +78,7 @@ class Library:
         parts = [] if _is_address(entry) else [fold(part) for part in _parts(entry)]
         found = defaultdict(list)
         for row, own, depth in self.by_name.get(parts[-1], ()) if parts else ():
-            shared = sum(takewhile(bool, map(eq, reversed(parts), reversed(own), strict=False)))
+            shared = shared_start(parts[::-1], own[::-1])
             if shared >= (len(parts) if whole else min(2, depth, len(parts))):
                 found[shared].append(row)
         best = found[max(found)] if found else []
