@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from ddpref import tables
+from ddpref import InputError, tables
 from ddpref.formats import delimited
 
 ROWS = st.lists(st.lists(st.text('a ,;"\n\r', max_size=4), min_size=1, max_size=4), min_size=1)
@@ -57,5 +57,5 @@ def test_lines_of_any_length(tmp_path):
 
 
 def test_one_long_line_cannot_fill_the_memory():
-    with pytest.raises(tables.UnevenRowsError, match="10,001 cells on line 2"):
+    with pytest.raises(InputError, match="10,001 cells on line 2"):
         delimited.read(b"a\n" + b"," * 10_000 + b"\n1" * 20_000, ",", "a.csv")

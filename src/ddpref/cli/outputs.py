@@ -11,6 +11,7 @@ from ddpref import media, tables
 from ddpref.errors import InputError, listing
 from ddpref.files import whole_file
 from ddpref.media.medium import is_media, medium_of, paths_of
+from ddpref.media.outputs import is_empty_folder
 from ddpref.selection import Explanation
 from ddpref.tables import Table
 from ddpref.tables.naming import labels, naming_columns
@@ -64,7 +65,7 @@ class Outputs:
         there = next(folder for folder in (path, *path.parents) if folder.exists())
         if not there.is_dir():
             raise InputError(f"Cannot write into {given}: {there.name} is a file. Name a folder.")
-        if empty and there == path and any(one.name[0] != "." for one in path.iterdir()):
+        if empty and there == path and not is_empty_folder(path):
             raise InputError(f"The folder {given} is not empty. Name a new one.")
         for source in map(Path, self.inputs):
             if source.is_dir() and path.is_relative_to(source.resolve()):

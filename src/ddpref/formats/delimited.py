@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ddpref.errors import InputError
-from ddpref.formats.grid import Array, Sheet, UnevenRowsError, check_width
+from ddpref.formats.grid import Array, Sheet, check_width
 
 # Text that a spreadsheet would run, after any apostrophes that guard it.
 _FORMULA = r"^'*(?:[\t\r]|\s*[-+=@＝＋－＠])"
@@ -23,7 +23,7 @@ def read(data: bytes, separator: str | None, name: str) -> Sheet:
     separator = separator or _separator(data)
     cells, lines, widths = _scan(data, separator, name)
     if (widths.max() - widths).sum() > _MOST_PADDING:
-        raise UnevenRowsError(
+        raise InputError(
             f"There are {widths.max():,} cells on line {lines[widths.argmax()]} of {name}, and far "
             "fewer on most. A table needs a cell for each column on each line."
         )

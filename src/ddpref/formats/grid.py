@@ -38,10 +38,6 @@ class Sheet(NamedTuple):
     faults: Mapping[int, str] = {}
 
 
-class UnevenRowsError(InputError):
-    """The lines of a text file have too many cells, or too few, to make a table."""
-
-
 def check_width(width: int, name: str) -> None:
     if width > MOST_COLUMNS:
         raise InputError(

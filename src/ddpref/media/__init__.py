@@ -3,7 +3,7 @@
 from ddpref.media.classes import PixelClassifier
 from ddpref.media.defaults import default_preference
 from ddpref.media.outputs import EXPORTS, copy_files, export, has_images, thumbnail, write_overlays
-from ddpref.media.playlists import cut, playlist_text
+from ddpref.media.playlists import cut
 
 __all__ = [
     "EXPORTS",
@@ -13,7 +13,6 @@ __all__ = [
     "default_preference",
     "export",
     "has_images",
-    "playlist_text",
     "thumbnail",
     "write_overlays",
 ]

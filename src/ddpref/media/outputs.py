@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ddpref.errors import InputError, listing
-from ddpref.files import whole_file
+from ddpref.files import make_folder, whole_file
 from ddpref.language import fold
 from ddpref.media import playlists
 from ddpref.media.classes import as_classifier
@@ -69,11 +69,9 @@ def export(table: Table, path: str | os.PathLike[str]) -> None:
 def copy_files(table: Table, folder: str | os.PathLike[str]) -> list[Path]:
     """Copy the rows' files into a new or empty folder. Names that clash get a number."""
     files, target = _files(table), absolute(folder)
-    if target.exists() and not (
-        target.is_dir() and all(p.name[0] == "." for p in target.iterdir())
-    ):
+    if target.exists() and not is_empty_folder(target):
         raise InputError(f"{folder} exists and is not an empty folder. Name a new one.")
-    _make(target)
+    make_folder(target)
     copies = _places([file.name for file in files], target)
     for file, copy in track(zip(files, copies, strict=True), "Copying", len(files)):
         with whole_file(copy) as draft:
@@ -81,6 +79,11 @@ def copy_files(table: Table, folder: str | os.PathLike[str]) -> list[Path]:
             os.utime(draft, ns=(file.stat().st_atime_ns, file.stat().st_mtime_ns))
     log.info(f"Copied {len(copies):,} files to {folder}.")
     return copies
+
+
+def is_empty_folder(path: Path) -> bool:
+    """Hidden files, such as .DS_Store, do not count."""
+    return path.is_dir() and all(one.name.startswith(".") for one in path.iterdir())
 
 
 def write_overlays(table: Table, classes: Any, folder: str | os.PathLike[str]) -> list[Path]:
@@ -93,7 +96,7 @@ def write_overlays(table: Table, classes: Any, folder: str | os.PathLike[str]) -
             f"Overlays in {folder} would join the images of {table.name}. Name a folder outside."
         )
     classifier = as_classifier(classes, table.folder)
-    _make(target)
+    make_folder(target)
     places = _places([f"{file.stem}.png" for file in files], target)
     drawing.write_overlays(dict(zip(files, places, strict=True)), classifier)
     log.info(f"Drew {len(places):,} overlays in {folder}.")
@@ -111,13 +114,6 @@ def _files(table: Table) -> list[Path]:
                 "with --folder."
             )
     return files
-
-
-def _make(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
 
 
 def _places(names: list[str], folder: Path) -> list[Path]:

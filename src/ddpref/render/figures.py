@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from ddpref.errors import InputError, needs_extra
-from ddpref.files import whole_file
+from ddpref.errors import needs_extra
+from ddpref.files import make_folder, whole_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,10 +29,7 @@ def save_figures(result: Plotted, folder: str | os.PathLike[str]) -> list[Path]:
     check()
     from matplotlib import rc_context
 
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    make_folder(folder)
     paths = []
     with rc_context({"font.size": 9, "text.parse_math": False}):  # a name may hold dollar signs
         for name, figure in result.figures():

@@ -6,7 +6,8 @@ import re
 import numpy as np
 import polars as pl
 
-from ddpref.formats.grid import Array, Grid, Sheet, UnevenRowsError
+from ddpref.errors import InputError
+from ddpref.formats.grid import Array, Grid, Sheet
 from ddpref.tables.cells import CELL, mapped
 from ddpref.tables.headers import HEAD_ROWS, Row, filled, find_header
 from ddpref.tables.origin import Origin
@@ -95,7 +96,7 @@ def _check_long_rows(
     is_column, is_note = len(rows) >= grid.height / 2, not _numeric_cells(cells).to_series().any()
     if widths[rows].max() > len(header) or not (is_column or is_note):
         row = rows[(widths[rows] > len(header)).argmax()]
-        raise UnevenRowsError(
+        raise InputError(
             f"There are {max(widths[row], past + 1)} cells on {origin.where(row)}, but the header "
             f"has {past}. Put quotes around a cell that holds the separator, or remove the extra "
             "cell. If the columns are parted by another character, name it with --separator. If "
@@ -117,7 +118,7 @@ def _check_short_rows(grid: pl.DataFrame, named: list[int], widths: Array, origi
     row = int(short[shifted.argmax()])
     problem = f"There are {widths[row]} cells on {origin.where(row)}, but the header has {width}"
     if shifted.any():
-        raise UnevenRowsError(
+        raise InputError(
             f"{problem}, and it is not clear which is missing. Add a separator for each empty cell."
         )
     log.warning("%s. In %d such rows, the last cells count as unknown.", problem, len(short))
