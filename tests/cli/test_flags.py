@@ -132,6 +132,10 @@ def test_a_sample_looks_like_its_pool(cli):
     assert set(Counter(ran.column("topic")).values()) == {5}
 
 
+def test_a_score_says_in_words_that_a_set_is_like_its_pool(cli):
+    assert "being like the pool" in cli("score songs.csv s001 s002 --represent all").out
+
+
 def test_a_basket_is_completed_from_order_lines(cli):
     ran = cli("select groceries.csv --like orders.csv --include flour -k 4 --json")
     assert set(ran.column("item")) < {"flour", "sugar", "eggs", "butter", "baking powder", "milk"}

@@ -40,6 +40,11 @@ def test_a_timestamp_is_shown_to_the_minute():
     assert texts(ddpref.read({"added": stamps}), "added") == shown
 
 
+def test_a_row_is_named_by_a_field_and_not_by_the_object_that_holds_it():
+    table = ddpref.read([{"track": {"name": name}} for name in ("Jolene", "Randy")])
+    assert labels(table, [1]) == ["Randy"]
+
+
 def test_the_id_names_a_row_better_than_another_code():
     table = ddpref.read({"household": ["H1", "H2", "H3"], "id": ["s1", "s2", "s3"]})
     assert labels(table, [1]) == ["s2"]

@@ -17,6 +17,7 @@ from ddpref.tables.vocabulary import (
     PEOPLE,
     PLACE_WORDS,
     SPACES,
+    words_of,
 )
 
 log = logging.getLogger("ddpref")
@@ -153,7 +154,7 @@ def _is_list(rows: list[Row]) -> bool:
     if len(rows) < 2 or extent(*rows) > 1:
         return False
     first, *rest = cells = [row[0] for row in rows]
-    words = {word.removesuffix("s") for word in re.split(r"[\W_]+", first.lower())}
+    words = {word.removesuffix("s") for word in words_of(first).split()}
     if words & {*ITEM_WORDS, *ID_WORDS, *PLACE_WORDS} or re.search(PEOPLE, first):
         return False
 

@@ -20,15 +20,15 @@ from ddpref.errors import InputError
 from ddpref.tables.cells import may_hold
 from ddpref.tables.naming import Naming, glance, naming
 from ddpref.tables.table import Table
+from ddpref.tables.vocabulary import EDITION
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-_NOTE = r"\b(?:remaster\w*|version|edit|edition|mono|stereo|feat|ft|deluxe|explicit|bonus)\b"
 # A note ends at its bracket or at a colon, as "Suite (1919 Version): II. Dance" names a movement.
-_EDITION = rf"""(?ix)(.)(?:
-    \s* [(\[] (?: with\s | [^()\[\]]* (?: {_NOTE} | \s\#\d ) ) [^()\[\]]* [)\]]
-    | \s[-–]\s [^-–:(\[]* {_NOTE} [^:]*
+_NOTES = rf"""(?ix)(.)(?:
+    \s* [(\[] (?: with\s | [^()\[\]]* (?: {EDITION} | \s\#\d ) ) [^()\[\]]* [)\]]
+    | \s[-–]\s [^-–:(\[]* {EDITION} [^:]*
     | \s(?:feat|ft)\..*
 )+"""
 _VOLUME = r"[(\[][^()\[\]]*\s#(\d[\d.-]*)"  # in a series: "Dune Messiah (Dune, #2)"
@@ -80,7 +80,7 @@ def folded(text: pl.Expr) -> pl.Expr:
 
 def plain_titles(titles: pl.Series) -> pl.Series:
     """What the editions of a title share: "jolene" for "JOLENE - 2004 Remaster"."""
-    bare = pl.lit(titles).str.replace_all(_EDITION, "$1 ")
+    bare = pl.lit(titles).str.replace_all(_NOTES, "$1 ")
     return pl.select(folded(bare)).to_series()
 
 

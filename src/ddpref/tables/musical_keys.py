@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ddpref.tables.table import Table
+from ddpref.tables.vocabulary import words_of
 
 _FIFTHS = "fcgdaeb"
 _C_MAJOR = 7  # 8B
@@ -29,7 +30,7 @@ def musical_keys(table: Table, name: str) -> NDArray[np.float64] | None:
     Camelot codes speak for themselves. "5m" could be minutes, "A" a grade and "7" anything, so
     those need "key" in the column's name.
     """
-    named = "key" in re.findall(r"[a-z]+", name.lower())
+    named = "key" in words_of(name).split()
     cells = [cell and cell.strip().lower() for cell in table.labels(name)]
     modes = table.labels("mode").str.to_lowercase() if table.has("mode") else [None] * len(cells)
     keys = [

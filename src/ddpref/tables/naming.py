@@ -2,28 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from ddpref.tables import vocabulary
 from ddpref.tables.table import Table
 from ddpref.tables.values import rounded, seconds_in
+from ddpref.tables.vocabulary import words_of
 
-# These patterns match the end of a header's words, such as "artist name s" for "Artist Name(s)".
-_OWN_TITLE = re.compile(
-    r"(^|\b(track|song|item|product|food|full|display) )(title|name|headline)$|^(track|song)$"
-)
-_ANY_TITLE = re.compile(r"\b(title|name)$")
-_FIRST_NAME = re.compile(r"\b(first|given|fore) ?name$")
-_LAST_NAME = re.compile(r"\b(last|second|family|sur) ?name$")
-_OF_WORKS = ("artist", "author", "creator", "performer", "composer")
-_MAKERS = [
-    re.compile(rf"\b{word}s?( names?)?( s)?$")
-    for word in (*_OF_WORKS, "director", "brand", "maker")
-]
-_NOT_THE_ITEM = re.compile(r"album|list|group|category|label|team|user|file")
+_MAKERS = [rf"\b{word}s?( names?)?( s)?$" for word in vocabulary.MAKERS]  # "artist name s" is one
 _GLANCE = 2000
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)[:.\d]*(?:Z|\+00:?00)?")
 
@@ -41,7 +30,7 @@ class Naming(NamedTuple):
     @property
     def of_works(self) -> bool:
         """Whether a title and a maker settle the item. A brand's shirt comes in several sizes."""
-        return any(word in _words(self.maker or "") for word in _OF_WORKS)
+        return any(word in words_of(self.maker or "") for word in vocabulary.MAKERS_OF_WORKS)
 
     def titles(self, table: Table) -> pl.Series:
         return _joined(table, self.title)
@@ -63,20 +52,24 @@ def naming(table: Table) -> Naming:
 
 
 def _naming(table: Table) -> Naming:
-    headers = {name: _words(name) for name in table.columns if not name.isdigit()}
+    headers = {name: words_of(name) for name in table.columns if not name.isdigit()}
 
-    def headed(pattern: re.Pattern[str]) -> list[str]:
-        found = [name for name, words in headers.items() if pattern.search(words)]
+    def headed(pattern: str) -> list[str]:
+        found = [name for name, words in headers.items() if re.search(pattern, words)]
         return [name for name in found if is_worded(table, name)]
 
-    own = [(name,) for name in headed(_OWN_TITLE)]
-    person = list(zip(headed(_FIRST_NAME), headed(_LAST_NAME), strict=False))
+    own = [(name,) for name in headed(vocabulary.OWN_TITLE)]
+    person = list(zip(headed(vocabulary.FIRST_NAME), headed(vocabulary.LAST_NAME), strict=False))
     others = [name for name in headers if is_title(name) and is_worded(table, name)]
     if not (own or person or others):
         return Naming()
     makers = [name for pattern in _MAKERS for name in headed(pattern)]
     # An album's artist may be "Various Artists", so the item's own comes first.
-    maker = min(makers, key=lambda name: bool(_NOT_THE_ITEM.search(headers[name])), default=None)
+    maker = min(
+        makers,
+        key=lambda name: bool(re.search(vocabulary.NOT_THE_ITEM, headers[name])),
+        default=None,
+    )
     for title in [*own, *person]:
         # A log repeats its songs, so titles are counted against pairs of title and maker.
         items = _distinct(table, [*title, maker]) if maker else table.height
@@ -87,19 +80,16 @@ def _naming(table: Table) -> Naming:
 
 def is_title(header: str) -> bool:
     """Whether a header may be that of an item's own name, and not its maker's or its album's."""
-    words = _words(header)
-    others = (*_MAKERS, _NOT_THE_ITEM, _FIRST_NAME, _LAST_NAME)
-    general = _ANY_TITLE.search(words) and not any(other.search(words) for other in others)
-    return bool(general or _OWN_TITLE.search(words))
-
-
-@lru_cache(4096)
-def _words(header: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))).lower()
+    words = words_of(header)
+    others = (*_MAKERS, vocabulary.NOT_THE_ITEM, vocabulary.FIRST_NAME, vocabulary.LAST_NAME)
+    general = re.search(vocabulary.ANY_TITLE, words) and not any(
+        re.search(other, words) for other in others
+    )
+    return bool(general or re.search(vocabulary.OWN_TITLE, words))
 
 
 def is_worded(table: Table, name: str) -> bool:
-    return table.kind(name) in ("text", "category", "tags")
+    return table.kind(name) in ("text", "category", "tags") and not table.has_fields(name)
 
 
 def tells_apart(table: Table, name: str) -> bool:
@@ -129,7 +119,8 @@ def _naming_columns(table: Table) -> list[str]:
         return [table.find(table.id)]
     key, few = table.id_column(), glance(table)
     for name in table.columns:
-        if name != key and table.kind(name) in ("text", "category") and tells_apart(table, name):
+        is_name = name != key and is_worded(table, name) and table.kind(name) != "tags"
+        if is_name and tells_apart(table, name):
             is_code = few.labels(name).str.contains(r"^\S*\d\S*$").all()  # no better than the id
             if not (key and is_code):
                 return [name]

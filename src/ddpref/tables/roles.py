@@ -15,15 +15,14 @@ from ddpref.tables import vocabulary as words
 from ddpref.tables.cells import CELL, may_hold
 from ddpref.tables.column import Column
 from ddpref.tables.sample import TEXT
-from ddpref.tables.vocabulary import SPACES
+from ddpref.tables.vocabulary import SPACES, words_of
 
 _LINK = r"^(?:[a-zA-Z][\w+.-]*://|www\.|[a-z]+:[a-z]+:)\S+$"
 _TOKEN = r"^(?:[\da-fA-F-]{16,}|[\w-]{20,}|[A-Za-z]{0,6}[-_]?\d{3,})$"
 
 
 def _last_word(name: str) -> str:
-    found = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    return found[-1].lower() if found else ""
+    return words_of(re.sub(r"\d", " ", name)).rpartition(" ")[2]
 
 
 def _mostly(column: Column, pattern: str) -> bool:
@@ -89,8 +88,6 @@ def id_column(columns: Sequence[Column]) -> str | None:
 def is_feature(column: Column) -> bool:
     if fold(column.name) in column.origin.kinds:
         return True
-    if any(name.startswith(f"{column.name}.") for name in column.origin.nested):
-        return False  # its fields are features
     likeness = _likeness(column)
     if likeness >= 3 or (likeness and len(column.sample.known) > 1 and _distinct(column) >= 0.9):
         return False

@@ -106,6 +106,11 @@ class Table:
     def has(self, name: str) -> bool:
         return name in self._positions or fold(str(name)) in self._positions
 
+    def has_fields(self, name: str) -> bool:
+        """Whether the column holds objects, which columns such as stats.hp stand in for."""
+        column = self._column(name)
+        return any(other.startswith(f"{column.name}.") for other in column.origin.nested)
+
     def find(self, name: str) -> str:
         """The column's own spelling of `name`."""
         return self.columns[self._index(name)]
@@ -198,7 +203,7 @@ class Table:
         """All columns but ids, URLs, and those that are constant or empty."""
         apart = {*self.details, self.id}
         columns = [column for column in self._store.columns() if column.name not in apart]
-        return [column.name for column in columns if roles.is_feature(column)]
+        return [c.name for c in columns if not self.has_fields(c.name) and roles.is_feature(c)]
 
     def locate(self, column: str, ids: Iterable[object]) -> list[Array]:
         """For each id, the positions of the rows that have it."""

@@ -1,5 +1,16 @@
 """Every word that is looked for in a header or a cell, in one place."""
 
+import re
+from functools import lru_cache
+
+
+@lru_cache(4096)
+def words_of(header: str) -> str:
+    """Its words in lower case: "artist name s" for "Artist Name(s)", "track id" for "trackID"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2}|Id)", " ", header)
+    return " ".join(re.findall(r"[^\W_]+", spaced)).lower()
+
+
 SPACES = "\0 \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
 # No value in any kind of column. "None" and "?" may be categories, so only numbers lose them.
@@ -40,6 +51,19 @@ COUNTER = (
 # A feature may have one of these names too, as a shirt's number does.
 SERIAL = r".*#|(?:.*[\W_])?(?:no|nr|num|number|serial|seq|sequence|line|item|entry|n)\.?|s[lr]?no"
 VERSION = r"(?i)(?:^|[\W_])(?:ver|release|section|chapter)$|version$"
+
+# Headers of an item's title and of its maker. The patterns match `words_of` a header.
+OWN_TITLE = (
+    r"(^|\b(track|song|item|product|food|full|display) )(title|name|headline)$|^(track|song)$"
+)
+ANY_TITLE = r"\b(title|name)$"
+FIRST_NAME = r"\b(first|given|fore) ?name$"
+LAST_NAME = r"\b(last|second|family|sur) ?name$"
+NOT_THE_ITEM = r"album|list|group|category|label|team|user|file"
+MAKERS_OF_WORKS = ("artist", "author", "creator", "performer", "composer")
+MAKERS = (*MAKERS_OF_WORKS, "director", "brand", "maker")
+# What a title adds for an edition of the same item.
+EDITION = r"\b(?:remaster\w*|version|edit|edition|mono|stereo|feat|ft|deluxe|explicit|bonus)\b"
 
 # Headers of lists, and what joins two values in a cell.
 PLURAL = r"(?i)(?:\(s\)|(?:^|[ _])(?:tags|genres|keywords|artists|authors|topics|cast|actors))$"
