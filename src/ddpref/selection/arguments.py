@@ -18,7 +18,7 @@ from ddpref.sources import read
 from ddpref.tables import Table, as_utf8
 from ddpref.tables.items import Ints, item_keys, with_copies
 from ddpref.tables.matching import match
-from ddpref.tables.naming import labels
+from ddpref.tables.naming import labels, naming_columns
 
 log = logging.getLogger("ddpref")
 
@@ -33,7 +33,7 @@ def as_preference(given: PreferenceLike, table: Table | None = None) -> Preferen
     elif isinstance(given, str | os.PathLike):
         given = load(given)
     if isinstance(given, Preference):
-        return given if table is None else for_pool(given, table.height)
+        return given if table is None else for_pool(_bound(given, table), table.height)
     if given is None and table is not None and (default := media.default_preference(table)):
         return default
     raise InputError(
@@ -42,6 +42,23 @@ def as_preference(given: PreferenceLike, table: Table | None = None) -> Preferen
         if given is None
         else f"A preference is a Preference, a dict or a path, not {type(given).__name__}."
     )
+
+
+def _bound(preference: Preference, table: Table) -> Preference:
+    """A history's header for its items may not be the catalogue's, so the names tell the column."""
+    old = preference.id_column
+    if old is None or old not in preference.features or table.has(old):
+        return preference
+    feature = preference.features[old]
+    names = [*(getattr(feature.quality, "values", None) or ()), *(feature.affinity or ())]
+    columns = {table.id_column(), *naming_columns(table)} - preference.features.keys()
+    held = {c: sum(map(len, table.locate(c, names))) for c in table.columns if c in columns}
+    if 2 * max(held.values(), default=0) <= min(len(set(names)), table.height):  # a few are chance
+        return preference
+    new = max(held, key=held.__getitem__)
+    log.info("%s has no column %r. Took %r, which names the same items.", table.name, old, new)
+    features = {new if name == old else name: one for name, one in preference.features.items()}
+    return preference.replace(features=features, id_column=new)
 
 
 def as_positions(given: Any, name: str, table: Table) -> Ints:
