@@ -29,6 +29,10 @@ def keys(**columns):
         ("Jolene (feat. X)", "Jolene (feat. X) - 2011 Remaster", True),
         ("Déjà Vu", "Deja Vu", True),
         ("Rock & Roll", "Rock and Roll", True),
+        ('"Heroes"', "Heroes", True),
+        ("And So It Goes", "& So It Goes", True),
+        ("...And Justice", "And Justice", True),
+        ("Été", "Ete", True),
         ("かき", "かぎ", False),
         ("Don't Stop", "Don’t  stop", True),
         ("Café", "Cafe\u0301", True),
@@ -51,6 +55,9 @@ def keys(**columns):
 def test_titles(one, other, same):
     found = keys(title=[one, other, "Third"], artist=["Dolly"] * 3, score=[1, 2, 3])
     assert found == [0, 0 if same else 1, 2]
+    table = ddpref.read({"title": [one, other, "Third"], "artist": ["Dolly"] * 3})
+    for row in (0, 1):
+        assert with_copies(table, np.array([row])).tolist() == ([0, 1] if same else [row])
 
 
 def test_a_title_needs_a_maker_in_common():

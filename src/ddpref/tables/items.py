@@ -7,9 +7,11 @@ Rows are copies of one item if they have
 - in a folder of media, the same size and measurements.
 """
 
+import string
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -146,18 +148,18 @@ def _measurements(table: Table) -> list[str]:
 def namesakes(table: Table, titles: pl.Series) -> Ints:
     """The rows whose title is an edition of one of these plain titles."""
     named, wanted = naming(table), titles.drop_nulls().unique()
-    # Folding every title is slow, so only those are folded that hold two of the wanted words.
-    words = [sorted(title.split(" "), key=len)[-2:] for title in wanted]
-    longest, second = (
-        pl.any_horizontal(may_hold(pl.all().cast(pl.String), [pair[at] for pair in words]))
-        for at in (-1, 0)
-    )
-    rows = rows_where(
-        table,
-        named.title,
-        lambda part: part.select(named.title).cells().select(longest).to_series(),
-    )
-    rows = rows.compress(table.take(rows).select(named.title).cells().select(second).to_series())
+    # Folding every title is slow, so only those are folded that begin like a wanted one, or with
+    # something that folding drops, and that hold the longest word of one.
+    cell, words = pl.all().cast(pl.String), [title.split(" ") for title in wanted]
+    starts = [*(own[0][:3] for own in words), "and", *string.punctuation, *string.whitespace]
+    begins = may_hold(cell.str.head(3), starts)
+    holds = may_hold(cell, (max(own, key=len) for own in words))
+
+    def passing(test: pl.Expr, part: Table) -> pl.Series:
+        return part.select(named.title).cells().select(pl.any_horizontal(test)).to_series()
+
+    rows = rows_where(table, named.title, partial(passing, begins))
+    rows = rows.compress(passing(holds, table.take(rows)).to_numpy())
     found = plain_titles(named.titles(table.take(rows))).is_in(wanted.implode())
     return rows.compress(found.fill_null(False).to_numpy())
 
