@@ -8,7 +8,7 @@ import ddpref
 from ddpref import media
 from ddpref.errors import InfeasibleError
 from ddpref.language import Preference, fold, weighted
-from ddpref.language.amending import at_alpha
+from ddpref.language.amending import at_alpha, for_pool
 from ddpref.selection import Selection
 from ddpref.studio.catalogue import Catalogue
 from ddpref.studio.examples import Lesson
@@ -79,11 +79,11 @@ def unedited(settings: Settings, lesson: Lesson, pool: Table) -> Preference:
     if settings.given is None:
         start = media.default_preference(pool) or Preference()
     else:
-        start = Preference.from_dict(from_page(settings.given))
+        start = for_pool(Preference.from_dict(from_page(settings.given)), pool.height)
     if (learned := lesson.preference) is None or not settings.taught:
         return start
     return start.replace(
-        features=learned.features,
+        features=for_pool(learned, pool.height).features,
         alpha=learned.alpha,
         id_column=learned.id_column or start.id_column,
         rules=start.rules + learned.rules,

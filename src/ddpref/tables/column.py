@@ -122,7 +122,7 @@ class Column:
     def _infer(self) -> Schema:
         if self.whole:
             return self.whole.schema
-        if self.pieces:
+        if self.pieces and not self.series.dtype.is_numeric():
             filled = [one for one in self.pieces if len(one.root.sample.known)]
             return schemas.of_pieces(self.sample, [one.schema for one in filled])
         if (array := self.array) is not None:
