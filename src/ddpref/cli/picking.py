@@ -15,6 +15,8 @@ from ddpref.cli.outputs import Outputs, check_rows
 from ddpref.columns import kind_of
 from ddpref.errors import InputError, needs_extra
 from ddpref.language import Preference
+from ddpref.selection import Selection
+from ddpref.selection.arguments import as_preference
 from ddpref.tables import Table
 
 log = logging.getLogger("ddpref")
@@ -26,6 +28,12 @@ class Inputs(NamedTuple):
     named: NamedItems
     arguments: dict[str, Any]  # those that both verbs take
     declared: list[str]  # the columns that --kind names
+
+    def as_used_by(self, selection: Selection) -> Inputs:
+        """A history that is its own pool gives way to the items in it, and their column of ids."""
+        pool = selection.outcome.problem.pool
+        named = NamedItems(pool.table, pool.ids.stated, self.named.reading)
+        return self._replace(pool=pool.table, named=named)
 
 
 def read_inputs(
@@ -44,8 +52,8 @@ def read_inputs(
         raise InputError("The options for examples, such as --features and --cut, need --like.")
     files = (source, wanted.pref, *like.like, *items.include, *items.exclude, *more_inputs)
     outputs = _checked(results, suffixes, Outputs(*files, *reading.files))
-    stated = wanted.saved()
-    pool = reading.pool(source)
+    saved, pool = wanted.saved(), reading.pool(source)
+    stated = None if saved is None else as_preference(saved, pool)
     check_rows(pool, results.output, results.copy_to)
     preference = wanted.added_to(stated, pool)
     if not like.like:  # the learner logs the kinds of its own features

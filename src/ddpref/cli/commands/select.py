@@ -46,5 +46,6 @@ def select(
             client=client,
             **inputs.arguments,
         )
+        inputs = inputs.as_used_by(selection)
         answers = answered(selection, questions, inputs.named, flags.results.explained)
     printing.present_selection(answers, inputs, flags.results, search.fresh)

@@ -43,4 +43,4 @@ def split(
             **inputs.arguments,
         )
         explanation = found.explain() if flags.results.explained else None
-    printing.present_split(found, explanation, inputs, flags.results)
+    printing.present_split(found, explanation, inputs.as_used_by(found[0]), flags.results)
