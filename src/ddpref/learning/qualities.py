@@ -1,6 +1,7 @@
 """Each kind of column's quality as a part of the model."""
 
 import numpy as np
+from scipy import special
 
 from ddpref.columns.compiled import Floats
 from ddpref.columns.kinds import ON_A_LINE
@@ -153,7 +154,8 @@ def _bands(xs: Floats, seen: Floats, picked: Floats, bar: float) -> list[Floats]
     runs = runs[runs @ rows <= widest * rows.sum()]
     found = list[Floats]()
     while len(found) < _MOST_BANDS and len(runs) and picks.any():
-        ratio = _gathering(inside := runs @ picks, runs @ rows / rows.sum(), picks.sum())
+        inside, share = runs @ picks, runs @ rows / rows.sum()
+        ratio = _departure(inside, share, picks.sum()) * (inside > share * picks.sum())
         ratio[ratio < np.where(inside == len(picked), _UNANIMOUS, bar)] = 0
         if not ratio.any():
             break
@@ -167,11 +169,10 @@ def _bar(examples: Examples) -> float:
     return _GATHERED + 2 * float(np.log(max(len(examples.features), 1)))
 
 
-def _gathering(picks: Floats, share: Floats, total: float) -> Floats:
-    """The log likelihood ratio that a share of the pool draws more than its share of picks."""
+def _departure(picks: Floats, share: Floats, total: float) -> Floats:
+    """The log likelihood ratio that a share of the pool draws more picks than its share, or fewer."""
     sides = (picks, share * total), (total - picks, (1 - share) * total)
-    ratio = sum(got * np.log((got + 1e-9) / (due + 1e-9)) for got, due in sides)
-    return np.where(picks > share * total, ratio, 0)
+    return np.asarray(sum(got * np.log((got + 1e-9) / (due + 1e-9)) for got, due in sides))
 
 
 def _continued(xs: Floats, ys: Floats, picked: Floats, kind: Kind) -> tuple[Floats, Floats]:
@@ -203,9 +204,10 @@ def _scores(
     scale /= np.sqrt(seen.nnz / np.count_nonzero(seen.sum(axis=1)))
     # One label that the picks gather in would otherwise drown among those that they have by chance.
     picked = examples.chosen()
-    ratio = _gathering(picks := labels.counts(picked), seen.mean(axis=0), len(picked))
-    bar = np.where(picks == len(picked), _UNANIMOUS, _bar(examples) + np.log(len(scale)) / 2)
-    scale[ratio > bar] += _STANDING_OUT / prior.deviation
+    ratio = _departure(picks := labels.counts(picked), seen.mean(axis=0), len(picked))
+    unanimous = np.isin(picks, (0, len(picked)))
+    bar = np.where(unanimous, _UNANIMOUS, _bar(examples) + np.log(len(scale)) / 2)
+    scale += _STANDING_OUT / prior.deviation * special.expit(ratio - bar)
 
     def write(theta: Floats) -> Feature:
         own = theta * scale
