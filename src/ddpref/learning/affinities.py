@@ -17,6 +17,8 @@ _COMMON = 300  # among this many items, never being picked together can say some
 # Meetings that each pair is taken to have had by chance. The fit mixes the estimates that these
 # give, and so settles how much a few meetings say.
 _SMOOTHING = np.array([0.25, 2.0, 16.0])
+_RIDGE = 50  # picks, below which an item's direct ties are shrunk by half or more
+_ESTIMATES = len(_SMOOTHING) + 1
 
 
 def affinities(examples: Examples, choices: Choices) -> list[Part]:
@@ -33,7 +35,7 @@ def affinities(examples: Examples, choices: Choices) -> list[Part]:
     item = labels.codes()[choices.rows]
     folds = np.arange(len(examples)) % _FOLDS
     fold_of = np.concatenate([[folds[one.example]] * one.leaving for one in choices.rounds])
-    columns = np.zeros((*item.shape, len(_SMOOTHING)))
+    columns = np.zeros((*item.shape, _ESTIMATES))
     for fold in np.unique(fold_of):
         own = np.flatnonzero(fold_of == fold)
         first, second, ratios = _ratios(sets[folds != fold])
@@ -56,7 +58,7 @@ def affinities(examples: Examples, choices: Choices) -> list[Part]:
                 own[labels.names[second[at]]] = round(float(values[at] / weight), 3)
         return Feature(affinity=listed or None, weight=weight, alpha=1.0, kind="category")
 
-    return [Part(name, columns, [(PRIORS.affinity, 1)] * len(_SMOOTHING), write)]
+    return [Part(name, columns, [(PRIORS.affinity, 1)] * _ESTIMATES, write)]
 
 
 def _rests(choices: Choices, height: int) -> sparse.csr_array:
@@ -72,14 +74,14 @@ def _rests(choices: Choices, height: int) -> sparse.csr_array:
 
 
 def _ratios(sets: sparse.csr_array) -> tuple[Ints, Ints, Floats]:
-    """Each item's most telling pairs, once each, and their log ratios [pair, smoothing]."""
+    """Each item's most telling pairs, once each, and their log ratios [pair, estimate]."""
     others = sets.sum(axis=1) - 1
     # A large set has many pairs, and says less about each.
     weights = others.mean() / others.clip(1)
     met = sets.T @ (sets * weights[:, None])
     totals = met.sum(axis=1) - met.diagonal()
     common = np.argsort(-totals, kind="stable")[:_COMMON]
-    block = np.meshgrid(common, common)
+    block, among = np.meshgrid(common, common), met[common][:, common].toarray()
     met = met + sparse.csr_array(
         (np.full(block[0].size, 1e-9), (block[0].ravel(), block[1].ravel())), met.shape
     )
@@ -93,7 +95,21 @@ def _ratios(sets: sparse.csr_array) -> tuple[Ints, Ints, Floats]:
     kept = np.flatnonzero(telling > 1)  # off by more than a standard error
     kept = kept[_best_of_each(met.row[kept], met.col[kept], telling[kept])]
     ratios = np.log((met.data[kept, None] + _SMOOTHING) / (due[kept, None] + _SMOOTHING))
-    return met.row[kept], met.col[kept], ratios
+    place = np.full(len(totals), -1)
+    place[common] = np.arange(len(common))
+    direct = _direct(among, sociability[common]) * totals.sum() / max(others.mean(), 1) ** 2
+    first, second = met.row[kept], met.col[kept]
+    return first, second, np.column_stack([ratios, direct[place[first], place[second]]])
+
+
+def _direct(met: Floats, sociability: Floats) -> Floats:
+    """What is left of each pair's tie once the other items are held fixed, as in Steck's EASE.
+
+    Ratios count the same news once for each item of a close-knit group. The last row and column
+    are 0, and stand for all the rarer items.
+    """
+    covariance = met - np.outer(sociability, sociability) + np.diag(sociability**2 + _RIDGE)
+    return np.pad(-np.linalg.inv(covariance), (0, 1))
 
 
 def _best_of_each(first: Ints, second: Ints, scores: Floats) -> Ints:

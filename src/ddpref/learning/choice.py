@@ -113,7 +113,6 @@ def _tidied(features: dict[str, Feature]) -> dict[str, Feature]:
     top = max((feature.weight for feature in features.values()), default=1.0)
     return {
         name: feature.replace(
-            diversity=None if feature.diversity is None else round(feature.diversity, 3),
             weight=writing.rounded(feature.weight / top),
             alpha=round(1 - writing.rounded(1 - (feature.alpha or 0)), 6),
         )

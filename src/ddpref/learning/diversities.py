@@ -58,7 +58,7 @@ def as_varied(
         # A wish for diversity counts against a blank cell, and nothing has shown that it should.
         if field.known.mean() > _MOSTLY_KNOWN and not np.isnan(own := diversity_of(field, chosen)):
             stake = _ONE_SET_STAKE * features[name].weight
-            varied[name] = joined(features[name], plain[name].replace(diversity=own, weight=stake))
+            varied[name] = joined(features[name], plain[name].replace(diversity=round(own, 3), weight=stake))
     return varied
 
 
@@ -82,7 +82,8 @@ def _part(name: str, feature: Feature, field: EncodedField, choices: Choices) ->
             out[span, :, 0] = end[0, 0]
             out[span, 1 : 1 + len(one.rivals), 0] = end[:, count:]
         size[span], known[span] = count, field.known[one.members].sum()
-    least = 0.0 if feature.kind in ON_A_LINE else _least(low[size[:, 0] > 1, 0], choices)
+    observed = low[size[:, 0] > 1, 0]
+    least = 0.0 if feature.kind in ON_A_LINE else _least(observed, choices)
     targets, here = np.array([least, 1.0]), field.known[choices.rows]
     # V's match times the set's size, which is the scale on which an item adds its quality. As in
     # V, a blank cell earns none of it.
@@ -95,7 +96,13 @@ def _part(name: str, feature: Feature, field: EncodedField, choices: Choices) ->
     def write(theta: Floats) -> Feature:
         stakes = theta * scale
         wanted = float(stakes @ targets / stakes.sum())
-        return feature.replace(diversity=wanted, weight=float(stakes.sum()), alpha=1.0)
+        usual = round(float(np.median(observed)), 3)
+        return feature.replace(
+            diversity=round(wanted, 3),
+            usual_diversity=usual if usual > wanted else None,
+            weight=float(stakes.sum()),
+            alpha=1.0,
+        )
 
     return Part(name, columns * scale, [(PRIORS.diversity, 1)] * len(targets), write)
 

@@ -95,6 +95,8 @@ def learn(
             learned[name] = learned[name].replace(unit=table.unit(name).symbol)
     # By way of the file's shape, so that what is returned is what a saved file gives back.
     preference = Preference(features=learned, rules=wishes, id_column=gathered.id_column)
+    if any(feature.usual_diversity for feature in learned.values()):
+        preference = preference.replace(pool_size=max(map(len, gathered.pools())))
     return Preference.from_dict(preference.to_dict())
 
 
