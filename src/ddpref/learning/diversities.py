@@ -1,6 +1,6 @@
 """Each feature's diversity as a part of the model.
 
-The part has two columns: the match to a low wanted diversity, and to one of 1. Either alone is a
+The part has two columns: the match to a wanted diversity of 0, and to one of 1. Either alone is a
 slope. With positive stakes in both, they are one squared error about a target between them,
 so the fit stays convex and can reach any wanted diversity.
 """
@@ -9,7 +9,6 @@ import numpy as np
 
 from ddpref.columns import EncodedField, encode
 from ddpref.columns.compiled import Floats, Ints
-from ddpref.columns.kinds import ON_A_LINE
 from ddpref.language import Feature, Measure
 from ddpref.learning.choices import LARGEST, Choices
 from ddpref.learning.examples import Examples
@@ -18,8 +17,8 @@ from ddpref.learning.priors import PRIORS
 from ddpref.learning.scales import scaled
 from ddpref.objective.diversity import diversity_if_swapped
 
-_DEVIATIONS = 2.5
-_UNSEEN = 0.5  # how much less varied than one example set the next may be
+_TARGETS = np.array([0.0, 1.0])
+_LOOKED_AT = 25  # rows for each pick
 _LEAST_SPREAD = 0.002
 _ONE_SET_STAKE = 2.0  # for each unit of the range of a quality
 _MOSTLY_KNOWN = 0.9
@@ -62,6 +61,16 @@ def as_varied(
     return varied
 
 
+def pool_size(examples: Examples) -> int:
+    """The largest pool in which the fitted diversities hold. In a larger one, the usual ones do.
+
+    A person looks at only so many rows, unless they know the items, while a search looks at all.
+    """
+    largest = max(map(len, examples.pools()))
+    looked_at = _LOOKED_AT * len(examples.chosen()) // len(examples)
+    return largest if examples.item else min(largest, looked_at)
+
+
 def diversity_of(field: EncodedField, members: Ints) -> float:
     """Among the known cells; NaN if there are too few to tell."""
     members = members[:: -(-len(members) // LARGEST)]
@@ -82,21 +91,19 @@ def _part(name: str, feature: Feature, field: EncodedField, choices: Choices) ->
             out[span, :, 0] = end[0, 0]
             out[span, 1 : 1 + len(one.rivals), 0] = end[:, count:]
         size[span], known[span] = count, field.known[one.members].sum()
-    observed = low[size[:, 0] > 1, 0]
-    least = 0.0 if feature.kind in ON_A_LINE else _least(observed, choices)
-    targets, here = np.array([least, 1.0]), field.known[choices.rows]
+    here = field.known[choices.rows]
     # V's match times the set's size, which is the scale on which an item adds its quality. As in
     # V, a blank cell earns none of it.
-    match = 1 - np.maximum(targets - low, high - targets) ** 2
+    match = 1 - np.maximum(_TARGETS - low, high - _TARGETS) ** 2
     match *= (known - here[:, :1] + here)[..., None]
     columns = (match - match[:, :1]) * (size > 1)[..., None]
     # A likeness that few rivals have, such as the same artist, gets a wider prior.
-    scale = columns.std(axis=1).mean(axis=0).clip(_LEAST_SPREAD) ** -0.5 / (1 - least) ** 0.5
+    scale = columns.std(axis=1).mean(axis=0).clip(_LEAST_SPREAD) ** -0.5
 
     def write(theta: Floats) -> Feature:
         stakes = theta * scale
-        wanted = float(stakes @ targets / stakes.sum())
-        usual = round(float(np.median(observed)), 3)
+        wanted = float(stakes @ _TARGETS / stakes.sum())
+        usual = round(float(np.median(low[size[:, 0] > 1, 0])), 3)
         return feature.replace(
             diversity=round(wanted, 3),
             usual_diversity=usual if usual > wanted else None,
@@ -104,16 +111,4 @@ def _part(name: str, feature: Feature, field: EncodedField, choices: Choices) ->
             alpha=1.0,
         )
 
-    return Part(name, columns * scale, [(PRIORS.diversity, 1)] * len(targets), write)
-
-
-def _least(observed: Floats, choices: Choices) -> float:
-    """The lowest diversity to want of labels: about that of the least varied example.
-
-    A large pool holds ten songs by one artist, and a slope with no end would pick them. Numbers
-    go without this stop, which costs them more overlap than it is worth.
-    """
-    if not len(observed):
-        return 0.0
-    margin = _DEVIATIONS * observed.std() + _UNSEEN / len(choices.rounds)
-    return float(max(observed.mean() - margin, 0))
+    return Part(name, columns * scale, [(PRIORS.diversity, 1)] * len(_TARGETS), write)

@@ -13,7 +13,7 @@ from ddpref import tables
 from ddpref.columns.compiled import Array, Ints
 from ddpref.errors import InputError, listing
 from ddpref.learning import features as choosing
-from ddpref.learning.histories import Marked, read_examples
+from ddpref.learning.histories import Marked, is_own_pool, read_examples
 from ddpref.learning.order_lines import MOSTLY, RECURRING, key_column, repeats
 from ddpref.sources import read
 from ddpref.tables import Table
@@ -104,6 +104,8 @@ def gather(
         named = tuple(choosing.named(examples.table, features))
         return _with_item(replace(examples, features=named), examples.item, named=True)
     catalogue = None if pool is None else _catalogue(pool)
+    if catalogue is not None and is_own_pool(examples, catalogue):
+        catalogue = None
     ids = None if catalogue is None else _id_column(catalogue, id_column)
     marked = read_examples(examples, catalogue, ids, set_column, chosen_column)
     if catalogue is None:

@@ -12,6 +12,7 @@ from ddpref import tables
 from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.errors import InputError, listing
 from ddpref.learning.histories import Marked
+from ddpref.learning.order_lines import ticks_of
 from ddpref.tables import Table
 from ddpref.tables.items import cell_keys
 from ddpref.tables.naming import is_title
@@ -134,18 +135,12 @@ def _names_outcome(name: str) -> bool:
 
 def _check_not_marks(table: Table, name: str) -> None:
     """Taking every row as chosen would learn such a column backwards, since most say no."""
-    if _names_outcome(name) and _is_yes_or_no(table, name):
+    ticks = ticks_of(table, name) if _names_outcome(name) else None
+    if ticks is not None and ticks.any() and not ticks.all():
         raise InputError(
             f"Does the column {name!r} mark the chosen rows? If so, give it as `chosen_column` "
             "(--chosen-column). If every row was chosen, name the `features` (--features)."
         )
-
-
-def _is_yes_or_no(table: Table, name: str) -> bool:
-    try:
-        return len(np.unique(table.numbers(name, "boolean") == 1)) == 2
-    except tables.CellError:
-        return False
 
 
 def _constants(table: Table, ids: str | None) -> list[str]:

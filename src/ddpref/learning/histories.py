@@ -58,13 +58,14 @@ def read_examples(
     if not sources:
         raise InputError("There are no example sets to learn from. Give at least one.")
     key, parts = None if pool is None else key_column(pool, id_column), []
+    alone = len(sources) == 1
     for listed, run in groupby(sources, _is_list_of_names):
         if listed:
             parts.append(_of_baskets(list(run), pool, key))
             continue
         for table in (table for source in run for table in read_sets(source, pool)):
             if table.height:
-                parts.append(_marked(table, pool, key, set_column, chosen_column))
+                parts.append(_marked(table, pool, key, set_column, chosen_column, alone=alone))
             else:
                 log.warning("Skipped %s, which has no rows.", table.name)
     parts = [part for part in parts if len(part.sets)]
@@ -81,6 +82,17 @@ def read_examples(
     )
 
 
+def is_own_pool(examples: Any, pool: Table) -> bool:
+    """Whether the pool is the history itself, and so tells nothing more about the items."""
+    source = examples[0] if isinstance(examples, list | tuple) and len(examples) == 1 else examples
+    if path := source if isinstance(source, str | os.PathLike) else getattr(source, "path", None):
+        return Path(path).is_file() and pool.path is not None and pool.path.samefile(path)
+    # Reading a stream would use it up.
+    if pool.path or hasattr(source, "__next__") or _is_several(source) or _is_list_of_names(source):
+        return False
+    return (table := read(source)).height == pool.height and table.cells().equals(pool.cells())
+
+
 def read_sets(source: Any, pool: Table | None = None, **options: Any) -> list[Table]:
     """The tables of one source of examples. `options` are those of `read`.
 
@@ -89,10 +101,11 @@ def read_sets(source: Any, pool: Table | None = None, **options: Any) -> list[Ta
     if not isinstance(source, str | os.PathLike):
         return [read(source, pool=pool, **options)]
     path = Path(source).expanduser()
-    if os.path.isdir(path) and (files := _set_files(path, pool)):  # noqa: PTH112
+    if path.is_dir() and (files := _set_files(path, pool)):
         return [table for file in files for table in read_sets(file, pool, **options)]
-    if path.suffix.lower() in _TEXT and os.path.isfile(path):  # noqa: PTH113
-        lines = partial(_lines, path, options.get("encoding"), options.get("separator"))
+    if path.suffix.lower() in _TEXT and path.is_file():
+        pool = None if pool is not None and is_own_pool(path, pool) else pool
+        lines = partial(tables.lines, path, options.get("encoding"), options.get("separator"))
         if (start := _first_basket(glimpse := lines(GLIMPSE), pool)) is not None:
             baskets = lines(None)[start:]
             if max(map(len, glimpse)) == 1:
@@ -109,14 +122,6 @@ def _set_files(folder: Path, pool: Table | None) -> list[Path]:
         listed = [file for file in files if file.suffix.lower() in playlists.SUFFIXES]
         return listed if folder.resolve() in own else []
     return [f for f in files if f.suffix.lower() in _SET_FILES and f.resolve() not in own]
-
-
-def _lines(
-    path: Path, encoding: str | None, separator: str | None, most: int | None
-) -> list[list[str]]:
-    """Without the blank cells with which a spreadsheet pads short lines."""
-    lines = tables.lines(path, encoding, separator, most=most)
-    return [own for line in lines if (own := [cell for cell in line if cell.strip()])]
 
 
 def _first_basket(lines: list[list[str]], pool: Table | None) -> int | None:
@@ -185,7 +190,11 @@ def _marked(
     key: str | None,
     set_column: str | None,
     chosen_column: str | None,
+    *,
+    alone: bool = False,
 ) -> Marked:
+    """`alone` tells that the table is all the examples that there are."""
+
     def marking(stated: str | None, usual: str) -> str | None:
         if stated:
             return table.find(stated)
@@ -199,7 +208,9 @@ def _marked(
     if not (rest := [name for name in table.columns if name not in (by, mark)]):
         raise InputError(f"{table.name} has no column that describes or names its items.")
     item = item_column(table.select(rest), pool, key)
-    if not mark and (baskets := baskets_of(table.select(rest), item, pool)):
+    baskets = [] if mark else baskets_of(table.select(rest), item, pool, whole=alone and not by)
+    if baskets:
+        log.info("Took each row of %s as one set.", table.name)
         return _marked(replace(_long(baskets), name=table.name), pool, key, None, None)
     names = [by] if by else set_columns(table.select(rest), item, pool, marked=bool(mark))
     sets = _sets(table, names) if names else np.zeros(table.height, np.int64)

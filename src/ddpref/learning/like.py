@@ -12,16 +12,21 @@ from ddpref.errors import listing
 from ddpref.language import Preference
 from ddpref.learning import cells
 from ddpref.learning.examples import Examples, example_rows, gather
+from ddpref.learning.histories import is_own_pool
 from ddpref.learning.verb import learn
+from ddpref.sources import read
+from ddpref.tables import Table
 
 log = logging.getLogger("ddpref")
 
 _MARKS = ("id_column", "set_column", "chosen_column")
+_NONE = np.empty(0, np.int64)
 _FEW = 3  # rows: fewer are too few to pick from, and fewer examples too few to tell
 
 
 class Like(NamedTuple):
     preference: Preference
+    pool: Table  # as given, or the items seen if that was the history itself
     left_out: Ints  # rows of the pool
 
 
@@ -32,12 +37,14 @@ def like_examples(
 
     By default the examples' own items are left out, unless the examples repeat items themselves.
     """
-    examples = list(examples) if hasattr(examples, "__next__") else examples
+    examples, pool = list(examples) if hasattr(examples, "__next__") else examples, read(pool)
     marks = {key: options.pop(key, None) for key in _MARKS}
     gathered = gather(examples, pool, features=options.pop("features", None), **marks)
     preference = learn(gathered, **options)
+    if gathered.item and gathered.catalogue is not None and is_own_pool(examples, pool):
+        return Like(preference, gathered.table.select([gathered.item, *gathered.features]), _NONE)
     if keep_examples or (keep_examples is None and gathered.repeat_items):
-        return Like(preference, np.empty(0, np.int64))
+        return Like(preference, pool, _NONE)
     if len(rows := example_rows(examples, pool, **marks)):
         log.info("Left out the examples' own rows (%s); --keep-examples allows them.", len(rows))
     if lacking := list(_lacking(gathered, preference)):
@@ -46,7 +53,7 @@ def like_examples(
             "other row has %s, as most examples do.",
             " or ".join(lacking[:_FEW]),
         )
-    return Like(preference, rows)
+    return Like(preference, pool, rows)
 
 
 def _lacking(examples: Examples, preference: Preference) -> Iterator[str]:

@@ -4,13 +4,13 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
 from ddpref.columns.compiled import Array, Floats
 from ddpref.errors import InputError, listing
-from ddpref.tables import Table
+from ddpref.tables import CellError, Table
 from ddpref.tables.lookup import find
 from ddpref.tables.naming import is_worded, naming, naming_columns
 
@@ -53,19 +53,14 @@ def are_items(names: Iterable[str], pool: Table) -> bool:
     return bool(found) and 2 * sum(found) >= len(found)
 
 
-def baskets_of(table: Table, item: str | None, pool: Table | None) -> list[list[str]]:
+def baskets_of(table: Table, item: str | None, pool: Table | None, *, whole: bool) -> list[list[str]]:
     """A set for each row, if that is what the table holds: in one cell, an item a column, or as a
-    yes or no under each item's name. Otherwise none."""
+    yes or no under each item's name. Otherwise none. `whole` tells that no other sets are known."""
     slots = _slots(table, item, pool)
     if len(slots) > 1:
         return [list(filter(None, row)) for row in zip(*map(table.labels, slots), strict=True)]
     if item is None:
-        names = [name for name in table.columns if pool and not pool.has(name)]
-        if not (pool and len(names) > 2 and are_items(names, pool)):
-            return []
-        names = [name for name in names if table.labels(name).n_unique() <= 2]
-        marks = np.array([table.numbers(name, "boolean") == 1 for name in names]).T
-        return [[names[at] for at in np.flatnonzero(row)] for row in marks]
+        return _ticked(table, pool) if whole or pool is not None else []
     if pool is None:
         in_cells = table.kind(item) == "tags" and bool(_ITEM.fullmatch(item))
     else:
@@ -75,6 +70,25 @@ def baskets_of(table: Table, item: str | None, pool: Table | None) -> list[list[
             head.labels(item).filter(several), pool
         )
     return table.tags(item, split=True).drop_nulls().to_list() if in_cells else []
+
+
+def _ticked(table: Table, pool: Table | None) -> list[list[str]]:
+    """With no pool to know the items by, any other column could mean that the rows are items."""
+    names = [n for n in table.columns if not (_SET.fullmatch(n) or (pool and pool.has(n)))]
+    if len(names) < 3 or (pool is not None and not are_items(names, pool)):
+        return []
+    ticks = {name: own for name in names if (own := ticks_of(table, name)) is not None}
+    if pool is None and len(ticks) < len(names):
+        return []
+    return [list(compress(ticks, row)) for row in zip(*ticks.values(), strict=True)]
+
+
+def ticks_of(table: Table, name: str) -> Array | None:
+    """Which rows say yes, if the column holds nothing but yes, no and blanks."""
+    try:
+        return np.asarray(table.numbers(name, "boolean") == 1)
+    except CellError:
+        return None
 
 
 def _slots(table: Table, item: str | None, pool: Table | None) -> list[str]:

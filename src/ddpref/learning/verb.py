@@ -12,6 +12,7 @@ from ddpref.columns.kinds import ON_A_LINE
 from ddpref.errors import InputError, suggest
 from ddpref.language import Measure, Preference
 from ddpref.learning.choice import learn_choice
+from ddpref.learning.diversities import pool_size
 from ddpref.learning.examples import Examples, gather
 from ddpref.learning.kde import PULL, learn_kde
 from ddpref.learning.verdict import judge
@@ -96,7 +97,7 @@ def learn(
     # By way of the file's shape, so that what is returned is what a saved file gives back.
     preference = Preference(features=learned, rules=wishes, id_column=gathered.id_column)
     if any(feature.usual_diversity for feature in learned.values()):
-        preference = preference.replace(pool_size=max(map(len, gathered.pools())))
+        preference = preference.replace(pool_size=pool_size(gathered))
     return Preference.from_dict(preference.to_dict())
 
 
