@@ -109,12 +109,12 @@ def _one_measure_each(model: Model) -> list[Part]:
 
 
 def _tidied(features: dict[str, Feature]) -> dict[str, Feature]:
-    """The heaviest first, at weight 1, and every number rounded."""
+    """The heaviest at weight 1, and every number rounded."""
     top = max((feature.weight for feature in features.values()), default=1.0)
     return {
         name: feature.replace(
             weight=writing.rounded(feature.weight / top),
             alpha=round(1 - writing.rounded(1 - (feature.alpha or 0)), 6),
         )
-        for name, feature in sorted(features.items(), key=lambda pair: -pair[1].weight)
+        for name, feature in features.items()
     }

@@ -1,5 +1,6 @@
 """Parts fitted together, and what the fit says in the language of preferences."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -88,13 +89,19 @@ class Model:
         return found
 
     def features(self) -> dict[str, Feature]:
-        """With weights in log odds. A part too faint to change a pick is left out."""
+        """With weights in log odds, and first those that move the picks most.
+
+        A weight does not tell that, since a diversity may vary little. A part too faint to change
+        a pick is left out.
+        """
         found: dict[str, Feature] = {}
+        moved = defaultdict[str, float](float)
         fitted = zip(self.parts, self.thetas, self.effects(), strict=True)
         for part, theta, effect in sorted(fitted, key=lambda one: one[0].in_set):
             if effect > TOLERANCE:
                 found[part.name] = joined(found.get(part.name), part.write(theta))
-        return found
+                moved[part.name] += effect**2
+        return {name: found[name] for name in sorted(moved, key=moved.__getitem__, reverse=True)}
 
 
 def _is_wide(part: Part) -> bool:

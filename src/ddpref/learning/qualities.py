@@ -12,7 +12,6 @@ from ddpref.learning.examples import Examples
 from ddpref.learning.parts import TOLERANCE, Part
 from ddpref.learning.priors import PRIORS, Prior
 
-KEEP=1
 _WAVES = 5
 _KNOTS = (12, 48)  # the fewest and the most of one curve
 _ALL_KNOTS = 200  # of all curves together
@@ -203,8 +202,9 @@ def _scores(
     if not (scale := np.sqrt(cells.surprisal(seen))).any():
         return None
     scale /= np.sqrt(seen.nnz / np.count_nonzero(seen.sum(axis=1)))
-    # One label that the picks gather in would otherwise drown among those that they have by chance.
-    picked = examples.chosen() if name == examples.item and KEEP else np.unique(examples.chosen())
+    # A label that the picks seek or avoid would otherwise drown among their chance leanings.
+    # An item counts once, or every word in the name of a popular one would stand out.
+    picked = np.unique(examples.chosen())
     ratio = _departure(picks := labels.counts(picked), seen.mean(axis=0), len(picked))
     unanimous = np.isin(picks, (0, len(picked)))
     bar = np.where(unanimous, _UNANIMOUS, _bar(examples) + np.log(len(scale)) / 2)
