@@ -486,6 +486,31 @@ def test_a_liking_for_pairs_by_one_artist_does_not_fill_the_set_with_one():
     assert 2 <= len(set(picks["artist"])) <= 7
 
 
+def test_picks_from_a_far_larger_pool_are_only_as_alike_as_the_examples():
+    def pick(pool, rng):
+        return np.argsort(abs(pool["x"].to_numpy() - rng.random()))[:8]
+
+    taste = ddpref.learn(sets := history(numbers, pick, 20))
+    usual = sets.filter("chosen").group_by("set").agg(pl.col("x").std())["x"].median()
+    large = numbers(np.random.default_rng(3), 2000)
+    assert np.std(ddpref.select(taste, large, 8).rows["x"].to_numpy()) > usual / 2
+    small = numbers(np.random.default_rng(3))
+    assert np.std(ddpref.select(taste, small, 8).rows["x"].to_numpy()) < usual
+
+
+@pytest.mark.parametrize("joint", [";", " "])
+def test_common_labels_that_no_example_has_are_avoided(joint):
+    rng = np.random.default_rng(0)
+    meats = rng.random((400, 2)) < 0.3
+    cells = [
+        joint.join([*(f"w{i}" for i in rng.choice(60, 8, False)), *np.array(["pork", "beef"])[own]])
+        for own in meats
+    ]
+    pool, meatless = catalogue_of(rng, cells), ~meats.any(axis=1)
+    picks = ddpref.select(None, pool, 20, like=[pool.filter(meatless).head(12)])
+    assert meatless[picks.indices].all()
+
+
 @pytest.mark.parametrize("trait", [pl.col("a").is_between(0.3, 0.6), pl.col("cell")])
 def test_what_all_of_a_few_examples_share_outweighs_their_chance_leanings(trait):
     shares = []

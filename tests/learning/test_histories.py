@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import ddpref
-from ddpref.learning import gather
+from ddpref.learning import gather, like_examples
 
 BASKETS = [
     ["milk", "rye bread", "eggs"],
@@ -145,10 +145,30 @@ def test_a_basket_in_numbered_columns(pool, tmp_path):
     assert sets_of(path, pool) == EXPECTED
 
 
-def test_a_column_of_yes_or_no_for_each_item(tmp_path):
-    table = pl.DataFrame({name: [int(name in one) for one in BASKETS] for name in NAMES})
-    table.write_csv(path := tmp_path / "baskets.csv")
-    assert sets_of(path, SHOP) == EXPECTED
+TICKED = pl.DataFrame({name: [int(name in one) for one in BASKETS] for name in NAMES})
+
+
+@pytest.mark.parametrize("pool", [SHOP, None])
+def test_a_column_of_yes_or_no_for_each_item(pool, tmp_path):
+    TICKED.write_csv(path := tmp_path / "baskets.csv")
+    assert sets_of(path, pool) == sets_of(TICKED.with_row_index("basket_id"), pool) == EXPECTED
+
+
+def test_rows_of_yes_or_no_are_items_if_their_sets_are_given():
+    assert len(gather([TICKED, TICKED])) == len(gather(TICKED.with_columns(set=pl.col("jam")))) == 2
+
+
+@pytest.mark.parametrize("form", [LINES.with_columns(till=pl.col("order_id") % 2), TICKED])
+def test_a_history_that_is_its_own_pool_offers_the_items_seen(form, tmp_path):
+    form.write_csv(path := tmp_path / "orders.csv")
+    for history in (form, path):
+        found = like_examples(history, history)
+        assert sorted(found.pool.labels(found.preference.id_column)) == sorted(NAMES[:5])
+        assert not len(found.left_out)
+
+
+def test_a_preference_from_bare_names_finds_them_in_a_catalogue():
+    assert list(ddpref.select(ddpref.learn(BASKETS), NUMBERED, 1).rows["name"]) == ["milk"]
 
 
 def test_a_row_for_each_day_with_a_column_for_each_meal():

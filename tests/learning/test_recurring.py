@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import sparse
 
 import ddpref
 from ddpref.learning import choices
-from ddpref.learning.affinities import MOST_AFFINITIES
+from ddpref.learning.affinities import MOST_AFFINITIES, _ratios
 
 STAPLES = ["milk", "bread", "eggs"]
 RECIPES = [
@@ -132,3 +133,22 @@ def test_so_is_one_that_only_its_name_ties_to_the_others():
         old = np.setdiff1d(range(60), given)
         rows = ddpref.select(taste, pool, 3, include=given, exclude_rows=old).rows
         assert set(rows["id"] % 6) == {brand}
+
+
+def test_the_words_of_a_popular_name_do_not_make_a_new_item_popular():
+    names = [f"brand{n % 6} soft thing word{n}a word{n}b" for n in range(30)]
+    pool, rng = pl.DataFrame({"id": range(30), "name": names}), np.random.default_rng(0)
+    sets = [[0, *rng.choice(range(1, 30), 3, replace=False)] for _ in range(200)]
+    features = ddpref.learn(sets, pool).features
+    depth = {name: one.weight * (1 - one.alpha) for name, one in features.items()}
+    assert depth.get("name", 0) < depth["id"] / 2
+
+
+def test_a_tie_that_only_runs_through_a_third_item_is_not_direct():
+    rng = np.random.default_rng(0)
+    held = rng.random((3000, 20)) < 0.15
+    held[:, 1:3] = rng.random((3000, 2)) < np.where(held[:, :1], 0.8, 0.03)
+    first, second, estimates = _ratios(sparse.csr_array(held[held.any(axis=1)] * 1.0))
+    ties = dict(zip(zip(first, second, strict=True), estimates, strict=True))
+    assert ties[1, 2][0] > 0.8 * ties[0, 1][0]
+    assert ties[1, 2][-1] < 0.5 * ties[0, 1][-1]

@@ -16,7 +16,8 @@ from ddpref.columns.compiled import Array, Floats, Ints
 from ddpref.learning.priors import Prior
 
 _MOST_STEPS = 25
-_SETTLED = 0.01  # the fall in the log loss, for each hundred choices, at which a fit stops
+_SETTLED = 0.1  # the fall in the log loss, for each hundred choices, at which a fit stops
+
 _WIDEST = 30.0  # of a prior: the evidence of a picker who never errs would widen it without end
 _FAMILY_FIRMNESS = 4.0  # how many groups it takes to change what is expected of their family
 
@@ -188,7 +189,7 @@ class _Quadratic:
             shape, lambda v: np.append(covariance @ v[:count], diagonal * v[count:]), dtype=float
         )
         residual = free * self.pull - product @ start
-        return start + cg(product, residual, rtol=0.02, maxiter=30, M=inverse)[0]
+        return start + cg(product, residual, rtol=0.1, maxiter=30, M=inverse)[0]
 
 
 class _Evidence:
