@@ -493,9 +493,9 @@ def test_picks_from_a_far_larger_pool_are_only_as_alike_as_the_examples():
     taste = ddpref.learn(sets := history(numbers, pick, 20))
     usual = sets.filter("chosen").group_by("set").agg(pl.col("x").std())["x"].median()
     large = numbers(np.random.default_rng(3), 2000)
-    assert np.std(ddpref.select(taste, large, 8).rows["x"].to_numpy()) > usual / 2
+    assert np.std(ddpref.select(taste, large, 8).rows["x"]) > usual / 2
     small = numbers(np.random.default_rng(3))
-    assert np.std(ddpref.select(taste, small, 8).rows["x"].to_numpy()) < usual
+    assert np.std(ddpref.select(taste, small, 8).rows["x"]) < usual
 
 
 @pytest.mark.parametrize("joint", [";", " "])

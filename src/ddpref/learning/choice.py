@@ -25,7 +25,7 @@ log = logging.getLogger("ddpref")
 
 MOST_FEATURES = 40
 CLEAR = 6.0  # the log Bayes factor at which a candidate joins
-_GUESSED = 1 / 6
+_GUESSED, _GUESSED_AFFINITY = 1 / 6, 1 / 9
 _LONG = 200  # sets
 _MOST_ROUNDS = 4  # of taking in candidates
 
@@ -93,7 +93,7 @@ def _trusted(examples: Examples, part: Part) -> float:
     Where every set meets the same pool, nothing tells which theme the next one will have.
     """
     if part.name == examples.item:
-        return _GUESSED  # V restores it for the items that are included
+        return _GUESSED_AFFINITY  # V restores most of it for the items that are included
     if not examples.share_a_pool:
         return 1.0
     if examples.table.kind(part.name) != "text":

@@ -19,6 +19,7 @@ _MOST_STEPS = 25
 _SETTLED = 0.1  # the fall in the log loss, for each hundred choices, at which a fit stops
 
 _WIDEST = 30.0  # of a prior: the evidence of a picker who never errs would widen it without end
+_PACE = 0.7
 _FAMILY_FIRMNESS = 4.0  # how many groups it takes to change what is expected of their family
 
 
@@ -219,4 +220,5 @@ class _Evidence:
         self.typical = self.expected * np.exp(
             logs / (np.bincount(self.family, say) + _FAMILY_FIRMNESS)
         )
-        return np.asarray(own[self.group].clip(max=_WIDEST**2))
+        # Only part of the way: columns that say the same would pass the credit back and forth.
+        return np.asarray(own[self.group].clip(max=_WIDEST**2) ** _PACE * prior ** (1 - _PACE))

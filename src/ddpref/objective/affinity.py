@@ -14,7 +14,7 @@ from ddpref.objective.term import Context, Form, ItemTerm, Pairs, Term
 
 # An affinity with an included item counts up to this many times: that item is certain, and the
 # other picks are guesses. Chosen by cross-validation on baskets, ballots and gift lists.
-_CERTAIN = 4
+_CERTAIN = 6
 
 
 @dataclass(eq=False)

@@ -52,8 +52,7 @@ def resolve(
         from ddpref.learning import like_examples  # SciPy is slow to import
 
         options = {"id_column": id_column, "seed": seed, **(learning or {})}
-        found = like_examples(like, table, keep_examples, **options)
-        learned, seen = found.preference, found.left_out
+        learned, table, seen = like_examples(like, table, keep_examples, **options)
         preference = learned if preference is None else amended(learned, as_preference(preference))
     elif preference is None and (preference := media.default_preference(table)):
         log.info("With no preference given, images are to be sharp and varied.")
