@@ -57,18 +57,22 @@ def as_varied(
         # A wish for diversity counts against a blank cell, and nothing has shown that it should.
         if field.known.mean() > _MOSTLY_KNOWN and not np.isnan(own := diversity_of(field, chosen)):
             stake = _ONE_SET_STAKE * features[name].weight
-            varied[name] = joined(features[name], plain[name].replace(diversity=round(own, 3), weight=stake))
+            varied[name] = joined(
+                features[name], plain[name].replace(diversity=round(own, 3), weight=stake)
+            )
     return varied
 
 
 def pool_size(examples: Examples) -> int:
     """The largest pool in which the fitted diversities hold. In a larger one, the usual ones do.
 
-    A person looks at only so many rows, unless they know the items, while a search looks at all.
+    A search looks at every row. A person looks at those on offer, or at only so many of a
+    catalogue whose items they do not know.
     """
-    largest = max(map(len, examples.pools()))
     looked_at = _LOOKED_AT * len(examples.chosen()) // len(examples)
-    return largest if examples.item else min(largest, looked_at)
+    if examples.share_a_pool and not examples.item:
+        return looked_at
+    return max(looked_at, *map(len, examples.pools()))
 
 
 def diversity_of(field: EncodedField, members: Ints) -> float:

@@ -53,7 +53,9 @@ def are_items(names: Iterable[str], pool: Table) -> bool:
     return bool(found) and 2 * sum(found) >= len(found)
 
 
-def baskets_of(table: Table, item: str | None, pool: Table | None, *, whole: bool) -> list[list[str]]:
+def baskets_of(
+    table: Table, item: str | None, pool: Table | None, *, whole: bool
+) -> list[list[str]]:
     """A set for each row, if that is what the table holds: in one cell, an item a column, or as a
     yes or no under each item's name. Otherwise none. `whole` tells that no other sets are known."""
     slots = _slots(table, item, pool)

@@ -170,7 +170,7 @@ def _bar(examples: Examples) -> float:
 
 
 def _departure(picks: Floats, share: Floats, total: float) -> Floats:
-    """The log likelihood ratio that a share of the pool draws more picks than its share, or fewer."""
+    """The log likelihood ratio that some rows draw more than their share of picks, or less."""
     sides = (picks, share * total), (total - picks, (1 - share) * total)
     return np.asarray(sum(got * np.log((got + 1e-9) / (due + 1e-9)) for got, due in sides))
 
@@ -202,7 +202,7 @@ def _scores(
     if not (scale := np.sqrt(cells.surprisal(seen))).any():
         return None
     scale /= np.sqrt(seen.nnz / np.count_nonzero(seen.sum(axis=1)))
-    # A label that the picks seek or avoid would otherwise drown among their chance leanings.
+    # A label that the picks seek or avoid would otherwise drown among chance leanings.
     # An item counts once, or every word in the name of a popular one would stand out.
     picked = np.unique(examples.chosen())
     ratio = _departure(picks := labels.counts(picked), seen.mean(axis=0), len(picked))
