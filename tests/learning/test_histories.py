@@ -82,7 +82,9 @@ def test_a_basket_in_a_cell(joint, pool):
 
 @pytest.mark.parametrize("pool", [SHOP, None])
 @pytest.mark.parametrize("joint", [",", ";", "\t"])
-@pytest.mark.parametrize(("header", "padded"), [("", False), ("", True), ("items\n", False)])
+@pytest.mark.parametrize(
+    ("header", "padded"), [("", False), ("", True), ("items\n", False), ("Shop\nMay\n\n", True)]
+)
 def test_a_basket_on_each_line(joint, header, padded, pool, tmp_path):
     lines = [joint.join([*one, *[""] * (4 - len(one)) * padded]) for one in BASKETS]
     (path := tmp_path / "baskets.csv").write_text(header + "\n".join(lines) + "\n")
@@ -152,6 +154,12 @@ TICKED = pl.DataFrame({name: [int(name in one) for one in BASKETS] for name in N
 def test_a_column_of_yes_or_no_for_each_item(pool, tmp_path):
     TICKED.write_csv(path := tmp_path / "baskets.csv")
     assert sets_of(path, pool) == sets_of(TICKED.with_row_index("basket_id"), pool) == EXPECTED
+
+
+@pytest.mark.parametrize(("pool", "told"), [(SHOP, "Left out"), (None, "as one set")])
+def test_a_column_that_is_not_yes_or_no_among_such_is_named(pool, told, caplog):
+    gather(TICKED.with_columns(oil=pl.Series([0, 1, 7, 0, 1])), pool)
+    assert any(told in message and "'oil'" in message for message in caplog.messages)
 
 
 def test_rows_of_yes_or_no_are_items_if_their_sets_are_given():

@@ -35,6 +35,7 @@ from ddpref.tables import Table
 log = logging.getLogger("ddpref")
 
 _OWN_SET = "example set"  # the header under which baskets are laid out as lines
+_MOST_TITLES = 3  # lines
 _NUMBER = re.compile(r"[-+\d.,e ]+")
 _TEXT = (".csv", ".tsv", ".txt", ".dat", ".basket")
 _SET_FILES = (*_TEXT, *playlists.SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".jsonl")
@@ -105,7 +106,7 @@ def read_sets(source: Any, pool: Table | None = None, **options: Any) -> list[Ta
         return [table for file in files for table in read_sets(file, pool, **options)]
     if path.suffix.lower() in _TEXT and path.is_file():
         pool = None if pool is not None and is_own_pool(path, pool) else pool
-        lines = partial(tables.lines, path, options.get("encoding"), options.get("separator"))
+        lines = partial(_lines, path, options.get("encoding"), options.get("separator"))
         if (start := _first_basket(glimpse := lines(GLIMPSE), pool)) is not None:
             baskets = lines(None)[start:]
             if max(map(len, glimpse)) == 1:
@@ -124,12 +125,18 @@ def _set_files(folder: Path, pool: Table | None) -> list[Path]:
     return [f for f in files if f.suffix.lower() in _SET_FILES and f.resolve() not in own]
 
 
+def _lines(
+    path: Path, encoding: str | None, separator: str | None, most: int | None
+) -> list[list[str]]:
+    return list(filter(None, tables.lines(path, encoding, separator, most)))
+
+
 def _first_basket(lines: list[list[str]], pool: Table | None) -> int | None:
     """The first line of a file that lists nothing but items: a set a line, or an item a line.
 
-    None for a table, whose header names no item. One cell above the items is their header.
+    None for a table, whose header names no item. Lone cells above the items are their titles.
     """
-    for start, line in enumerate(lines[:2]):
+    for start, line in enumerate(lines[: _MOST_TITLES + 1]):
         rest = lines[start + 1 :]
         if pool is not None:
             lists_items = not any(map(pool.has, line)) and all(
@@ -137,8 +144,9 @@ def _first_basket(lines: list[list[str]], pool: Table | None) -> int | None:
             )
         else:  # in a table of numbers with no header, the numbers may recur too
             plain = len(set(map(len, lines))) > 1 or not any(map(_NUMBER.fullmatch, line))
-            recur = np.isin(line, [cell for other in rest for cell in other]).mean() >= 0.5
-            lists_items = plain and bool(recur) and max(map(len, rest)) > 1
+            later = {cell.casefold() for cell in chain(*rest)}
+            recur = 2 * sum(cell.casefold() in later for cell in line) >= len(line)
+            lists_items = plain and recur and max(map(len, rest)) > 1
         if lists_items:
             return start
         if len(line) > 1 or (pool is not None and pool.has(line[0]) and max(map(len, lines)) == 1):

@@ -80,8 +80,17 @@ def _ticked(table: Table, pool: Table | None) -> list[list[str]]:
     if len(names) < 3 or (pool is not None and not are_items(names, pool)):
         return []
     ticks = {name: own for name in names if (own := ticks_of(table, name)) is not None}
-    if pool is None and len(ticks) < len(names):
+    others = [name for name in names if name not in ticks]
+    if pool is None and others:
+        if len(ticks) > len(others) + 1:
+            log.warning(
+                "Read %s as one set. If each row is a set of the columns marked in it, give the "
+                "pool, or take out what is not yes or no: %s.",
+                *(table.name, listing(others)),
+            )
         return []
+    if unread := [name for name in others if pool and are_items([name], pool)]:
+        log.warning("Left out of %s, as not all yes or no: %s.", table.name, listing(unread))
     return [list(compress(ticks, row)) for row in zip(*ticks.values(), strict=True)]
 
 
