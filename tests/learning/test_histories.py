@@ -162,6 +162,10 @@ def test_a_column_that_is_not_yes_or_no_among_such_is_named(pool, told, caplog):
     assert any(told in message and "'oil'" in message for message in caplog.messages)
 
 
+def test_a_lone_table_of_numbers_is_one_set():
+    assert len(gather({"x": [1, 2, 3], "y": [0, 1, 0.5], "z": [4, 1, 1]})) == 1
+
+
 def test_rows_of_yes_or_no_are_items_if_their_sets_are_given():
     assert len(gather([TICKED, TICKED])) == len(gather(TICKED.with_columns(set=pl.col("jam")))) == 2
 

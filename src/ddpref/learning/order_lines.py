@@ -97,9 +97,10 @@ def _ticked(table: Table, pool: Table | None) -> list[list[str]]:
 def ticks_of(table: Table, name: str) -> Array | None:
     """Which rows say yes, if the column holds nothing but yes, no and blanks."""
     try:
-        return np.asarray(table.numbers(name, "boolean") == 1)
+        values = np.nan_to_num(table.numbers(name, "boolean"))
     except CellError:
         return None
+    return np.asarray(values == 1) if np.isin(values, (0, 1)).all() else None
 
 
 def _slots(table: Table, item: str | None, pool: Table | None) -> list[str]:
