@@ -13,7 +13,7 @@ from ddpref.learning.examples import Examples
 
 _CHOICES = 4000  # past this many picks, one choice stands for several picks of the same item
 _MOST_CHOICES = 40_000
-_CANDIDATES = 100_000  # over all choices
+_CANDIDATES = 50_000  # over all choices
 _RIVALS = (24, 3000)  # the fewest and the most in one choice
 LARGEST = 200  # a larger set is stood for by this many of its items
 
