@@ -177,6 +177,8 @@ def test_a_history_that_is_its_own_pool_offers_the_items_seen(form, tmp_path):
         found = like_examples(history, history)
         assert sorted(found.pool.labels(found.preference.id_column)) == sorted(NAMES[:5])
         assert not len(found.left_out)
+    picks = ddpref.select(None, path, 2, like=path, include=["jam"]).rows
+    assert set(picks.to_series()) == {"jam", "milk"}
 
 
 def test_a_preference_from_bare_names_finds_them_in_a_catalogue():

@@ -82,8 +82,10 @@ def unedited(settings: Settings, lesson: Lesson, pool: Table) -> Preference:
         start = for_pool(Preference.from_dict(from_page(settings.given)), pool.height)
     if (learned := lesson.preference) is None or not settings.taught:
         return start
+    learned = for_pool(learned, pool.height)
     return start.replace(
-        features=for_pool(learned, pool.height).features,
+        features=learned.features,
+        pool_size=learned.pool_size,
         alpha=learned.alpha,
         id_column=learned.id_column or start.id_column,
         rules=start.rules + learned.rules,
