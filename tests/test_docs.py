@@ -35,6 +35,14 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
                 assert run(shlex.split(line, comments=True)[1:]) == 0, line
 
 
+def test_the_readme_shows_what_its_first_command_prints(capsys, monkeypatch):
+    (*_, command), (*_, shown) = BLOCK.findall(PAGES[0].read_text(encoding="utf-8"))[:2]
+    monkeypatch.chdir(ROOT)
+    assert run(shlex.split(command.split("bin/ddpref")[1])) == 0
+    printed = capsys.readouterr()
+    assert shown.splitlines() == [*printed.out.splitlines(), printed.err.splitlines()[-1]]
+
+
 @every_page
 def test_the_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
