@@ -45,6 +45,8 @@ def test_a_choice_may_be_marked_in_any_usual_way(marks):
         ([], {}, "no example sets"),
         ({"chosen": [0, 0], "x": [1, 2]}, {}, "no chosen row"),
         ({"chosen": ["1", "maybe"], "x": [1, 2]}, {}, "'maybe' on row 1.*Mark a chosen row"),
+        ({"chosen": [1, 2, 0], "x": [1, 2, 3]}, {}, "'2' in row 1.*Mark a chosen row"),
+        ({"chosen": [1, 0, 0.5], "x": [1, 2, 3]}, {}, "'0.5' in row 2.*Mark a chosen row"),
         ({"set": [1, None], "x": [1, 2]}, {}, "blank in row 1"),
         ({"x": [1, 2]}, {"set_column": "day"}, "no column 'day'"),
         ({"x": [1, 2]}, {"features": ["y"]}, "no column 'y'"),

@@ -23,6 +23,7 @@ from ddpref.learning.order_lines import (
     item_column,
     key_column,
     keyed,
+    says_yes,
     set_columns,
     set_keys,
 )
@@ -240,7 +241,7 @@ def _sets(table: Table, names: list[str]) -> Ints:
 
 def _chosen(table: Table, name: str) -> Array:
     try:
-        return np.asarray(table.numbers(name, "boolean") == 1)
+        return says_yes(table, name)
     except tables.CellError as error:
         raise InputError(
             f"{error.fault} Mark a chosen row with 1, true, yes or x, and any other with 0, false, "

@@ -97,10 +97,20 @@ def _ticked(table: Table, pool: Table | None) -> list[list[str]]:
 def ticks_of(table: Table, name: str) -> Array | None:
     """Which rows say yes, if the column holds nothing but yes, no and blanks."""
     try:
-        values = np.nan_to_num(table.numbers(name, "boolean"))
+        return says_yes(table, name)
     except CellError:
         return None
-    return np.asarray(values == 1) if np.isin(values, (0, 1)).all() else None
+
+
+def says_yes(table: Table, name: str) -> Array:
+    """For each row. A cell that is neither yes, no nor blank is refused, even if it is a number."""
+    values = np.nan_to_num(table.numbers(name, "boolean"))
+    if (odd := ~np.isin(values, (0, 1))).any():
+        row = int(odd.argmax())
+        raise CellError(
+            f"Column {name!r} holds '{values[row]:g}' in {table.place(row)} of {table.name}."
+        )
+    return np.asarray(values == 1)
 
 
 def _slots(table: Table, item: str | None, pool: Table | None) -> list[str]:
