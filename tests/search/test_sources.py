@@ -96,10 +96,8 @@ def picks(pool, **arguments):
 def test_a_stream_gives_the_rows_of_memory(name, huge, frame, streamed, monkeypatch):
     if huge:
         monkeypatch.setattr("ddpref.search.large.working_set.HUGE", 10_000)
-        streamed = streamed[1:]  # the uneven split is the harder one
     expected = picks(frame, **REQUESTS[name])
-    for table in streamed:
-        assert picks(table, **REQUESTS[name]) == expected
+    assert [picks(table, **REQUESTS[name]) for table in streamed] == [expected] * 2
 
 
 @pytest.mark.parametrize(
