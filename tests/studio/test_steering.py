@@ -274,3 +274,10 @@ def test_a_curve_as_drawn_states_the_quality_that_it_was_drawn_from(studio, cell
         assert ddpref.score(drawn, table, [row]).depth == pytest.approx(wanted, abs=0.04)
     labels = [point["label"] for point in view["curve"]["points"] if point["label"]]
     assert 2 <= len(labels) == len(set(labels)) <= 14
+
+
+def test_a_taught_preference_keeps_the_size_of_pool_that_it_was_fitted_in(studio, songs):
+    opened = studio(songs)
+    by_tempo = pl.read_csv(songs)["tempo"].arg_sort().to_list()
+    opened.teach(*(by_tempo[start : start + 24 : 3] for start in range(0, 140, 28)))
+    assert opened.preference()["pool_size"] == 25 * 8  # more than the pool, so yet to apply
